@@ -1,0 +1,42 @@
+//! What the numerical crates need of an activation.
+
+/// Which of φ, φ′ and φ″ to evaluate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// φ.
+    Value,
+    /// φ′.
+    First,
+    /// φ″.
+    Second,
+}
+
+/// An activation's own report that it could not evaluate a block.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct EvalError(pub String);
+
+/// A function φ and its first two derivatives, evaluated over blocks.
+///
+/// Calls are pure and come from many threads. `x` and `y` have one length. A value may be
+/// infinite or NaN: the caller checks.
+pub trait Activation: Send + Sync {
+    /// Writes the derivative of the given order at each `x` into `y`.
+    fn eval(&self, order: Order, x: &[f64], y: &mut [f64]) -> Result<(), EvalError>;
+
+    /// The same in single precision. The default goes through [`Activation::eval`].
+    fn eval_f32(&self, order: Order, x: &[f32], y: &mut [f32]) -> Result<(), EvalError> {
+        const CHUNK: usize = 256;
+        let (mut wide_x, mut wide_y) = ([0.0; CHUNK], [0.0; CHUNK]);
+        for (x, y) in x.chunks(CHUNK).zip(y.chunks_mut(CHUNK)) {
+            for (wide, &narrow) in wide_x.iter_mut().zip(x) {
+                *wide = narrow.into();
+            }
+            self.eval(order, &wide_x[..x.len()], &mut wide_y[..x.len()])?;
+            for (narrow, &wide) in y.iter_mut().zip(&wide_y) {
+                *narrow = wide as f32;
+            }
+        }
+        Ok(())
+    }
+}

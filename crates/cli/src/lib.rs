@@ -1,0 +1,1 @@
+//! The sharplaw command line.

@@ -1,0 +1,1 @@
+//! Reads and checks sharplaw experiments written in TOML.

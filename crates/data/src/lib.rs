@@ -1,0 +1,1 @@
+//! Data for sharplaw: seeded streams, samplers, labels and dataset readers.

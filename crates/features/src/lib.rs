@@ -1,0 +1,1 @@
+//! The random-features and neural tangent models of sharplaw.

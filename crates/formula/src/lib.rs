@@ -1,0 +1,1 @@
+//! Formulas for sharplaw: parsing, exact derivatives and SIMD evaluation.

@@ -1,0 +1,1 @@
+//! Dense linear algebra for sharplaw, where faer's generics are compiled once.

@@ -1,0 +1,1 @@
+//! Sensitivity, errors, spectra and attacks for sharplaw.

@@ -1,0 +1,1 @@
+//! Tables, fits, figures and the HTML page of a sharplaw run.

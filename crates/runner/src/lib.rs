@@ -1,0 +1,1 @@
+//! Runs a sharplaw experiment into a run folder that resumes, shards and merges.

@@ -1,0 +1,1 @@
+//! Solvers for sharplaw's kernel systems.

@@ -1,0 +1,1 @@
+//! Gaussian moments, the theorems' rates and closed-form predictions for sharplaw.

@@ -1,0 +1,1 @@
+//! Measures how sensitive an interpolating model is to its input.

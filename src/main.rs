@@ -1,0 +1,3 @@
+//! The `sharplaw` binary.
+
+fn main() {}

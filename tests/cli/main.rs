@@ -1,0 +1,3 @@
+//! Runs the real executable in scratch folders.
+
+mod support;
