@@ -1,0 +1,154 @@
+//! Means and spreads over trials.
+
+use std::collections::HashMap;
+
+use crate::{Columns, Row, Table, Value, number};
+
+/// A metric of one cell, over the trials that gave it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Statistic {
+    /// How many trials gave a value.
+    pub count: usize,
+    /// Their mean.
+    pub mean: f64,
+    /// Their sample standard deviation; none for one trial, or with an infinite value.
+    pub sd: Option<f64>,
+}
+
+impl Statistic {
+    pub(crate) fn of(values: &[f64]) -> Option<Self> {
+        let first = *values.first()?;
+        let count = values.len();
+        // A constant column, such as a prediction, keeps its exact value and no spread.
+        let mean = if values.iter().all(|&x| x == first) {
+            first
+        } else {
+            values.iter().map(|x| x / count as f64).sum()
+        };
+        // `hypot` neither overflows nor underflows where a sum of squares would.
+        let spread = values.iter().fold(0.0, |sum, x| (x - mean).hypot(sum));
+        let sd = Some(spread / (count as f64 - 1.0).sqrt()).filter(|sd| sd.is_finite());
+        (!mean.is_nan()).then_some(Self { count, mean, sd })
+    }
+
+    /// The standard error of the mean.
+    pub fn se(&self) -> Option<f64> {
+        self.sd.map(|sd| sd / (self.count as f64).sqrt())
+    }
+}
+
+/// One cell over all its trials.
+#[derive(Clone, Debug)]
+pub struct CellSummary<'a> {
+    columns: &'a Columns,
+    pub(crate) rows: Vec<&'a Row>,
+    pub(crate) statistics: Vec<Option<Statistic>>,
+}
+
+impl<'a> CellSummary<'a> {
+    fn of(columns: &'a Columns, mut rows: Vec<&'a Row>) -> Self {
+        rows.sort_by_key(|row| row.trial);
+        let mut cell = Self {
+            columns,
+            rows,
+            statistics: Vec::new(),
+        };
+        let mut values = Vec::new();
+        let statistics = (0..columns.metrics.len()).map(|metric| {
+            values.clear();
+            values.extend(cell.samples(metric).map(|(_, value)| value));
+            Statistic::of(&values)
+        });
+        cell.statistics = statistics.collect();
+        cell
+    }
+
+    /// A value for each of [`Columns::keys`].
+    pub fn keys(&self) -> &'a [Value] {
+        &self.rows[0].key
+    }
+
+    /// The value of one key column; empty if the table has no such column.
+    pub fn key(&self, name: &str) -> &'a Value {
+        let place = self.columns.key(name);
+        place.map_or(&Value::Empty, |place| &self.keys()[place])
+    }
+
+    /// A metric, unless no trial gave it.
+    pub fn statistic(&self, metric: &str) -> Option<Statistic> {
+        self.statistics[self.columns.metric(metric)?]
+    }
+
+    /// How many trials succeeded.
+    pub fn trials(&self) -> usize {
+        self.rows.iter().filter(|row| row.metrics.is_ok()).count()
+    }
+
+    /// Each trial that gave a metric, with its value, in order of trial.
+    pub(crate) fn samples(&self, metric: usize) -> impl Iterator<Item = (u64, f64)> {
+        let sample = move |row: &&Row| {
+            let value = row.metrics.as_ref().ok()?[metric].number()?;
+            Some((row.trial, value))
+        };
+        self.rows.iter().filter_map(sample)
+    }
+}
+
+/// Every cell of a table, in order of first appearance. Failed trials count in no mean.
+#[derive(Clone, Debug)]
+pub struct Summary<'a> {
+    pub(crate) columns: &'a Columns,
+    cells: Vec<CellSummary<'a>>,
+}
+
+impl<'a> Summary<'a> {
+    pub(crate) fn of(table: &'a Table) -> Self {
+        let mut places = HashMap::new();
+        let mut groups: Vec<Vec<&Row>> = Vec::new();
+        for row in table.rows() {
+            let place = *places.entry(&row.key).or_insert(groups.len());
+            if place == groups.len() {
+                groups.push(Vec::new());
+            }
+            groups[place].push(row);
+        }
+        let columns = table.columns();
+        let cells = groups.into_iter();
+        let cells = cells.map(|rows| CellSummary::of(columns, rows)).collect();
+        Self { columns, cells }
+    }
+
+    /// The cells.
+    pub fn cells(&self) -> &[CellSummary<'a>] {
+        &self.cells
+    }
+
+    /// The main columns, rounded for a terminal.
+    pub fn digest(&self) -> Digest {
+        let keys = ["model", "activation", "d", "n", "k"];
+        let metrics = ["sensitivity", "test_mse", "output_rms"];
+        let header = keys.iter().chain(&metrics).map(|name| name.to_string());
+        let row = |cell: &CellSummary| {
+            let keys = keys.iter().map(|key| cell.key(key).to_string());
+            let metrics = metrics.iter().map(|metric| cell.statistic(metric));
+            keys.chain(metrics.map(|s| s.map(number::with_error).unwrap_or_default()))
+                .collect()
+        };
+        Digest {
+            caption: String::new(),
+            header: header.collect(),
+            rows: self.cells.iter().map(row).collect(),
+        }
+    }
+}
+
+/// A summary as text, ready to be laid out as a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Digest {
+    /// One line: what every row has in common, and what ± means.
+    pub caption: String,
+    /// The columns' names.
+    pub header: Vec<String>,
+    /// One row for each cell.
+    pub rows: Vec<Vec<String>>,
+}
