@@ -1,3 +1,10 @@
 //! The `sharplaw` binary.
 
-fn main() {}
+mod embedded;
+
+fn main() -> std::process::ExitCode {
+    sharplaw_cli::main(&sharplaw_cli::Context {
+        plugins: embedded::PLUGINS,
+        configs: embedded::CONFIGS,
+    })
+}

@@ -1,1 +1,5 @@
 //! Runs a sharplaw experiment into a run folder that resumes, shards and merges.
+
+mod shard;
+
+pub use shard::Shard;
