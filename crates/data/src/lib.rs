@@ -1,1 +1,44 @@
 //! Data for sharplaw: seeded streams, samplers, labels and dataset readers.
+//!
+//! A plain [`Spec`] says where points come from, and [`Source::open`] turns it into something to
+//! draw from. Points are columns: n points of dimension d form a d×n matrix.
+//!
+//! Every random quantity has a ChaCha8 stream of its own, found from a [`Key`], a [`Purpose`] and an
+//! index. So a draw depends on neither the threads nor what else is drawn, any block can be drawn
+//! again, and a smaller sample is the start of a larger one.
+//!
+//! ```
+//! use sharplaw_data::{Key, Source};
+//!
+//! let source = Source::gaussian(100);
+//! let key = Key { seed: 0, trial: 0, salt: 0 };
+//! let (small, large) = (source.draw(key, 10, 1)?, source.draw(key, 20, 4)?);
+//! assert_eq!(small.x.as_ref(), large.x.subcols(0, 10));
+//! # Ok::<(), sharplaw_data::Error>(())
+//! ```
+
+mod columns;
+mod dataset;
+mod error;
+mod files;
+mod fingerprint;
+mod images;
+mod moments;
+mod preprocess;
+mod rows;
+mod sampler;
+mod source;
+mod spec;
+mod store;
+mod stream;
+mod teacher;
+
+pub use error::Error;
+pub use fingerprint::matrix_fingerprint;
+pub use source::{Available, Facts, Sample, Source};
+pub use spec::{
+    ArrayPair, ArrayPath, Class, Column, Covariance, Files, ImageSet, Origin, Sampler, Spec, Step,
+    Teacher,
+};
+pub use store::Store;
+pub use stream::{Key, Purpose, draw_neuron, fill_normal};

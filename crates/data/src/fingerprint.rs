@@ -1,0 +1,111 @@
+//! Hashes that go by what data means. Run folders store them, so their encoding never changes.
+
+use faer::MatRef;
+use sha2::{Digest, Sha256};
+
+use crate::rows::{Rows, Values};
+use crate::source::Supply;
+use crate::spec::{Covariance, Sampler, Step, Teacher};
+
+/// A SHA-256, in hexadecimal, of a matrix's shape and entries.
+pub fn matrix_fingerprint(matrix: MatRef<'_, f64>) -> String {
+    let mut hasher = Hasher::default();
+    for column in matrix.col_iter() {
+        hasher.floats(&column.iter().copied().collect::<Vec<_>>());
+    }
+    hex(&hasher.0.finalize())
+}
+
+pub(crate) fn of_supply(supply: &Supply, steps: &[Step]) -> String {
+    let mut hasher = Hasher::default();
+    steps.iter().for_each(|step| hasher.word(step.name()));
+    match supply {
+        Supply::Sampled {
+            labeller,
+            spec: (sampler, teacher),
+            ..
+        } => {
+            hasher.word("sampled");
+            hasher.sampler(sampler);
+            hasher.word(&match teacher {
+                Teacher::None => "0".to_owned(),
+                Teacher::Linear => "x".to_owned(),
+                Teacher::Quadratic => "(x*x-1)/sqrt(2)".to_owned(),
+                Teacher::Formula(text) => text.split_whitespace().collect(),
+            });
+            hasher.floats(&[labeller.noise]);
+        }
+        Supply::Stored(data) => {
+            hasher.word(if data.shuffle { "shuffled" } else { "ordered" });
+            hasher.rows(&data.train);
+            hasher.rows(&data.test);
+        }
+    }
+    hex(&hasher.0.finalize())
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Each field follows its length, so that no two lists of fields run together alike.
+#[derive(Default)]
+struct Hasher(Sha256);
+
+impl Hasher {
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.0.update((bytes.len() as u64).to_le_bytes());
+        self.0.update(bytes);
+    }
+
+    fn word(&mut self, word: &str) {
+        self.bytes(word.as_bytes());
+    }
+
+    fn floats(&mut self, floats: &[f64]) {
+        self.0.update((floats.len() as u64).to_le_bytes());
+        for chunk in floats.chunks(4096) {
+            // Adding zero turns −0 into +0.
+            let words: Vec<[u8; 8]> = chunk.iter().map(|x| (x + 0.0).to_le_bytes()).collect();
+            self.0.update(words.as_flattened());
+        }
+    }
+
+    fn sampler(&mut self, sampler: &Sampler) {
+        let (name, parameters) = match sampler {
+            Sampler::Gaussian(Covariance::PowerLaw(a)) => ("power_law", vec![*a]),
+            Sampler::Gaussian(Covariance::Spikes(spikes)) => ("spikes", spikes.clone()),
+            Sampler::Generator { latent, depth } => {
+                ("generator", vec![*latent as f64, *depth as f64])
+            }
+            Sampler::Gaussian(Covariance::Identity)
+            | Sampler::Sphere
+            | Sampler::Hypercube
+            | Sampler::Cube => (sampler.name(), Vec::new()),
+        };
+        self.word(name);
+        self.floats(&parameters);
+    }
+
+    fn rows(&mut self, rows: &Rows) {
+        self.floats(&rows.labels);
+        match &rows.values {
+            Values::Pixels(bytes) => {
+                self.word("pixels");
+                self.bytes(bytes);
+            }
+            Values::Bytes(bytes) => {
+                self.word("bytes");
+                self.bytes(bytes);
+            }
+            Values::Floats(floats) if floats.iter().all(|&x| f64::from(x as u8) == x) => {
+                self.word("bytes");
+                self.bytes(&floats.iter().map(|&x| x as u8).collect::<Vec<_>>());
+            }
+            Values::Floats(floats) => {
+                self.word("floats");
+                self.floats(floats);
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! A dataset's points as they are held in memory.
+
+use faer::Mat;
+
+use crate::columns;
+
+/// Numbers in row-major order. Bytes stay bytes, which saves seven eighths of the memory.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Values {
+    Floats(Vec<f64>),
+    Bytes(Vec<u8>),
+    /// Bytes that stand for themselves over 255.
+    Pixels(Vec<u8>),
+}
+
+/// Labelled points, one a row.
+#[derive(Clone, Debug)]
+pub(crate) struct Rows {
+    /// The file, for messages.
+    pub file: String,
+    pub d: usize,
+    pub values: Values,
+    pub labels: Vec<f64>,
+    /// The number of each row in the file, from 1, for messages.
+    pub places: Vec<usize>,
+}
+
+impl Rows {
+    /// Rows that are numbered in their file as they are here.
+    pub fn new(file: String, d: usize, values: Values, labels: Vec<f64>) -> Self {
+        let places = (1..=labels.len()).collect();
+        Self {
+            file,
+            d,
+            values,
+            labels,
+            places,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.labels.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        let entry = if matches!(self.values, Values::Floats(_)) {
+            8
+        } else {
+            1
+        };
+        self.len() * (self.d * entry + 16)
+    }
+
+    pub fn copy_row(&self, row: usize, out: &mut [f64]) {
+        let span = row * self.d..(row + 1) * self.d;
+        let (bytes, divisor) = match &self.values {
+            Values::Floats(floats) => return out.copy_from_slice(&floats[span]),
+            Values::Bytes(bytes) => (&bytes[span], 1.0),
+            Values::Pixels(bytes) => (&bytes[span], 255.0),
+        };
+        out.iter_mut()
+            .zip(bytes)
+            .for_each(|(x, &byte)| *x = f64::from(byte) / divisor);
+    }
+
+    /// `count` points, the i-th being the row `row(i)`.
+    pub fn points(&self, count: usize, row: &(dyn Fn(usize) -> usize + Sync)) -> Mat<f64> {
+        columns::build(self.d, count, &|i, point| self.copy_row(row(i), point))
+    }
+
+    /// A copy of the given rows.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        fn pick<T: Copy>(all: &[T], width: usize, rows: &[usize]) -> Vec<T> {
+            let mut picked = Vec::with_capacity(rows.len() * width);
+            rows.iter()
+                .for_each(|row| picked.extend_from_slice(&all[row * width..][..width]));
+            picked
+        }
+        Self {
+            file: self.file.clone(),
+            d: self.d,
+            values: match &self.values {
+                Values::Floats(all) => Values::Floats(pick(all, self.d, rows)),
+                Values::Bytes(all) => Values::Bytes(pick(all, self.d, rows)),
+                Values::Pixels(all) => Values::Pixels(pick(all, self.d, rows)),
+            },
+            labels: pick(&self.labels, 1, rows),
+            places: pick(&self.places, 1, rows),
+        }
+    }
+
+    /// Keeps the given rows, which ascend, without a second copy of them.
+    pub fn retain(&mut self, rows: &[usize]) {
+        fn compact<T: Copy>(all: &mut Vec<T>, width: usize, rows: &[usize]) {
+            for (to, from) in rows.iter().enumerate() {
+                all.copy_within(from * width..(from + 1) * width, to * width);
+            }
+            all.truncate(rows.len() * width);
+            all.shrink_to_fit();
+        }
+        match &mut self.values {
+            Values::Floats(all) => compact(all, self.d, rows),
+            Values::Bytes(all) | Values::Pixels(all) => compact(all, self.d, rows),
+        }
+        compact(&mut self.labels, 1, rows);
+        compact(&mut self.places, 1, rows);
+    }
+}

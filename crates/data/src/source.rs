@@ -1,0 +1,336 @@
+//! An opened source of labelled points.
+
+use std::fmt;
+use std::ops::Range;
+
+use faer::{Mat, MatRef};
+
+use crate::dataset::Dataset;
+use crate::error::Error;
+use crate::fingerprint;
+use crate::preprocess::Pipeline;
+use crate::rows::{Rows, Values};
+use crate::sampler::{Law, POPULATION};
+use crate::spec::{Covariance, Origin, Sampler, Spec, Step, Teacher};
+use crate::store::Store;
+use crate::stream::{Key, Purpose};
+use crate::teacher::Labeller;
+
+/// The data of one trial. Points are columns.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sample {
+    /// The training points, d×n.
+    pub x: Mat<f64>,
+    /// Their labels.
+    pub y: Vec<f64>,
+    /// The test points, d×T.
+    pub z: Mat<f64>,
+    /// Their labels.
+    pub test_y: Vec<f64>,
+}
+
+/// What is known about a source without drawing from it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Facts {
+    /// x is N(0, I).
+    pub standard_gaussian: bool,
+    /// x is from plain `gaussian`, `sphere`, `hypercube` or `cube`, without preprocessing.
+    pub isotropic: bool,
+    /// The labels do not depend on x.
+    pub pure_noise_labels: bool,
+    /// Every label is ±1.
+    pub signed_labels: bool,
+    /// The deviation of a sampler's label noise.
+    pub noise: Option<f64>,
+    /// The memory that the source itself holds.
+    pub resident_bytes: u64,
+}
+
+/// How many rows a dataset has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Available {
+    /// The largest n.
+    pub train: usize,
+    /// The largest number of test points.
+    pub test: usize,
+}
+
+/// A sampler or a dataset, with its preprocessing fitted.
+pub struct Source {
+    name: &'static str,
+    d: usize,
+    seed: u64,
+    supply: Supply,
+    steps: Vec<Step>,
+    pipeline: Pipeline,
+}
+
+pub(crate) enum Supply {
+    Sampled {
+        law: Law,
+        labeller: Labeller,
+        spec: (Sampler, Teacher),
+    },
+    Stored(Dataset),
+}
+
+impl Source {
+    /// Loads or prepares a source. A sampler needs `d`; a dataset has its own, which must match if
+    /// one is given. Nothing is downloaded: see [`Store::ensure`].
+    pub fn open(spec: &Spec, d: Option<usize>, seed: u64, store: &Store) -> Result<Self, Error> {
+        let name = spec.origin.name();
+        let dataset = match &spec.origin {
+            Origin::Sampler {
+                sampler,
+                teacher,
+                noise,
+            } => {
+                let d =
+                    d.ok_or_else(|| Error::setting("d", format!("{name} needs a dimension")))?;
+                let supply = Supply::Sampled {
+                    labeller: Labeller::new(teacher, *noise)?,
+                    law: Law::new(sampler, d, seed)?,
+                    spec: (sampler.clone(), teacher.clone()),
+                };
+                return Self::new(name, d, seed, supply, &spec.preprocess);
+            }
+            Origin::Images {
+                set,
+                classes,
+                path,
+                shuffle,
+            } => {
+                let folder = store.folder(*set, path.as_deref())?;
+                let (train, test) = crate::images::load(*set, *classes, &folder)?;
+                Dataset::new(train, Some(test), *shuffle, seed)?
+            }
+            Origin::Files {
+                files,
+                classes,
+                shuffle,
+            } => {
+                let (train, test) = crate::files::load(files, classes.as_ref())?;
+                Dataset::new(train, test, *shuffle, seed)?
+            }
+        };
+        let own = dataset.train.d;
+        if let Some(d) = d.filter(|&d| d != own) {
+            let problem = format!(
+                "is {d}, but {} has {own} features; leave it out",
+                dataset.train.file
+            );
+            return Err(Error::setting("d", problem));
+        }
+        Self::new(name, own, seed, Supply::Stored(dataset), &spec.preprocess)
+    }
+
+    /// The paper's synthetic data: x, z and the labels are all standard normal.
+    ///
+    /// # Panics
+    /// If `d` is zero or above ten million.
+    pub fn gaussian(d: usize) -> Self {
+        let sampler = Sampler::Gaussian(Covariance::Identity);
+        let origin = Origin::Sampler {
+            sampler,
+            teacher: Teacher::None,
+            noise: 1.0,
+        };
+        let spec = Spec {
+            origin,
+            preprocess: Vec::new(),
+        };
+        Self::open(&spec, Some(d), 0, &Store::default()).expect("the dimension is usable")
+    }
+
+    /// A dataset held in memory, with points as columns. Every trial takes its first n points.
+    pub fn from_arrays(
+        x: MatRef<'_, f64>,
+        y: &[f64],
+        z: MatRef<'_, f64>,
+        test_y: &[f64],
+    ) -> Result<Self, Error> {
+        let rows = |name: &str, points: MatRef<'_, f64>, labels: &[f64]| {
+            let (d, n) = points.shape();
+            if n != labels.len() {
+                let problem = format!("{n} points but {} labels; points are columns", labels.len());
+                return Err(Error::file(name, problem));
+            }
+            let values: Vec<f64> = (0..n * d).map(|at| points[(at % d, at / d)]).collect();
+            let point = values.iter().position(|x| !x.is_finite()).map(|at| at / d);
+            if let Some(i) = point.or(labels.iter().position(|y| !y.is_finite())) {
+                return Err(Error::file(
+                    name,
+                    format!("the point or label at index {i} is not finite"),
+                ));
+            }
+            Ok(Rows::new(
+                name.to_owned(),
+                d,
+                Values::Floats(values),
+                labels.to_vec(),
+            ))
+        };
+        let (train, test) = (
+            rows("the training array", x, y)?,
+            rows("the test array", z, test_y)?,
+        );
+        let dataset = Dataset::new(train, Some(test), false, 0)?;
+        Self::new("arrays", x.nrows(), 0, Supply::Stored(dataset), &[])
+    }
+
+    fn new(
+        name: &'static str,
+        d: usize,
+        seed: u64,
+        supply: Supply,
+        steps: &[Step],
+    ) -> Result<Self, Error> {
+        let mut source = Self {
+            name,
+            d,
+            seed,
+            supply,
+            steps: steps.to_vec(),
+            pipeline: Pipeline::default(),
+        };
+        let mut pipeline = Pipeline::default();
+        for &step in steps {
+            if let (Step::Sphere, Supply::Stored(dataset)) = (step, &source.supply) {
+                pipeline.check_directions(&dataset.train)?;
+                pipeline.check_directions(&dataset.test)?;
+            }
+            pipeline.fit(
+                step,
+                &|rows| source.population(rows),
+                source.population_size(),
+                d,
+            );
+        }
+        source.pipeline = pipeline;
+        Ok(source)
+    }
+
+    /// The name used in results.
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// The dimension of a point.
+    pub fn d(&self) -> usize {
+        self.d
+    }
+
+    /// A dataset's row counts. A sampler has no limit.
+    pub fn available(&self) -> Option<Available> {
+        match &self.supply {
+            Supply::Sampled { .. } => None,
+            Supply::Stored(data) => Some(Available {
+                train: data.train.len(),
+                test: data.test.len(),
+            }),
+        }
+    }
+
+    /// Refuses sizes that [`Source::draw`] cannot supply.
+    pub fn check_sizes(&self, n: usize, test_points: usize) -> Result<(), Error> {
+        let Supply::Stored(Dataset { train, test, .. }) = &self.supply else {
+            return Ok(());
+        };
+        for (key, asked, kind, rows) in [
+            ("n", n, "training", train),
+            ("test_points", test_points, "test", test),
+        ] {
+            let (file, has) = (&rows.file, rows.len());
+            if asked > has {
+                return Err(Error::setting(
+                    key,
+                    format!(
+                        "{asked} is more than the {has} {kind} rows available in {file}; use at most {has}"
+                    ),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The data of one trial. Smaller sizes give the first columns of larger ones.
+    pub fn draw(&self, key: Key, n: usize, test_points: usize) -> Result<Sample, Error> {
+        self.check_sizes(n, test_points)?;
+        Ok(match &self.supply {
+            Supply::Sampled { law, labeller, .. } => {
+                let x = self
+                    .pipeline
+                    .apply(law.points(self.d, key, Purpose::Train, 0..n));
+                let z = self
+                    .pipeline
+                    .apply(law.points(self.d, key, Purpose::Test, 0..test_points));
+                let y = labeller.label(&x, key, Purpose::TrainNoise)?;
+                let test_y = labeller.label(&z, key, Purpose::TestNoise)?;
+                Sample { x, y, z, test_y }
+            }
+            Supply::Stored(data) => {
+                let rows = data.choose(key, n);
+                Sample {
+                    x: self.pipeline.apply(data.train.points(n, &|i| rows[i])),
+                    y: rows.iter().map(|&row| data.train.labels[row]).collect(),
+                    z: self.pipeline.apply(data.test.points(test_points, &|i| i)),
+                    test_y: data.test.labels[..test_points].to_vec(),
+                }
+            }
+        })
+    }
+
+    /// The number of points that stand for the distribution: all of a dataset's training rows, or a
+    /// sampler's reference sample, which depends on the seed alone.
+    pub fn population_size(&self) -> usize {
+        self.available().map_or(POPULATION, |rows| rows.train)
+    }
+
+    /// Some of those points, preprocessed. `rows` must end within [`Source::population_size`].
+    pub fn population(&self, rows: Range<usize>) -> Mat<f64> {
+        self.pipeline.apply(match &self.supply {
+            Supply::Sampled { law, .. } => {
+                law.points(self.d, Key::of_seed(self.seed), Purpose::Population, rows)
+            }
+            Supply::Stored(data) => data.train.points(rows.len(), &|i| rows.start + i),
+        })
+    }
+
+    /// What is known about the points and labels.
+    pub fn facts(&self) -> Facts {
+        match &self.supply {
+            Supply::Sampled { law, labeller, .. } => Facts {
+                standard_gaussian: self.steps.is_empty() && matches!(law, Law::Gaussian),
+                isotropic: self.steps.is_empty() && law.is_isotropic(),
+                pure_noise_labels: labeller.is_pure_noise(),
+                signed_labels: labeller.is_signed(),
+                noise: Some(labeller.noise),
+                resident_bytes: law.bytes() as u64,
+            },
+            Supply::Stored(data) => Facts {
+                standard_gaussian: false,
+                isotropic: false,
+                pure_noise_labels: false,
+                signed_labels: data.is_signed(),
+                noise: None,
+                resident_bytes: (data.train.bytes() + data.test.bytes()) as u64,
+            },
+        }
+    }
+
+    /// A SHA-256, in hexadecimal, of what the source draws for a given seed. It goes by the decoded
+    /// numbers, not by paths, file formats or number types. A sampler's leaves out d, so that one
+    /// fingerprint serves a sweep over d.
+    pub fn fingerprint(&self) -> String {
+        fingerprint::of_supply(&self.supply, &self.steps)
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source")
+            .field("name", &self.name)
+            .field("d", &self.d)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,266 @@
+//! Plain descriptions of data sources.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// Where points come from, and what is done to them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spec {
+    /// The source.
+    pub origin: Origin,
+    /// Applied in order, each step fitted on what the earlier ones leave.
+    pub preprocess: Vec<Step>,
+}
+
+/// A source of labelled points.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    /// A distribution in any dimension, labelled by y = g(u·x) + noise·ρ.
+    Sampler {
+        /// The distribution of x.
+        sampler: Sampler,
+        /// The function g.
+        teacher: Teacher,
+        /// The deviation of the noise; see [`Teacher::default_noise`].
+        noise: f64,
+    },
+    /// Two classes of a standard set of images, with pixels divided by 255.
+    Images {
+        /// Which set.
+        set: ImageSet,
+        /// The classes labelled +1 and −1.
+        classes: [u8; 2],
+        /// Where its files are, instead of its folder in the [`Store`](crate::Store).
+        path: Option<PathBuf>,
+        /// Draw the training rows at random, instead of taking the first.
+        shuffle: bool,
+    },
+    /// The user's own files.
+    Files {
+        /// The files.
+        files: Files,
+        /// Keep only the rows with these labels, as +1 and −1.
+        classes: Option<[Class; 2]>,
+        /// Draw the training and held-out rows at random, instead of taking the first and the last.
+        shuffle: bool,
+    },
+}
+
+impl Origin {
+    /// The name used in configs and results.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Sampler { sampler, .. } => sampler.name(),
+            Self::Images { set, .. } => set.name(),
+            Self::Files { .. } => "files",
+        }
+    }
+}
+
+/// A Lipschitz-concentrated distribution with E‖x‖² = d.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sampler {
+    /// Gaussian with a diagonal covariance.
+    Gaussian(Covariance),
+    /// Uniform on the sphere of radius √d.
+    Sphere,
+    /// Uniform on {−1, +1}ᵈ.
+    Hypercube,
+    /// Uniform on [−√3, √3]ᵈ.
+    Cube,
+    /// A Gaussian pushed through a random leaky-relu network.
+    Generator {
+        /// The dimension of the Gaussian.
+        latent: usize,
+        /// The number of layers.
+        depth: usize,
+    },
+}
+
+impl Sampler {
+    /// The name used in configs and results.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Gaussian(_) => "gaussian",
+            Self::Sphere => "sphere",
+            Self::Hypercube => "hypercube",
+            Self::Cube => "cube",
+            Self::Generator { .. } => "generator",
+        }
+    }
+}
+
+/// The variances of a Gaussian's coordinates, before they are scaled to sum to d.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Covariance {
+    /// All equal.
+    #[default]
+    Identity,
+    /// i^(−a) for coordinate i, counted from 1.
+    PowerLaw(f64),
+    /// These for the first coordinates, and 1 for the rest.
+    Spikes(Vec<f64>),
+}
+
+/// The function g in y = g(u·x) + noise·ρ.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Teacher {
+    /// Zero: the labels are pure noise.
+    #[default]
+    None,
+    /// t.
+    Linear,
+    /// (t² − 1)/√2.
+    Quadratic,
+    /// A formula in `x`.
+    Formula(String),
+}
+
+impl Teacher {
+    /// The deviation of the label noise when none is given.
+    pub fn default_noise(&self) -> f64 {
+        if *self == Self::None { 1.0 } else { 0.0 }
+    }
+}
+
+/// A standard set of images in ten classes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageSet {
+    /// Handwritten digits, 28×28.
+    Mnist,
+    /// Clothing, 28×28.
+    FashionMnist,
+    /// Colour photographs, 3×32×32.
+    Cifar10,
+}
+
+impl ImageSet {
+    /// Every set.
+    pub const ALL: [Self; 3] = [Self::Mnist, Self::FashionMnist, Self::Cifar10];
+
+    /// The name used in configs, in results and for its folder.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mnist => "mnist",
+            Self::FashionMnist => "fashion-mnist",
+            Self::Cifar10 => "cifar10",
+        }
+    }
+
+    /// The dimension of its images.
+    pub fn d(self) -> usize {
+        match self {
+            Self::Mnist | Self::FashionMnist => 28 * 28,
+            Self::Cifar10 => 3 * 32 * 32,
+        }
+    }
+}
+
+/// A user's dataset. Without test files, a fifth of its rows is held out.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Files {
+    /// NumPy arrays.
+    Arrays {
+        /// The training set.
+        train: ArrayPair,
+        /// The test set.
+        test: Option<ArrayPair>,
+    },
+    /// Delimited text.
+    Csv {
+        /// The training set.
+        train: PathBuf,
+        /// The test set.
+        test: Option<PathBuf>,
+        /// The column of labels. Every other column is a feature.
+        label: Column,
+    },
+}
+
+/// Points and their labels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ArrayPair {
+    /// One point a row; further axes are flattened.
+    pub x: ArrayPath,
+    /// One label a point.
+    pub y: ArrayPath,
+}
+
+/// A .npy file, or an array in a .npz file. Displays as [`ArrayPath::parse`] reads it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ArrayPath {
+    /// The file.
+    pub path: PathBuf,
+    /// The array's name within a .npz file, unless that holds only one.
+    pub key: Option<String>,
+}
+
+impl ArrayPath {
+    /// Reads `file.npy` or `file.npz:key`, relative to the folder `base`.
+    pub fn parse(text: &str, base: &Path) -> Self {
+        let (file, key) = match text.to_ascii_lowercase().rfind(".npz:") {
+            Some(at) => (&text[..at + 4], Some(text[at + 5..].to_owned())),
+            None => (text, None),
+        };
+        Self {
+            path: base.join(file),
+            key,
+        }
+    }
+}
+
+impl fmt::Display for ArrayPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.path.display())?;
+        self.key.iter().try_for_each(|key| write!(f, ":{key}"))
+    }
+}
+
+/// A column of a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Column {
+    /// By its name in the header.
+    Name(String),
+    /// By position as in Python: 0 is the first and −1 the last. A column of row names does not count.
+    Index(i64),
+}
+
+/// A label, as a file has it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Class {
+    /// A number, however it is spelt.
+    Number(f64),
+    /// A word.
+    Text(String),
+}
+
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Text(text) => write!(f, "{text:?}"),
+        }
+    }
+}
+
+/// One step of preprocessing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Subtract each coordinate's mean.
+    Center,
+    /// Subtract each coordinate's mean and divide by its deviation. A constant one becomes zero.
+    Standardize,
+    /// Scale each point to length √d.
+    Sphere,
+}
+
+impl Step {
+    /// The name used in configs.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Center => "center",
+            Self::Standardize => "standardize",
+            Self::Sphere => "sphere",
+        }
+    }
+}
