@@ -1,1 +1,80 @@
-//! Dense linear algebra for sharplaw, where faer's generics are compiled once.
+//! Dense linear algebra for sharplaw.
+//!
+//! faer's generics compile in the crate that calls them, and slowly, so this crate is the only
+//! caller: [`Real`] ties each routine to one compiled copy for `f32` and one for `f64`.
+//!
+//! Every faer call is sequential. Threads come from splitting the output over the current rayon
+//! pool, which nests safely inside parallel trials and keeps the order of every sum fixed.
+//! Symmetric matrices are read from their lower triangle.
+
+mod cholesky;
+mod eigen;
+mod gram;
+mod product;
+mod real;
+mod skinny;
+mod storage;
+mod symmetric;
+mod triangular;
+mod vector;
+
+pub use cholesky::cholesky_in_place;
+pub use eigen::{eigen, eigenvalues, operator_norm};
+pub use gram::{add_gram, add_weighted_gram, gram, gram_times};
+pub use product::{flop_rate, multiply, multiply_add, product};
+pub use real::Real;
+pub use storage::{Storage, column, column_mut, convert, for_each_column};
+pub use symmetric::symmetric_times;
+pub use triangular::{cholesky_solve, cholesky_solve_matrix};
+pub use vector::{add_scaled, dot, frobenius_norm, norm};
+
+/// Why a decomposition could not be made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The matrix is not positive definite to working precision.
+    #[error("pivot {0} of the Cholesky factor is not positive")]
+    Pivot(usize),
+    /// The matrix holds an infinity or a NaN.
+    #[error("the matrix is not finite")]
+    NotFinite,
+    /// The eigenvalue iteration did not settle.
+    #[error("the eigenvalue iteration did not converge")]
+    NoConvergence,
+}
+
+#[cfg(test)]
+mod testing {
+    use faer::Mat;
+    use rand::{RngExt, SeedableRng};
+
+    pub fn random(rows: usize, columns: usize, seed: u64) -> Mat<f64> {
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(seed);
+        Mat::from_fn(rows, columns, |_, _| rng.random_range(-1.0..1.0))
+    }
+
+    /// abᵀ by the definition.
+    pub fn outer(a: &Mat<f64>, b: &Mat<f64>) -> Mat<f64> {
+        let entry = |i, j| (0..a.ncols()).map(|l| a[(i, l)] * b[(j, l)]).sum();
+        Mat::from_fn(a.nrows(), b.nrows(), entry)
+    }
+
+    /// Vectors of the given lengths.
+    pub fn ragged(lengths: &[usize]) -> Vec<Vec<f64>> {
+        let vector = |(c, &len)| random(len, 1, c as u64).col_as_slice(0).to_vec();
+        lengths.iter().enumerate().map(vector).collect()
+    }
+
+    /// The leading block of `a` times `x`, by the definition.
+    pub fn leading_times(a: &Mat<f64>, x: &[f64]) -> Vec<f64> {
+        let entry = |i| x.iter().enumerate().map(|(j, x)| a[(i, j)] * x).sum();
+        (0..x.len()).map(entry).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_near(a: &[f64], b: &[f64], tolerance: f64) {
+        assert_eq!(a.len(), b.len());
+        for (a, b) in a.iter().zip(b) {
+            assert!((a - b).abs() <= tolerance, "{a} is not {b}");
+        }
+    }
+}

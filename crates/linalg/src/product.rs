@@ -1,0 +1,120 @@
+//! General matrix products.
+
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use faer::{Mat, MatMut, MatRef};
+
+use crate::Real;
+use crate::real::Update;
+
+/// The least multiply-adds that repay handing a task to another thread.
+const TASK: usize = 1 << 21;
+
+/// Into how many tasks to split so many multiply-adds.
+pub(crate) fn tasks(work: usize) -> usize {
+    rayon::current_num_threads().min(work / TASK).max(1)
+}
+
+/// Where to cut `len` rows or columns so that `tasks / 2` of the tasks get the first part.
+pub(crate) fn cut(len: usize, tasks: usize) -> usize {
+    (len * (tasks / 2) / tasks).next_multiple_of(8).min(len)
+}
+
+pub(crate) fn update<T: Real>(
+    dst: MatMut<'_, T>,
+    how: Update,
+    a: MatRef<'_, T>,
+    b: MatRef<'_, T>,
+    tasks: usize,
+) {
+    if tasks <= 1 || dst.nrows().max(dst.ncols()) < 32 {
+        return T::gemm(dst, how, a, b);
+    }
+    let (first, second) = (tasks / 2, tasks - tasks / 2);
+    if dst.nrows() >= dst.ncols() {
+        let at = cut(dst.nrows(), tasks);
+        let ((top, bottom), (a_top, a_bottom)) = (dst.split_at_row_mut(at), a.split_at_row(at));
+        rayon::join(
+            || update(top, how, a_top, b, first),
+            || update(bottom, how, a_bottom, b, second),
+        );
+    } else {
+        let at = cut(dst.ncols(), tasks);
+        let ((left, right), (b_left, b_right)) = (dst.split_at_col_mut(at), b.split_at_col(at));
+        rayon::join(
+            || update(left, how, a, b_left, first),
+            || update(right, how, a, b_right, second),
+        );
+    }
+}
+
+/// dst = ab.
+pub fn multiply<T: Real>(dst: MatMut<'_, T>, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+    update(
+        dst,
+        Update::REPLACE,
+        a,
+        b,
+        tasks(a.nrows() * a.ncols() * b.ncols()),
+    );
+}
+
+/// dst += scale·ab.
+pub fn multiply_add<T: Real>(dst: MatMut<'_, T>, scale: f64, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+    update(
+        dst,
+        Update::add(scale),
+        a,
+        b,
+        tasks(a.nrows() * a.ncols() * b.ncols()),
+    );
+}
+
+/// ab.
+pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
+    let mut result = Mat::zeros(a.nrows(), b.ncols());
+    multiply(result.as_mut(), a, b);
+    result
+}
+
+/// Floating-point operations a second of one core's f64 products, measured once, in about a
+/// millisecond.
+pub fn flop_rate() -> f64 {
+    const SIZE: usize = 144;
+    static RATE: OnceLock<f64> = OnceLock::new();
+    *RATE.get_or_init(|| {
+        let (a, mut out) = (Mat::full(SIZE, SIZE, 1.0), Mat::zeros(SIZE, SIZE));
+        let seconds = (0..6).map(|_| {
+            let start = Instant::now();
+            f64::gemm(out.as_mut(), Update::REPLACE, a.as_ref(), a.as_ref());
+            start.elapsed().as_secs_f64().max(1e-6)
+        });
+        2.0 * SIZE.pow(3) as f64 / seconds.fold(f64::INFINITY, f64::min)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{assert_near, outer, random};
+
+    #[test]
+    fn a_split_product_is_the_product() {
+        for (rows, columns, tasks) in [(131, 40, 3), (33, 150, 5), (1, 70, 2), (0, 4, 2)] {
+            let (a, b) = (random(rows, 17, 1), random(columns, 17, 2));
+            let mut result = Mat::zeros(rows, columns);
+            update(
+                result.as_mut(),
+                Update::REPLACE,
+                a.as_ref(),
+                b.transpose(),
+                tasks,
+            );
+            let expected = outer(&a, &b);
+            for j in 0..columns {
+                assert_near(result.col_as_slice(j), expected.col_as_slice(j), 1e-13);
+            }
+        }
+    }
+}
