@@ -1,1 +1,42 @@
-//! Gaussian moments, the theorems' rates and closed-form predictions for sharplaw.
+//! What can be said of a model without simulating it.
+//!
+//! An activation is a black box here, since it may be a native plugin. Everything therefore
+//! starts from a survey that bisects the line until φ looks like a polynomial on each panel.
+//! What never resolves is a kink, and the panels are the mesh on which every Gaussian integral
+//! is taken, so a kink or a sharp feature costs no accuracy.
+//!
+//! - [`Traits`]: parity, kinks and Gaussian moments, cheap enough to compute at every start.
+//! - [`Profile`]: those, the Lipschitz constants, and a verdict on each assumption.
+//! - [`rates()`]: the right-hand sides of the theorems of Bombari, Kiyani and Mondelli (2023).
+//! - [`predict`]: a closed form for the sensitivity. It is a heuristic, not in the paper.
+//! - [`LimitKernel`]: the kernels at infinite width, and their gradients.
+//! - [`neuron_means`] and [`series_kernel`]: Gaussian integrals at many norms at once.
+//!
+//! Throughout, ρ is standard normal and h_r(g) = E[g(ρ)He_r(ρ)]/√r!.
+
+mod error;
+mod hermite;
+mod interpolate;
+mod limit;
+mod lipschitz;
+mod mesh;
+mod moments;
+mod prediction;
+mod profile;
+mod quadrature;
+mod rates;
+mod series;
+mod setting;
+mod survey;
+mod traits;
+
+pub use error::Error;
+pub use limit::{Cross, LimitKernel};
+pub use lipschitz::Lipschitz;
+pub use moments::{Moments, Parity};
+pub use prediction::predict;
+pub use profile::{Profile, Verdict};
+pub use rates::{Measured, rate_columns, rates};
+pub use series::{neuron_means, series_kernel};
+pub use setting::{Family, Setting};
+pub use traits::{Kink, KinkKind, Traits};

@@ -1,0 +1,208 @@
+use std::f64::consts::{PI, TAU};
+
+use faer::Mat;
+use sharplaw_theory::{Family, LimitKernel, series_kernel};
+
+use crate::activations::*;
+use crate::assert_near;
+
+const D: usize = 2;
+
+/// Points of the plane, as (‖x‖/√d, angle). Their cosines come as near to ±1 as f64 allows.
+const POINTS: [(f64, f64); 13] = [
+    (1.0, 0.0),
+    (1.0, 0.0),
+    (0.4, 0.0),
+    (0.7, 1e-6),
+    (1.1, 1e-3),
+    (0.2, 0.05),
+    (0.9, 0.2),
+    (3.0, 0.5),
+    (1.0, PI / 2.0),
+    (1e-3, 2.0),
+    (1.3, PI - 0.01),
+    (1.0, PI),
+    (0.0, 0.0),
+];
+
+fn vector((norm, angle): (f64, f64)) -> [f64; D] {
+    [angle.cos(), angle.sin()].map(|entry| entry * norm * (D as f64).sqrt())
+}
+
+fn matrix(points: &[(f64, f64)]) -> Mat<f64> {
+    Mat::from_fn(D, points.len(), |i, j| vector(points[j])[i])
+}
+
+/// κ and its derivatives in z's norm b and, divided by b, in z's angle; from a, b and the signed
+/// angle from x to z.
+type ClosedForm = fn(f64, f64, f64) -> [f64; 3];
+
+fn arc_cosine_1(a: f64, b: f64, angle: f64) -> [f64; 3] {
+    let rest = PI - angle.abs();
+    let shape = a * (angle.abs().sin() + rest * angle.cos()) / TAU;
+    [b * shape, shape, -a * rest * angle.sin() / TAU]
+}
+
+fn arc_cosine_0(a: f64, b: f64, angle: f64) -> [f64; 3] {
+    if a * b == 0.0 {
+        return [0.0; 3];
+    }
+    let at_peak = angle == 0.0 || angle.abs() == PI;
+    let turn = if at_peak {
+        0.0
+    } else {
+        -angle.signum() / (TAU * b)
+    };
+    [(PI - angle.abs()) / TAU, 0.0, turn]
+}
+
+fn arcsine(a: f64, b: f64, angle: f64) -> [f64; 3] {
+    let spread = 1.0 + 2.0 * b * b;
+    let unit = 2.0 * a / ((1.0 + 2.0 * a * a) * spread).sqrt();
+    let u = unit * b * angle.cos();
+    let slope = 2.0 / PI / (1.0 - u * u).sqrt() * unit;
+    [
+        2.0 / PI * u.asin(),
+        slope * angle.cos() / spread,
+        -slope * angle.sin(),
+    ]
+}
+
+fn arcsine_slope(a: f64, b: f64, angle: f64) -> [f64; 3] {
+    let (t, spread) = (a * b * angle.cos(), 1.0 + 2.0 * a * a);
+    let determinant = spread * (1.0 + 2.0 * b * b) - 4.0 * t * t;
+    let value = 4.0 / PI / determinant.sqrt();
+    let radial = 4.0 * b * spread - 8.0 * t * a * angle.cos();
+    let slope = -0.5 * value / determinant;
+    [value, slope * radial, slope * 8.0 * t * a * angle.sin()]
+}
+
+fn cosh(a: f64, b: f64, angle: f64) -> [f64; 3] {
+    let t = a * b * angle.cos();
+    let [up, down] = [t, -t].map(|t| 0.5 * (t - 0.5 * (a * a + b * b)).exp());
+    let radial = (up - down) * a * angle.cos() - b * (up + down);
+    [up + down, radial, -(up - down) * a * angle.sin()]
+}
+
+/// K/p and its gradient in z.
+fn expected(form: ClosedForm, family: Family, x: (f64, f64), z: (f64, f64)) -> (f64, [f64; D]) {
+    let [kappa, radial, turn] = form(x.0, z.0, z.1 - x.1);
+    let (sin, cos) = z.1.sin_cos();
+    let d = D as f64;
+    let gradient = [radial * cos - turn * sin, radial * sin + turn * cos].map(|g| g / d.sqrt());
+    let t = x.0 * z.0 * (z.1 - x.1).cos();
+    match family {
+        Family::Rf => (kappa, gradient),
+        Family::Ntk => (
+            t * kappa,
+            [0, 1].map(|i| t * gradient[i] + kappa * vector(x)[i] / d),
+        ),
+    }
+}
+
+fn assert_matches(phi: Phi, family: Family, form: ClosedForm, points: &[(f64, f64)]) {
+    let (traits, x) = (phi.traits(), matrix(points));
+    let kernel = LimitKernel::new(&phi, &traits, family, x.as_ref()).unwrap();
+    let gram = kernel.gram().unwrap();
+    let far = (5.0, 0.1);
+    for (j, &z) in points.iter().chain([&far]).enumerate() {
+        let cross = kernel.cross(&vector(z)).unwrap();
+        for (i, &point) in points.iter().enumerate() {
+            println!("x = {point:?}, z = {z:?}");
+            let (value, gradient) = expected(form, family, point, z);
+            assert_near(cross.values[i], value, 1e-9);
+            if z != far {
+                assert_near(gram[(i, j)], value, 1e-9);
+            }
+            // The relu kernel has no gradient at the origin.
+            if z.0 > 0.0 || traits.kinks.is_empty() {
+                for axis in 0..D {
+                    let found =
+                        cross.along_x[i] * x[(axis, i)] + cross.along_z[i] * vector(z)[axis];
+                    assert_near(found, gradient[axis], 1e-6);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn relu_features_give_the_arc_cosine_kernel() {
+    assert_matches(RELU, Family::Rf, arc_cosine_1, &POINTS);
+}
+
+#[test]
+fn relu_tangents_give_the_arc_cosine_kernel() {
+    // f64 holds an angle of 1e-6 to four digits in a cosine, and this gradient is as 1/angle.
+    let points: Vec<_> = POINTS.into_iter().filter(|point| point.1 != 1e-6).collect();
+    assert_matches(RELU, Family::Ntk, arc_cosine_0, &points);
+}
+
+#[test]
+fn erf_gives_the_arcsine_kernel() {
+    assert_matches(ERF, Family::Rf, arcsine, &POINTS);
+    assert_matches(ERF, Family::Ntk, arcsine_slope, &POINTS);
+}
+
+#[test]
+fn inputs_far_from_unit_scale_keep_their_accuracy() {
+    let points = [(40.0, 0.0), (41.0, 0.01), (25.0, 1.0)];
+    assert_matches(ERF, Family::Rf, arcsine, &points);
+    assert_matches(COS, Family::Rf, cosh, &points);
+}
+
+#[test]
+fn the_gradient_counts_jumps_away_from_zero() {
+    let (traits, x) = (
+        HARD_TANH.traits(),
+        matrix(&[(0.8, 0.0), (1.2, 0.5), (1.0, 2.0)]),
+    );
+    let kernel = LimitKernel::new(&HARD_TANH, &traits, Family::Ntk, x.as_ref()).unwrap();
+    let (z, step) = (vector((0.9, 0.03)), 1e-4);
+    let cross = kernel.cross(&z).unwrap();
+    for axis in 0..D {
+        let [up, down] = [step, -step].map(|step| {
+            let mut moved = z;
+            moved[axis] += step;
+            kernel.cross(&moved).unwrap().values
+        });
+        for i in 0..3 {
+            let found = cross.along_x[i] * x[(axis, i)] + cross.along_z[i] * z[axis];
+            assert_near(found, (up[i] - down[i]) / (2.0 * step), 1e-6);
+        }
+    }
+}
+
+#[test]
+fn a_repeated_point_gives_a_repeated_row() {
+    let (traits, x) = (
+        RELU.traits(),
+        matrix(&[(0.77, 0.3), (0.77, 0.3), (1.0, 1.0)]),
+    );
+    let kernel = LimitKernel::new(&RELU, &traits, Family::Ntk, x.as_ref()).unwrap();
+    let gram = kernel.gram().unwrap();
+    assert!((0..3).all(|j| gram[(0, j)] == gram[(1, j)]));
+}
+
+#[test]
+fn the_series_kernel_is_near_the_limit_definite_and_exact_on_the_diagonal() {
+    let mut points: Vec<_> = (0..150)
+        .map(|i| (0.2 + 0.01 * f64::from(i), 0.02 * f64::from(i)))
+        .collect();
+    points.push((0.0, 0.0));
+    let (n, x) = (points.len(), matrix(&points));
+    let mut kernel = Mat::from_fn(n, n, |i, j| {
+        let inner = (x[(0, i)] * x[(0, j)] + x[(1, i)] * x[(1, j)]) / D as f64;
+        if i >= j { inner } else { f64::NAN }
+    });
+    series_kernel(&RELU, &RELU.traits(), kernel.as_mut()).unwrap();
+    for j in 0..n {
+        for i in j..n {
+            let (exact, _) = expected(arc_cosine_1, Family::Rf, points[i], points[j]);
+            assert_near(kernel[(i, j)], exact, if i == j { 1e-11 } else { 5e-3 });
+        }
+        assert!((0..j).all(|i| kernel[(i, j)].is_nan()));
+    }
+    let nonzero = Mat::from_fn(n - 1, n - 1, |i, j| kernel[(i.max(j), i.min(j))]);
+    assert!(sharplaw_linalg::eigenvalues(nonzero.as_ref()).unwrap()[0] > 1e-6);
+}

@@ -1,0 +1,17 @@
+//! The theory against closed forms and plain sums.
+
+mod activations;
+mod kernels;
+mod moments;
+mod prediction;
+mod profile;
+mod rates;
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64, tolerance: f64) {
+    let allowed = tolerance * expected.abs().max(1.0);
+    assert!(
+        (found - expected).abs() <= allowed,
+        "{found} is not {expected}"
+    );
+}
