@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::{Summary, Table, Value};
+use crate::fit::CurveFits;
+use crate::{Columns, Summary, Table, Value};
 
 /// A CSV file in memory, which no write can fail as long as its rows are of one length.
 struct Sheet {
@@ -100,6 +101,28 @@ pub(crate) fn summary(summary: &Summary) -> Vec<u8> {
             sheet.number(statistic.and_then(|s| s.se()));
         }
         sheet.end_row();
+    }
+    sheet.into_bytes()
+}
+
+pub(crate) fn fits(columns: &Columns, curves: &[CurveFits]) -> Vec<u8> {
+    let has_ties = curves.iter().any(|curve| !curve.tied.is_empty());
+    let keys = columns.keys.iter().map(String::as_str);
+    let results = ["metric", "against", "exponent", "low", "high"];
+    let mut sheet = Sheet::new(keys.chain(has_ties.then_some("tied")).chain(results));
+    for curve in curves {
+        for fit in &curve.fits {
+            curve.fixed.iter().for_each(|value| sheet.value(value));
+            if has_ties {
+                sheet.text(&curve.tied);
+            }
+            sheet.text(fit.metric);
+            sheet.text(curve.against);
+            sheet.number(fit.exponent);
+            sheet.number(fit.interval.map(|(low, _)| low));
+            sheet.number(fit.interval.map(|(_, high)| high));
+            sheet.end_row();
+        }
     }
     sheet.into_bytes()
 }

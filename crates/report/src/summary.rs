@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::{Columns, Row, Table, Value, number};
+use crate::{Columns, Row, Table, Value};
 
 /// A metric of one cell, over the trials that gave it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -122,33 +122,4 @@ impl<'a> Summary<'a> {
     pub fn cells(&self) -> &[CellSummary<'a>] {
         &self.cells
     }
-
-    /// The main columns, rounded for a terminal.
-    pub fn digest(&self) -> Digest {
-        let keys = ["model", "activation", "d", "n", "k"];
-        let metrics = ["sensitivity", "test_mse", "output_rms"];
-        let header = keys.iter().chain(&metrics).map(|name| name.to_string());
-        let row = |cell: &CellSummary| {
-            let keys = keys.iter().map(|key| cell.key(key).to_string());
-            let metrics = metrics.iter().map(|metric| cell.statistic(metric));
-            keys.chain(metrics.map(|s| s.map(number::with_error).unwrap_or_default()))
-                .collect()
-        };
-        Digest {
-            caption: String::new(),
-            header: header.collect(),
-            rows: self.cells.iter().map(row).collect(),
-        }
-    }
-}
-
-/// A summary as text, ready to be laid out as a table.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Digest {
-    /// One line: what every row has in common, and what ± means.
-    pub caption: String,
-    /// The columns' names.
-    pub header: Vec<String>,
-    /// One row for each cell.
-    pub rows: Vec<Vec<String>>,
 }

@@ -1,0 +1,90 @@
+//! The summary, cut down for a terminal.
+
+use crate::grid::Grid;
+use crate::{CellSummary, Summary, names, number};
+
+/// S never stands alone: a model can be insensitive because it has learnt nothing.
+const METRICS: [&str; 7] = [
+    "sensitivity",
+    "predicted",
+    "test_mse",
+    "test_accuracy",
+    "output_rms",
+    "attack_shift",
+    "attack_accuracy",
+];
+
+/// The longest label in a terminal's table.
+const LABEL_LIMIT: usize = 32;
+
+/// A summary as text, ready to be laid out as a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Digest {
+    /// One line: what every row has in common, and what ± means.
+    pub caption: String,
+    /// The columns' names.
+    pub header: Vec<String>,
+    /// One row for each cell.
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Summary<'_> {
+    /// The keys that differ between cells and the main metrics, rounded for a terminal.
+    pub fn digest(&self) -> Digest {
+        let grid = Grid::of(self);
+        let mut keys = distinguishing_keys(&grid);
+        // The activation's label has these already.
+        keys.retain(|key| !key.starts_with("param_"));
+        let is_shown = |metric: &&str| *metric == "sensitivity" || grid.has(metric);
+        let metrics: Vec<&str> = METRICS.into_iter().filter(is_shown).collect();
+        let shows_trials = common_trials(&grid).is_none();
+        let row = |cell: &CellSummary| {
+            let key = |key: &&str| names::abridged(&number::key(cell.key(key)), LABEL_LIMIT);
+            let trials = shows_trials.then(|| cell.trials().to_string());
+            let metric = |metric: &&str| match cell.statistic(metric) {
+                Some(statistic) => number::with_error(statistic),
+                None if cell.trials() == 0 && *metric == "sensitivity" => "failed".to_owned(),
+                None => String::new(),
+            };
+            let entries = keys.iter().map(key).chain(trials);
+            entries.chain(metrics.iter().map(metric)).collect()
+        };
+        let header = keys.iter().chain(shows_trials.then_some(&"trials"));
+        Digest {
+            caption: caption(&grid),
+            header: header.chain(&metrics).map(|s| s.to_string()).collect(),
+            rows: self.cells().iter().map(row).collect(),
+        }
+    }
+}
+
+/// The activation, and the key columns that tell cells apart.
+pub(crate) fn distinguishing_keys<'a>(grid: &Grid<'a>) -> Vec<&'a str> {
+    let differs = |key: &str| {
+        grid.cells
+            .windows(2)
+            .any(|c| c[0].key(key) != c[1].key(key))
+    };
+    let keys = grid.columns.keys.iter().map(String::as_str);
+    keys.filter(|&key| key == "activation" || key != "p" && differs(key))
+        .collect()
+}
+
+/// The number of successful trials, if every cell has the same.
+fn common_trials(grid: &Grid) -> Option<usize> {
+    let trials = grid.cells.first()?.trials();
+    let is_common = grid.cells.iter().all(|cell| cell.trials() == trials);
+    is_common.then_some(trials)
+}
+
+/// What the cells have in common, and what their numbers are.
+pub(crate) fn caption(grid: &Grid) -> String {
+    let numbers = match common_trials(grid) {
+        _ if grid.cells.is_empty() => return "No cell has finished".to_owned(),
+        Some(0) => "every trial failed".to_owned(),
+        Some(1) => "one trial".to_owned(),
+        Some(trials) => format!("mean ± standard error over {trials} trials"),
+        None => "mean ± standard error over the trials that succeeded".to_owned(),
+    };
+    format!("{}; {numbers}", grid.describe_common())
+}

@@ -1,0 +1,163 @@
+//! One pair of axes and what lies between them.
+
+use plotters::element::DashedPathElement;
+use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
+
+use super::scale::Scale;
+use super::style::BAND_OPACITY;
+use super::text::SMALL;
+use super::{Canvas, Drawn, Estimate, INK, Line, PT, Panel, Pixel, Series, Shape};
+
+pub(super) const TICK_LENGTH: i32 = 25;
+pub(super) const MARKER_RADIUS: i32 = 22;
+
+/// A panel's place in its figure.
+pub(super) struct Frame<'a> {
+    /// The top left corner and the size of the area between the axes.
+    pub corner: Pixel,
+    pub size: Pixel,
+    /// The room for tick labels to the left of that area; none if they are left out.
+    pub label_width: i32,
+    pub x: &'a Scale,
+    pub y: &'a Scale,
+    /// Whether the vertical axis is a list of names.
+    pub has_rows: bool,
+}
+
+impl Frame<'_> {
+    pub fn draw(&self, canvas: &Canvas, panel: &Panel) -> Drawn {
+        self.draw_axes(canvas)?;
+        if panel.series.is_empty() {
+            let lines = SMALL.wrap(panel.apology, self.size.0 - 10 * PT, 3);
+            let y = self.corner.1 + (self.size.1 - SMALL.height(&lines)) / 2;
+            let top = (self.corner.0 + self.size.0 / 2, y);
+            return SMALL.draw(canvas, &lines, top, HPos::Center);
+        }
+        // Layer by layer, so that no band covers another curve.
+        for layer in [Self::draw_errors, Self::draw_line, Self::draw_markers] {
+            for series in &panel.series {
+                layer(self, canvas, series)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn draw_axes(&self, canvas: &Canvas) -> Drawn {
+        let ((left, top), (width, height)) = (self.corner, self.size);
+        let below = 2 * TICK_LENGTH + SMALL.line_height();
+        let area = canvas.clone().shrink(
+            (left - self.label_width, top),
+            (self.label_width + width, height + below),
+        );
+        ChartBuilder::on(&area)
+            .x_label_area_size(below)
+            .y_label_area_size(self.label_width)
+            .build_cartesian_2d(self.x.clone(), self.y.clone())?
+            .configure_mesh()
+            .set_all_tick_mark_size(TICK_LENGTH)
+            .label_style(SMALL.style())
+            .axis_style(INK.stroke_width(6))
+            .bold_line_style(RGBColor(0xe0, 0xe0, 0xe0).stroke_width(4))
+            .light_line_style(RGBColor(0xf0, 0xf0, 0xf0).stroke_width(3))
+            .draw()?;
+        let (right, bottom) = (left + width, top + height);
+        let outline = [(left, top), (right, top), (right, bottom), (left, bottom)];
+        let outline = [&outline[..], &outline[..2]].concat();
+        canvas.draw(&PathElement::new(outline, INK.stroke_width(6)))?;
+
+        let along = |share: f64, length: i32| (share * f64::from(length)) as i32;
+        let x_break = self.x.axis_break().map(|share| left + along(share, width));
+        let y_break = self
+            .y
+            .axis_break()
+            .map(|share| bottom - along(share, height));
+        let x_break = x_break.map(|x| [(x, top), (x, bottom + TICK_LENGTH)]);
+        let y_break = y_break.map(|y| [(left - TICK_LENGTH, y), (right, y)]);
+        for ends in x_break.into_iter().chain(y_break) {
+            canvas.draw(&DashedPathElement::new(ends, 6, 14, INK.stroke_width(6)))?;
+        }
+        Ok(())
+    }
+
+    fn pixel(&self, x: f64, y: f64) -> Pixel {
+        (self.x.map(&x, self.sides()), self.height_of(y))
+    }
+
+    fn sides(&self) -> (i32, i32) {
+        (self.corner.0, self.corner.0 + self.size.0)
+    }
+
+    fn height_of(&self, y: f64) -> i32 {
+        self.y.map(&y, (self.corner.1 + self.size.1, self.corner.1))
+    }
+
+    /// The series' line, with its heights taken by `y`.
+    fn trace(&self, series: &Series, y: fn(Estimate) -> f64) -> Vec<Pixel> {
+        match &series.shape {
+            Shape::Path(points) => points
+                .iter()
+                .map(|p| self.pixel(p.0.value, y(p.1)))
+                .collect(),
+            Shape::Level(level) => {
+                let ((left, right), y) = (self.sides(), self.height_of(y(*level)));
+                vec![(left, y), (right, y)]
+            }
+        }
+    }
+
+    /// A band along a curve, and bars at points that stand alone or have errors both ways.
+    fn draw_errors(&self, canvas: &Canvas, series: &Series) -> Drawn {
+        let colour = series.style.colour;
+        if let Shape::Path(points) = &series.shape
+            && (points.len() == 1 || points.iter().any(|(x, _)| x.error > 0.0))
+        {
+            for (x, y) in points {
+                let across = [x.low(), x.high()].map(|x| self.pixel(x, y.value));
+                let upright = [y.low(), y.high()].map(|y| self.pixel(x.value, y));
+                for bar in [across, upright].into_iter().filter(|bar| bar[0] != bar[1]) {
+                    canvas.draw(&PathElement::new(bar, colour.stroke_width(7)))?;
+                }
+            }
+            return Ok(());
+        }
+        let lower = self.trace(series, Estimate::low);
+        let upper = self.trace(series, Estimate::high);
+        if lower == upper {
+            return Ok(());
+        }
+        let outline: Vec<Pixel> = lower.into_iter().chain(upper.into_iter().rev()).collect();
+        canvas.draw(&Polygon::new(outline, colour.mix(BAND_OPACITY)))
+    }
+
+    fn draw_line(&self, canvas: &Canvas, series: &Series) -> Drawn {
+        let path = self.trace(series, |y| y.value);
+        match (&path[..], series.style.line) {
+            // Theory has no markers, so one point of it becomes a short stroke.
+            (&[(x, y)], Line::Dashed(_)) => {
+                let (dx, dy) = if self.has_rows { (0, 58) } else { (58, 0) };
+                let stroke = [(x - dx, y - dy), (x + dx, y + dy)];
+                series.style.draw_line(canvas, &stroke)
+            }
+            ([_], _) => Ok(()),
+            _ => series.style.draw_line(canvas, &path),
+        }
+    }
+
+    /// Markers shrink on a crowded curve, and are left out where they would still touch.
+    fn draw_markers(&self, canvas: &Canvas, series: &Series) -> Drawn {
+        let Shape::Path(points) = &series.shape else {
+            return Ok(());
+        };
+        let radius = if points.len() > 12 { 17 } else { MARKER_RADIUS };
+        let mut previous: Option<Pixel> = None;
+        for (x, y) in self.trace(series, |y| y.value) {
+            let is_near = |(a, b): Pixel| (x - a).pow(2) + (y - b).pow(2) < (3 * radius).pow(2);
+            if points.len() <= 12 || !previous.is_some_and(is_near) {
+                series.style.draw_marker(canvas, (x, y), radius)?;
+                previous = Some((x, y));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! The bundled font, and text measured in it.
+
+use std::sync::LazyLock;
+
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+use ttf_parser::Face;
+
+use super::{Canvas, Drawn, INK, Pixel};
+use crate::names;
+
+pub(super) const FONT: &[u8] = include_bytes!("../../fonts/DejaVuSans.ttf");
+
+/// For viewers of an SVG who lack the font. Verdana is about as wide, and most others narrower.
+const FAMILIES: &str = "DejaVu Sans, Verdana, sans-serif";
+
+/// The SVG backend of plotters divides every font size by this.
+const BACKEND_SHRINKAGE: f64 = 1.24;
+
+static FACE: LazyLock<Face> = LazyLock::new(|| Face::parse(FONT, 0).expect("a valid font"));
+
+/// A size of the font.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Font(i32);
+
+pub(super) const HEADING: Font = Font(90);
+pub(super) const LABEL: Font = Font(85);
+pub(super) const SMALL: Font = Font(75);
+
+impl Font {
+    pub fn line_height(self) -> i32 {
+        self.0 * 13 / 10
+    }
+
+    pub fn width(self, text: &str) -> i32 {
+        let em = FACE.units_per_em();
+        let advance = |c| FACE.glyph_hor_advance(FACE.glyph_index(c)?);
+        let units: i64 = text.chars().map(|c| advance(c).unwrap_or(em) as i64).sum();
+        (units * i64::from(self.0) / i64::from(em)) as i32
+    }
+
+    /// Breaks text into at most so many lines, abridging it if they do not hold it.
+    pub fn wrap(self, text: &str, width: i32, most_lines: usize) -> Vec<String> {
+        let mut limit = text.chars().count().min(200 * most_lines);
+        loop {
+            let lines = self.break_lines(&names::abridged(text, limit), width);
+            if lines.len() <= most_lines || limit <= 1 {
+                return lines;
+            }
+            limit -= 1 + limit / 20;
+        }
+    }
+
+    fn break_lines(self, text: &str, width: i32) -> Vec<String> {
+        let mut lines = Vec::new();
+        let mut rest = text.trim();
+        while !rest.is_empty() {
+            let mut used = 0;
+            let overflow = rest.char_indices().find(|&(place, c)| {
+                used += self.width(c.encode_utf8(&mut [0; 4]));
+                place > 0 && used > width + self.0 / 4
+            });
+            let end = overflow.map_or(rest.len(), |(end, _)| {
+                let after = |separator| rest[..end].rfind(separator).filter(|&at| at >= end / 2);
+                after(", ").or(after(" ")).map_or(end, |at| at + 1)
+            });
+            lines.push(rest[..end].trim_end().to_owned());
+            rest = rest[end..].trim_start();
+        }
+        lines
+    }
+
+    pub fn style(self) -> TextStyle<'static> {
+        let size = f64::from(self.0) * BACKEND_SHRINKAGE;
+        (FAMILIES, size).into_font().color(&INK)
+    }
+
+    /// Draws lines downwards from `top`.
+    pub fn draw(self, canvas: &Canvas, lines: &[String], top: Pixel, anchor: HPos) -> Drawn {
+        let style = self.style().pos(Pos::new(anchor, VPos::Center));
+        for (line, row) in lines.iter().zip(0..) {
+            let y = top.1 + self.line_height() * (2 * row + 1) / 2;
+            canvas.draw_text(line, &style, (top.0, y))?;
+        }
+        Ok(())
+    }
+
+    /// Draws lines that read upwards, rightwards from `left`.
+    pub fn draw_upright(self, canvas: &Canvas, lines: &[String], left: Pixel) -> Drawn {
+        let style = self.style().transform(FontTransform::Rotate270);
+        let style = style.pos(Pos::new(HPos::Center, VPos::Center));
+        for (line, row) in lines.iter().zip(0..) {
+            let x = left.0 + self.line_height() * (2 * row + 1) / 2;
+            canvas.draw_text(line, &style, (x, left.1))?;
+        }
+        Ok(())
+    }
+
+    pub fn height(self, lines: &[String]) -> i32 {
+        self.line_height() * lines.len() as i32
+    }
+}

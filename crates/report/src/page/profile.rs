@@ -1,0 +1,49 @@
+//! An activation's card.
+
+use maud::{Markup, PreEscaped, html};
+
+use crate::draw::{self, Estimate, Figure, Guide, Line, Marker, Panel, Series, Shape, Style};
+use crate::{Error, Profile, names};
+
+pub(super) fn card(profile: &Profile) -> Result<Markup, Error> {
+    let svg = draw::svg(&graph(profile))?;
+    Ok(html! {
+        article {
+            h3 { (names::abridged(&profile.label, 200)) }
+            div role="img" aria-label="The activation and its derivative" { (PreEscaped(svg)) }
+            (super::facts(&profile.facts))
+            @for verdict in &profile.verdicts { p { (verdict) } }
+        }
+    })
+}
+
+fn graph(profile: &Profile) -> Figure {
+    let (mut series, mut legend) = (Vec::new(), Vec::new());
+    for (order, name) in ["φ", "φ′"].into_iter().enumerate() {
+        let style = Style::new(draw::colour(order), Line::Solid, Marker::None);
+        let point = |sample: &[f64; 3]| {
+            Estimate::new(sample[0], None).zip(Estimate::new(sample[order + 1], None))
+        };
+        let points: Vec<_> = profile.samples.iter().map(point).collect();
+        let runs = points.split(Option::is_none).filter(|run| !run.is_empty());
+        let paths = runs.map(|run| Shape::Path(run.iter().flatten().copied().collect()));
+        series.extend(paths.map(|shape| Series { style, shape }));
+        legend.push((name.to_owned(), style));
+    }
+    Figure {
+        name: "an activation's graph".to_owned(),
+        x: Guide {
+            title: "x".to_owned(),
+            ..Guide::default()
+        },
+        panels: vec![Panel {
+            title: String::new(),
+            series,
+            apology: "no finite values",
+        }],
+        columns: 1,
+        legend: vec![legend],
+        is_inset: true,
+        ..Figure::default()
+    }
+}

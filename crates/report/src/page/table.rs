@@ -1,0 +1,67 @@
+//! The summary as a table that sorts in the browser.
+
+use maud::{Markup, html};
+
+use crate::grid::Grid;
+use crate::{CellSummary, Value, digest, names, number};
+
+/// A browser slows past this, and summary.csv has them all.
+const MOST_ROWS: usize = 2000;
+
+/// S comes first, with the numbers that say whether the model has learnt anything.
+const LEADING: [&str; 5] = [
+    "sensitivity",
+    "predicted",
+    "test_mse",
+    "test_accuracy",
+    "output_rms",
+];
+
+pub(super) fn section(grid: &Grid) -> Markup {
+    let keys = digest::distinguishing_keys(grid);
+    let metrics = grid.columns.numeric_metrics().map(|(_, name)| name);
+    let mut metrics: Vec<&str> = metrics.filter(|metric| grid.has(metric)).collect();
+    metrics.sort_by_key(|m| LEADING.iter().position(|l| l == m).unwrap_or(LEADING.len()));
+    html! {
+        section #table {
+            h2 { "Cells" }
+            p.quiet { "Click a heading to sort. summary.csv has these numbers at full precision." }
+            (super::more(grid.cells.len(), MOST_ROWS, "cells"))
+            div.scroll.tall {
+                table {
+                    thead { tr {
+                        @for column in keys.iter().chain(&["trials"]).chain(&metrics) {
+                            th scope="col" { button type="button" title=(names::title(column)) { (column) } }
+                        }
+                    } }
+                    tbody {
+                        @for cell in grid.cells.iter().take(MOST_ROWS) { (row(cell, &keys, &metrics)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn row(cell: &CellSummary, keys: &[&str], metrics: &[&str]) -> Markup {
+    html! {
+        tr {
+            @for key in keys {
+                @match cell.key(key) {
+                    Value::Text(text) => td.text title=(names::abridged(text, 400)) { (names::abridged(text, 48)) },
+                    value => (entry(value.number(), number::key(value))),
+                }
+            }
+            (entry(Some(cell.trials() as f64), cell.trials().to_string()))
+            @for statistic in metrics.iter().map(|metric| cell.statistic(metric)) {
+                (entry(statistic.map(|s| s.mean), statistic.map(number::with_error).unwrap_or_default()))
+            }
+        }
+    }
+}
+
+/// A rounded number, which sorts by its full value.
+fn entry(value: Option<f64>, text: String) -> Markup {
+    let value = value.map(|x| Value::Number(x).to_string().replace("inf", "Infinity"));
+    html! { td data-value=[value] { (text) } }
+}

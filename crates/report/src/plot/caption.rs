@@ -1,0 +1,95 @@
+//! What a reader needs to know about a figure.
+
+use super::looks::Tagged;
+use super::roles::Roles;
+use crate::draw::Shape;
+use crate::grid::Grid;
+use crate::names::{self, Origin};
+use crate::number;
+
+pub(super) fn sentences(
+    grid: &Grid,
+    roles: &Roles,
+    ys: &[String],
+    drawn: &[&Tagged],
+) -> Vec<String> {
+    let is_drawn = |metric: &usize| drawn.iter().any(|tagged| tagged.metric == Some(*metric));
+    let (shown, absent): (Vec<usize>, Vec<usize>) = (0..ys.len()).partition(is_drawn);
+    let mut sentences = vec![subject(grid, roles, ys)];
+    sentences.extend(statistics(grid, roles));
+    if let (true, Some(along)) = (roles.x_is_metric, roles.along) {
+        let along = names::title(&along.column);
+        sentences.push(format!("Each curve joins its points in order of {along}."));
+    }
+    for (origin, text) in [
+        (
+            Origin::Prediction,
+            "The prediction (dashed) is our heuristic for the root mean square of S, not a \
+             result of the paper.",
+        ),
+        (
+            Origin::Rate,
+            "A rate (dashed) has no known constant and is drawn with the constant 1: compare \
+             its slope, not its height.",
+        ),
+    ] {
+        if shown
+            .iter()
+            .any(|&metric| Origin::of(&ys[metric]) == origin)
+        {
+            sentences.push(text.to_owned());
+        }
+    }
+    if drawn
+        .iter()
+        .any(|tagged| matches!(tagged.series.shape, Shape::Level(_)))
+    {
+        let x = names::symbol(&roles.x);
+        sentences.push(format!("A level line is a cell with no finite {x}."));
+    }
+    if drawn.iter().any(|tagged| tagged.metric.is_none()) {
+        sentences.push("Rings are values read off the paper's figure.".to_owned());
+    }
+    for metric in absent {
+        sentences.push(format!("No cell here has a value of {}.", ys[metric]));
+    }
+    sentences
+}
+
+fn subject(grid: &Grid, roles: &Roles, ys: &[String]) -> String {
+    let measured = ys.iter().filter(|y| Origin::of(y) == Origin::Measured);
+    let mut titles: Vec<String> = measured.map(|y| names::title(y)).collect();
+    if titles.is_empty() {
+        titles.extend(ys.iter().map(|y| names::title(y)));
+    }
+    let mut subject = titles.join(" and ");
+    if let Some(first) = subject.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    let relation = if roles.rows.is_some() {
+        "by"
+    } else {
+        "against"
+    };
+    let x = names::title(&roles.x);
+    match grid.describe_common() {
+        common if common.is_empty() => format!("{subject} {relation} {x}."),
+        common => format!("{subject} {relation} {x} ({common})."),
+    }
+}
+
+fn statistics(grid: &Grid, roles: &Roles) -> Vec<String> {
+    let trials = || roles.cells.iter().map(|&cell| grid.cells[cell].trials());
+    let (fewest, most) = (trials().filter(|&t| t > 0).min(), trials().max());
+    let mut sentences = Vec::from_iter(fewest.zip(most).map(|range| match range {
+        (_, 1) => "One trial, so no error can be shown.".to_owned(),
+        (a, b) if a == b => format!("Means over {a} trials, ± 1 standard error."),
+        (a, b) => format!("Means over {a} to {b} trials, ± 1 standard error."),
+    }));
+    let failed = trials().filter(|&trials| trials == 0).count();
+    if failed > 0 {
+        let cells = number::counted(failed, "cell");
+        sentences.push(format!("Left out: {cells} that failed in every trial."));
+    }
+    sentences
+}

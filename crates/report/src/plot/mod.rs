@@ -1,0 +1,202 @@
+//! Turns a [`PlotSpec`] and a sweep's cells into a figure.
+
+mod caption;
+mod looks;
+mod roles;
+mod series;
+mod spacing;
+
+use std::collections::HashMap;
+
+use looks::{Looks, Tagged};
+use roles::Roles;
+
+use crate::draw::{Estimate, Figure, Guide, LOOKS, Panel, Spacing};
+use crate::grid::Grid;
+use crate::names;
+use crate::{Axis, PlotSpec, Published};
+
+const MOST_PANELS: usize = 48;
+const MOST_COLUMNS: usize = 6;
+
+/// S, then a figure for each extra measure that was taken.
+pub(crate) fn defaults(grid: &Grid) -> Vec<PlotSpec> {
+    let groups: [&[&str]; 4] = [
+        &["sensitivity", "predicted"],
+        &["lambda_min", "lambda_max"],
+        &["a_fro"],
+        &["attack_shift"],
+    ];
+    let plot = |group: &&[&str]| {
+        let y = group.iter().filter(|&&y| y == "sensitivity" || grid.has(y));
+        let y: Vec<String> = y.map(|y| y.to_string()).collect();
+        (!y.is_empty()).then(|| PlotSpec {
+            y,
+            ..PlotSpec::default()
+        })
+    };
+    groups.iter().filter_map(plot).collect()
+}
+
+pub(crate) fn figure(grid: &Grid, spec: &PlotSpec, published: &[Published]) -> Figure {
+    let ys = match spec.y.as_slice() {
+        [] => vec!["sensitivity".to_owned()],
+        ys => ys.to_vec(),
+    };
+    let mut roles = Roles::assign(grid, spec, &ys);
+    if let Some(along) = roles.along {
+        roles.cells.sort_by_key(|&cell| along.of_cell[cell]);
+    }
+    let mut curves = grid.group(&roles.cells, &roles.by);
+    let mut groups = grid.group(&roles.cells, &roles.panels);
+    let omission = omit_excess(&mut curves, &mut groups);
+    let looks = Looks {
+        metrics: &ys,
+        curves: curves.len(),
+        is_joined: roles.rows.is_none() && roles.along.is_some(),
+    };
+    let tracer = series::Tracer {
+        grid,
+        roles: &roles,
+        looks: &looks,
+        published,
+    };
+    let members = curves.iter().enumerate();
+    let members = members.flat_map(|(curve, cells)| cells.iter().map(move |&cell| (cell, curve)));
+    let curve_of: HashMap<usize, usize> = members.collect();
+    let trace = |cells: &Vec<usize>| {
+        let mut by_curve = vec![Vec::new(); curves.len()];
+        for cell in cells.iter().filter(|cell| curve_of.contains_key(cell)) {
+            by_curve[curve_of[cell]].push(*cell);
+        }
+        tracer.panel(&by_curve)
+    };
+    let traced: Vec<Vec<Tagged>> = groups.iter().map(trace).collect();
+
+    let curve_name = |cells: &Vec<usize>| match grid.describe(cells[0], &roles.by) {
+        // These cells lack the column that tells the curves apart.
+        name if name.is_empty() => "others".to_owned(),
+        name => name,
+    };
+    let curve_names: Vec<String> = curves.iter().map(curve_name).collect();
+    let has_limit = grid
+        .cells
+        .iter()
+        .any(|c| c.key(&roles.x).number() == Some(f64::INFINITY));
+    let level = has_limit.then(|| format!("{} = ∞", roles.x));
+    let drawn: Vec<&Tagged> = traced.iter().flatten().collect();
+    let legend = looks.legend(&drawn, &curve_names, level);
+    let mut sentences = caption::sentences(grid, &roles, &ys, &drawn);
+
+    let panel = |(cells, tagged): (&Vec<usize>, Vec<Tagged>)| {
+        let apology = match cells.iter().all(|&cell| grid.cells[cell].trials() == 0) {
+            true => "every trial failed",
+            false => "no values for these cells",
+        };
+        looks::panel(grid.describe(cells[0], &roles.panels), tagged, apology)
+    };
+    let mut panels: Vec<Panel> = groups.iter().zip(traced).map(panel).collect();
+    if panels.is_empty() {
+        panels.push(looks::panel(
+            String::new(),
+            Vec::new(),
+            "no cell has finished",
+        ));
+    }
+    let (x, y) = guides(spec, &roles, &ys, &panels, &mut sentences);
+    let heading = spec.title.clone().unwrap_or_else(|| grid.describe_common());
+    sentences.extend(
+        omission
+            .iter()
+            .map(|omission| format!("Only {omission} are drawn. The tables hold the rest.")),
+    );
+    Figure {
+        name: file_stem(&ys[0], &roles.x),
+        heading: omission
+            .iter()
+            .fold(heading, |h, omission| format!("{h} ({omission})")),
+        caption: sentences.join(" "),
+        x,
+        y,
+        columns: columns(&roles, panels.len()),
+        panels,
+        legend,
+        is_inset: false,
+    }
+}
+
+/// Drops what no reader could tell apart, and says what is left.
+fn omit_excess(curves: &mut Vec<Vec<usize>>, panels: &mut Vec<Vec<usize>>) -> Option<String> {
+    let mut kept = Vec::new();
+    for (groups, limit, noun) in [(curves, LOOKS, "curves"), (panels, MOST_PANELS, "panels")] {
+        if groups.len() > limit {
+            kept.push(format!("the first {limit} of {} {noun}", groups.len()));
+            groups.truncate(limit);
+        }
+    }
+    (!kept.is_empty()).then(|| kept.join(" and "))
+}
+
+/// The horizontal and the vertical axis. Named rows run down the page, where long names fit, so
+/// the metric then runs across it.
+fn guides(
+    spec: &PlotSpec,
+    roles: &Roles,
+    ys: &[String],
+    panels: &[Panel],
+    sentences: &mut Vec<String>,
+) -> (Guide, Guide) {
+    let across: Vec<Estimate> = panels.iter().flat_map(Panel::xs).collect();
+    let mut guide = |axis: Axis, title: String, values: &[Estimate], suits: bool| {
+        let asked = spec.log.as_ref().map(|log| log.contains(&axis));
+        let spacing::Choice { spacing, remark } = spacing::choose(&title, values, asked, suits);
+        sentences.extend(remark);
+        Guide { title, spacing }
+    };
+    let y_title = names::shared_title(ys);
+    if let Some(rows) = roles.rows {
+        let suits = spacing::suits_metric(&ys[0], &across, false);
+        let rows = Guide {
+            title: String::new(),
+            spacing: Spacing::Rows(rows.levels.clone()),
+        };
+        return (guide(Axis::Y, y_title, &across, suits), rows);
+    }
+    let suits = match roles.x_is_metric {
+        true => spacing::suits_metric(&roles.x, &across, false),
+        false => spacing::suits_setting(&roles.x, &across),
+    };
+    let x = guide(Axis::X, names::title(&roles.x), &across, suits);
+    let upright: Vec<Estimate> = panels.iter().flat_map(Panel::ys).collect();
+    let suits = spacing::suits_metric(&ys[0], &upright, x.spacing == Spacing::Log);
+    (x, guide(Axis::Y, y_title, &upright, suits))
+}
+
+/// Two dimensions of panels make a table; otherwise the sheet is kept near square.
+fn columns(roles: &Roles, panels: usize) -> usize {
+    match (&roles.panels[..], panels) {
+        ([_, .., last], _)
+            if (2..=MOST_COLUMNS).contains(&last.levels.len())
+                && panels.is_multiple_of(last.levels.len())
+                && panels <= 8 * last.levels.len() =>
+        {
+            last.levels.len()
+        }
+        (_, ..=3) => panels,
+        (_, 4) => 2,
+        (_, ..=12) => 3,
+        _ => panels.isqrt().clamp(4, MOST_COLUMNS),
+    }
+}
+
+/// A parameter's name is the user's, and some file systems ignore case.
+fn file_stem(y: &str, x: &str) -> String {
+    let safe = |c: char| {
+        if c.is_ascii_alphanumeric() {
+            c.to_ascii_lowercase()
+        } else {
+            '_'
+        }
+    };
+    format!("{y}_vs_{x}").chars().map(safe).take(100).collect()
+}

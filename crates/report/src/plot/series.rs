@@ -1,0 +1,113 @@
+//! The lines and points of one panel.
+
+use super::looks::{Looks, Tagged};
+use super::roles::Roles;
+use crate::draw::{Estimate, Line, Marker, Series, Shape, Style, colour};
+use crate::grid::Grid;
+use crate::names::Origin;
+use crate::{CellSummary, Published};
+
+/// The share of a named row over which its curves' points are spread.
+const ROW_SPREAD: f64 = 0.7;
+
+pub(super) struct Tracer<'a> {
+    pub grid: &'a Grid<'a>,
+    pub roles: &'a Roles<'a>,
+    pub looks: &'a Looks<'a>,
+    pub published: &'a [Published],
+}
+
+impl Tracer<'_> {
+    /// `curves` holds the panel's cells for each curve of the figure.
+    pub fn panel(&self, curves: &[Vec<usize>]) -> Vec<Tagged> {
+        let mut tagged = Vec::new();
+        for (metric, column) in self.looks.metrics.iter().enumerate() {
+            let trace = |(curve, cells): (usize, &Vec<usize>)| {
+                let shapes = self.shapes(curve, cells, |cell| measurement(cell, column));
+                (!cells.is_empty()).then_some((Some(curve), shapes))
+            };
+            let mut traces: Vec<_> = curves.iter().enumerate().filter_map(trace).collect();
+            // Theory that does not depend on the curve would hide itself in the last colour.
+            let is_theory = Origin::of(column) != Origin::Measured;
+            if is_theory && traces.len() > 1 && traces.iter().all(|t| t.1 == traces[0].1) {
+                traces.truncate(1);
+                traces[0].0 = None;
+            }
+            for (curve, shapes) in traces {
+                let style = self.looks.style(curve, metric);
+                let has_path = shapes.iter().any(|shape| matches!(shape, Shape::Path(_)));
+                let is_clutter =
+                    |shape: &Shape| is_theory && has_path && matches!(shape, Shape::Level(_));
+                let shapes = shapes.iter().filter(|shape| !is_clutter(shape)).cloned();
+                tagged.extend(shapes.map(|shape| Tagged {
+                    series: Series { style, shape },
+                    curve,
+                    metric: Some(metric),
+                }));
+            }
+        }
+        if self
+            .looks
+            .metrics
+            .iter()
+            .any(|metric| metric == "sensitivity")
+        {
+            for (curve, cells) in curves.iter().enumerate() {
+                tagged.extend(self.published_points(curve, cells));
+            }
+        }
+        tagged
+    }
+
+    fn published_points(&self, curve: usize, cells: &[usize]) -> Vec<Tagged> {
+        let style = Style::new(colour(curve), Line::None, Marker::Ring);
+        let published =
+            |cell: &CellSummary| Estimate::new(Published::at(self.published, cell)?, None);
+        let shapes = cells
+            .iter()
+            .flat_map(|&cell| self.shapes(curve, &[cell], published));
+        let tag = |shape| Tagged {
+            series: Series { style, shape },
+            curve: Some(curve),
+            metric: None,
+        };
+        shapes.map(tag).collect()
+    }
+
+    /// A path for each run of cells that have a value, so that a failed cell leaves a gap.
+    fn shapes(
+        &self,
+        curve: usize,
+        cells: &[usize],
+        y: impl Fn(&CellSummary) -> Option<Estimate>,
+    ) -> Vec<Shape> {
+        let mut shapes = Vec::new();
+        let mut points = Vec::new();
+        for &index in cells {
+            let cell = &self.grid.cells[index];
+            if let Some(rows) = self.roles.rows {
+                let share = (curve as f64 + 0.5) / self.looks.curves as f64 - 0.5;
+                let row = Estimate::new(rows.of_cell[index] as f64 + ROW_SPREAD * share, None);
+                shapes.extend(y(cell).zip(row).map(|point| Shape::Path(vec![point])));
+            } else if self.roles.x_is_metric {
+                points.push((0.0, measurement(cell, &self.roles.x).zip(y(cell))));
+            } else if let Some(x) = cell.key(&self.roles.x).finite() {
+                points.push((x, Estimate::new(x, None).zip(y(cell))));
+            } else {
+                shapes.extend(y(cell).map(Shape::Level));
+            }
+        }
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let runs = points.split(|(_, point)| point.is_none());
+        let path = |run: &[(f64, _)]| Shape::Path(run.iter().filter_map(|p| p.1).collect());
+        shapes.extend(runs.filter(|run| !run.is_empty()).map(path));
+        shapes
+    }
+}
+
+fn measurement(cell: &CellSummary, column: &str) -> Option<Estimate> {
+    let statistic = cell.statistic(column)?;
+    // Some bounds depend on the draw, but a band around a dashed line would read as measurement.
+    let is_measured = Origin::of(column) == Origin::Measured;
+    Estimate::new(statistic.mean, statistic.se().filter(|_| is_measured))
+}
