@@ -17,14 +17,18 @@
 //! # Ok::<(), sharplaw_data::Error>(())
 //! ```
 
+mod arrays;
+mod classes;
 mod columns;
 mod dataset;
+mod download;
 mod error;
 mod files;
 mod fingerprint;
 mod images;
 mod moments;
 mod preprocess;
+mod read;
 mod rows;
 mod sampler;
 mod source;
@@ -33,6 +37,8 @@ mod store;
 mod stream;
 mod teacher;
 
+pub use arrays::{read_matrix, write_npz};
+pub use download::Progress;
 pub use error::Error;
 pub use fingerprint::matrix_fingerprint;
 pub use source::{Available, Facts, Sample, Source};

@@ -13,6 +13,21 @@ pub(crate) enum Values {
     Pixels(Vec<u8>),
 }
 
+impl Values {
+    /// Copies out one row, the rows being as long as `out`.
+    pub fn copy_row(&self, row: usize, out: &mut [f64]) {
+        let span = row * out.len()..(row + 1) * out.len();
+        let (bytes, divisor) = match self {
+            Self::Floats(floats) => return out.copy_from_slice(&floats[span]),
+            Self::Bytes(bytes) => (&bytes[span], 1.0),
+            Self::Pixels(bytes) => (&bytes[span], 255.0),
+        };
+        out.iter_mut()
+            .zip(bytes)
+            .for_each(|(x, &byte)| *x = f64::from(byte) / divisor);
+    }
+}
+
 /// Labelled points, one a row.
 #[derive(Clone, Debug)]
 pub(crate) struct Rows {
@@ -26,20 +41,18 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    /// Rows that are numbered in their file as they are here.
-    pub fn new(file: String, d: usize, values: Values, labels: Vec<f64>) -> Self {
-        let places = (1..=labels.len()).collect();
+    pub fn unlabelled(file: String, d: usize, values: Values, places: Vec<usize>) -> Self {
         Self {
             file,
             d,
             values,
-            labels,
+            labels: Vec::new(),
             places,
         }
     }
 
     pub fn len(&self) -> usize {
-        self.labels.len()
+        self.places.len()
     }
 
     pub fn bytes(&self) -> usize {
@@ -51,21 +64,11 @@ impl Rows {
         self.len() * (self.d * entry + 16)
     }
 
-    pub fn copy_row(&self, row: usize, out: &mut [f64]) {
-        let span = row * self.d..(row + 1) * self.d;
-        let (bytes, divisor) = match &self.values {
-            Values::Floats(floats) => return out.copy_from_slice(&floats[span]),
-            Values::Bytes(bytes) => (&bytes[span], 1.0),
-            Values::Pixels(bytes) => (&bytes[span], 255.0),
-        };
-        out.iter_mut()
-            .zip(bytes)
-            .for_each(|(x, &byte)| *x = f64::from(byte) / divisor);
-    }
-
     /// `count` points, the i-th being the row `row(i)`.
     pub fn points(&self, count: usize, row: &(dyn Fn(usize) -> usize + Sync)) -> Mat<f64> {
-        columns::build(self.d, count, &|i, point| self.copy_row(row(i), point))
+        columns::build(self.d, count, &|i, point| {
+            self.values.copy_row(row(i), point)
+        })
     }
 
     /// A copy of the given rows.

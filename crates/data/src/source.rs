@@ -7,7 +7,6 @@ use faer::{Mat, MatRef};
 
 use crate::dataset::Dataset;
 use crate::error::Error;
-use crate::fingerprint;
 use crate::preprocess::Pipeline;
 use crate::rows::{Rows, Values};
 use crate::sampler::{Law, POPULATION};
@@ -15,6 +14,7 @@ use crate::spec::{Covariance, Origin, Sampler, Spec, Step, Teacher};
 use crate::store::Store;
 use crate::stream::{Key, Purpose};
 use crate::teacher::Labeller;
+use crate::{files, fingerprint, images};
 
 /// The data of one trial. Points are columns.
 #[derive(Clone, Debug, PartialEq)]
@@ -100,8 +100,8 @@ impl Source {
                 path,
                 shuffle,
             } => {
-                let folder = store.folder(*set, path.as_deref())?;
-                let (train, test) = crate::images::load(*set, *classes, &folder)?;
+                let found = store.locate(*set, path.as_deref())?;
+                let (train, test) = images::load(&found, *classes)?;
                 Dataset::new(train, Some(test), *shuffle, seed)?
             }
             Origin::Files {
@@ -109,7 +109,7 @@ impl Source {
                 classes,
                 shuffle,
             } => {
-                let (train, test) = crate::files::load(files, classes.as_ref())?;
+                let (train, test) = files::load(files, classes.as_ref())?;
                 Dataset::new(train, test, *shuffle, seed)?
             }
         };
@@ -163,12 +163,13 @@ impl Source {
                     format!("the point or label at index {i} is not finite"),
                 ));
             }
-            Ok(Rows::new(
-                name.to_owned(),
+            Ok(Rows {
+                file: name.to_owned(),
                 d,
-                Values::Floats(values),
-                labels.to_vec(),
-            ))
+                values: Values::Floats(values),
+                labels: labels.to_vec(),
+                places: (1..=n).collect(),
+            })
         };
         let (train, test) = (
             rows("the training array", x, y)?,

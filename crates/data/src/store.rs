@@ -3,8 +3,11 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::download::{Downloader, Progress};
 use crate::error::Error;
-use crate::spec::ImageSet;
+use crate::images::catalogue;
+use crate::images::locate::{self, Found};
+use crate::spec::{ImageSet, Origin, Spec};
 
 /// The folder that holds a folder for each standard dataset, and how missing ones may be fetched.
 #[derive(Clone, Debug, Default)]
@@ -33,14 +36,69 @@ impl Store {
         }
     }
 
-    pub(crate) fn folder(&self, set: ImageSet, path: Option<&Path>) -> Result<PathBuf, Error> {
-        let stored = || self.root.as_ref().map(|root| root.join(set.name()));
-        path.map(Path::to_owned)
-            .or_else(stored)
-            .ok_or_else(|| Error::Missing {
-                name: set.name(),
-                advice: "no folder for datasets is known; set --data-dir or SHARPLAW_DATA_DIR"
-                    .to_owned(),
-            })
+    /// Makes sure that the files of a standard dataset are present, if `spec` names one. Missing
+    /// files are downloaded, unless the store is offline or `spec` gives a path of its own.
+    pub fn ensure(&self, spec: &Spec, progress: &mut dyn FnMut(Progress<'_>)) -> Result<(), Error> {
+        match &spec.origin {
+            Origin::Images {
+                set, path: None, ..
+            } => self.fetch(*set, progress).map(drop),
+            Origin::Images { set, path, .. } => self.locate(*set, path.as_deref()).map(drop),
+            Origin::Sampler { .. } | Origin::Files { .. } => Ok(()),
+        }
+    }
+
+    /// Downloads whichever files of `set` are missing, and returns the folder that holds the set.
+    pub fn fetch(
+        &self,
+        set: ImageSet,
+        progress: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<PathBuf, Error> {
+        let folder = self.folder(set)?;
+        if let (Err(absent), false) = (
+            locate::search(set, &folder, self.root.as_deref()),
+            self.offline,
+        ) {
+            let wanted: Vec<_> = catalogue::files(set)
+                .iter()
+                .filter(|file| absent.files.contains(&file.name))
+                .collect();
+            let addresses = match self
+                .mirror
+                .as_deref()
+                .map(|mirror| mirror.trim_end_matches('/'))
+            {
+                Some(mirror) => vec![format!("{mirror}/{}/", set.name()), format!("{mirror}/")],
+                None => vec![catalogue::address(set).to_owned()],
+            };
+            Downloader::from_env().install(&wanted, &addresses, &folder, progress)?;
+        }
+        Ok(self.locate(set, None)?.folder().to_owned())
+    }
+
+    pub(crate) fn locate(&self, set: ImageSet, path: Option<&Path>) -> Result<Found, Error> {
+        let (folder, root) = match path {
+            Some(path) => (path.to_owned(), None),
+            None => (self.folder(set)?, self.root.as_deref()),
+        };
+        locate::search(set, &folder, root).map_err(|absent| {
+            let name = set.name();
+            let otherwise = match (path, self.offline) {
+                (Some(_), _) => "Or leave out `path`, and it is downloaded".to_owned(),
+                (None, true) => format!("Downloads are off; `sharplaw data fetch {name}` does this without --offline or SHARPLAW_OFFLINE"),
+                (None, false) => format!("`sharplaw data fetch {name}` does this"),
+            };
+            let advice = format!("{}\n{otherwise}.", absent.advice(set, &folder));
+            Error::Missing { name, advice }
+        })
+    }
+
+    fn folder(&self, set: ImageSet) -> Result<PathBuf, Error> {
+        let folder = self.root.as_ref().map(|root| root.join(set.name()));
+        folder.ok_or_else(|| Error::Missing {
+            name: set.name(),
+            advice: "no folder for datasets is known; set --data-dir or SHARPLAW_DATA_DIR"
+                .to_owned(),
+        })
     }
 }

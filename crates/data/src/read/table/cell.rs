@@ -1,0 +1,151 @@
+//! The spellings of numbers.
+
+/// The decimal mark. The other of the two may separate thousands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Mark {
+    Point,
+    Comma,
+}
+
+const MISSING: [&str; 10] = [
+    "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "?", "-", ".",
+];
+// As pandas, R and Excel in its commonest languages write them.
+const TRUE: [&str; 7] = [
+    "true",
+    "wahr",
+    "vrai",
+    "verdadero",
+    "vero",
+    "waar",
+    "verdadeiro",
+];
+const FALSE: [&str; 5] = ["false", "falsch", "faux", "falso", "onwaar"];
+
+fn is_among(cell: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+/// Drops the padding, and the quotes that padding hid from the CSV reader.
+pub(super) fn clean(cell: &str) -> &str {
+    let cell = cell
+        .trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a'));
+    cell.strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+        .map_or(cell, str::trim)
+}
+
+/// A finite number, or a truth value as 1 or 0.
+pub(super) fn number(cell: &str, mark: Mark) -> Option<f64> {
+    let plain = if mark == Mark::Comma && cell.contains('.') {
+        None
+    } else {
+        cell.parse().ok()
+    };
+    let value: f64 = match plain {
+        Some(value) => value,
+        None if is_among(cell, &TRUE) => 1.0,
+        None if is_among(cell, &FALSE) => 0.0,
+        None => respell(cell, mark)?.parse().ok()?,
+    };
+    value.is_finite().then_some(value)
+}
+
+/// Whether the cell is a number with either mark.
+pub(super) fn is_number(cell: &str) -> bool {
+    number(cell, Mark::Point)
+        .or_else(|| number(cell, Mark::Comma))
+        .is_some()
+}
+
+/// Whether the cell stands in for a number that is missing or not finite.
+pub(super) fn is_missing(cell: &str) -> bool {
+    is_among(cell, &MISSING) || cell.parse().is_ok_and(|value: f64| !value.is_finite())
+}
+
+/// Rewrites a localised number as Rust reads it.
+fn respell(cell: &str, mark: Mark) -> Option<String> {
+    let (decimal, thousands) = if mark == Mark::Point {
+        ('.', ',')
+    } else {
+        (',', '.')
+    };
+    let cell = cell.replace('−', "-");
+    let (cell, exponent) = match cell.strip_suffix('%') {
+        Some(share) => (share.trim_end(), "e-2"),
+        None => (cell.as_str(), ""),
+    };
+    let (sign, cell) = cell.split_at(usize::from(cell.starts_with(['-', '+'])));
+    let (whole, fraction) = match cell.split_once(decimal) {
+        // "1," is a list that was split at its spaces.
+        Some((_, "")) => return None,
+        Some((whole, fraction)) => (whole, fraction),
+        None => (cell, ""),
+    };
+    let separates = |c: char| {
+        c == thousands || matches!(c, ' ' | '\u{a0}' | '\u{202f}' | '\u{2009}' | '\'' | '’')
+    };
+    let whole = if whole.contains(separates) {
+        let mut groups = whole.split(separates);
+        let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+        let first = groups.next()?;
+        let leads = (1..=3).contains(&first.len()) && is_digits(first) && !first.starts_with('0');
+        (leads && groups.all(|group| group.len() == 3 && is_digits(group)))
+            .then(|| whole.replace(separates, ""))?
+    } else {
+        whole.to_owned()
+    };
+    let point = if fraction.is_empty() { "" } else { "." };
+    Some(format!("{sign}{whole}{point}{fraction}{exponent}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_spelling_has_its_value_under_each_mark() {
+        let cases = [
+            ("12", Some(12.0), Some(12.0)),
+            ("-1.5e-3", Some(-0.0015), None),
+            ("−1,5E−03", None, Some(-0.0015)),
+            ("1,234", Some(1234.0), Some(1.234)),
+            ("1.234", Some(1.234), Some(1234.0)),
+            ("0.234", Some(0.234), None),
+            ("1,234.5", Some(1234.5), None),
+            ("1.234.567,5", None, Some(1_234_567.5)),
+            ("1\u{202f}234,5", None, Some(1234.5)),
+            ("1'234.5", Some(1234.5), None),
+            ("12,3 %", None, Some(0.123)),
+            ("TRUE", Some(1.0), Some(1.0)),
+        ];
+        for (cell, point, comma) in cases {
+            assert_eq!(
+                (number(cell, Mark::Point), number(cell, Mark::Comma)),
+                (point, comma),
+                "{cell}"
+            );
+        }
+    }
+
+    #[test]
+    fn near_numbers_are_not_numbers() {
+        for cell in [
+            "",
+            "-",
+            "%",
+            "1,",
+            "1 2",
+            "1,2,3",
+            "1.2.3",
+            "--1",
+            "NaN",
+            "inf",
+            "1e999",
+            "3 kg",
+            "2024-01-02",
+        ] {
+            assert!(!is_number(cell), "{cell}");
+        }
+    }
+}
