@@ -145,11 +145,7 @@ fn generate(layers: &[Mat<f64>], key: Key, purpose: Purpose, rows: Range<usize>)
                 point.iter_mut().for_each(|x| *x = x.max(LEAKY_SLOPE * *x));
             });
         }
-        points = Mat::from_fn(layer.ncols(), points.ncols(), |i, j| {
-            (0..layer.nrows())
-                .map(|l| layer[(l, i)] * points[(l, j)])
-                .sum()
-        });
+        points = sharplaw_linalg::product(layer.transpose(), points.as_ref());
     }
     points
 }
