@@ -1,4 +1,4 @@
-//! Gram matrices: formed, or applied to vectors without being formed.
+//! Forms Gram matrices.
 
 use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef};
@@ -6,8 +6,7 @@ use rayon::prelude::*;
 
 use crate::product::{tasks, update};
 use crate::real::Update;
-use crate::skinny::{PANEL, longest_first, normalised};
-use crate::{Real, Storage, add_scaled, column, column_mut};
+use crate::{Real, Storage, column, column_mut};
 
 /// dst += scale·aaᵀ, in the lower triangle.
 pub fn add_gram<T: Real>(dst: MatMut<'_, T>, scale: f64, a: MatRef<'_, T>) {
@@ -110,89 +109,10 @@ pub fn add_weighted_gram(
     );
 }
 
-/// Terms are summed in precision T over this many columns, and in f64 beyond.
-const RUN: usize = 512;
-
-/// Adds hhᵀx to `sums` for each vector x, with h cut to x's length and to its entry of `widths`.
-///
-/// Both products read a panel of h while it is in cache, so h crosses the memory bus once.
-pub fn gram_times<T: Real>(
-    h: MatRef<'_, T>,
-    widths: &[usize],
-    vectors: &[&[f64]],
-    sums: &mut [Vec<f64>],
-) {
-    let narrow: Vec<(Vec<T>, f64)> = vectors.iter().map(|x| normalised(x)).collect();
-    let order = longest_first(vectors);
-    let runs = widths
-        .iter()
-        .max()
-        .map_or(0, |&width| width.min(h.ncols()).div_ceil(RUN));
-    // Dealing the runs out in turn balances the parts, and fixes the order of every sum.
-    let parts = runs.min(2 * rayon::current_num_threads().max(2));
-    let partial_sums: Vec<Vec<Vec<f64>>> = (0..parts)
-        .into_par_iter()
-        .map(|part| {
-            let mut totals: Vec<Vec<f64>> = vectors.iter().map(|x| vec![0.0; x.len()]).collect();
-            for first in (part..runs).step_by(parts).map(|run| run * RUN) {
-                let active: Vec<usize> = order
-                    .iter()
-                    .copied()
-                    .filter(|&c| widths[c] > first)
-                    .collect();
-                let xs: Vec<&[T]> = active.iter().map(|&c| narrow[c].0.as_slice()).collect();
-                let left: Vec<usize> = active.iter().map(|&c| widths[c] - first).collect();
-                let run = h.subcols(first, RUN.min(h.ncols() - first));
-                for (&c, y) in active.iter().zip(run_times(run, &left, &xs)) {
-                    totals[c]
-                        .iter_mut()
-                        .zip(y)
-                        .for_each(|(total, y)| *total += y.into());
-                }
-            }
-            totals
-        })
-        .collect();
-    for totals in &partial_sums {
-        for (c, total) in totals.iter().enumerate() {
-            add_scaled(&mut sums[c], narrow[c].1, total);
-        }
-    }
-}
-
-fn run_times<T: Real>(h: MatRef<'_, T>, widths: &[usize], xs: &[&[T]]) -> Vec<Vec<T>> {
-    let mut results: Vec<Vec<T>> = xs.iter().map(|x| vec![T::ZERO; x.len()]).collect();
-    let mut weights = vec![T::ZERO; PANEL * xs.len()];
-    let end = widths.iter().max().map_or(0, |&width| width.min(h.ncols()));
-    let mut first = 0;
-    while first < end {
-        // A panel stops at the next width, so that each vector takes all of it or none.
-        let next_width = widths
-            .iter()
-            .copied()
-            .filter(|&width| width > first)
-            .fold(end, usize::min);
-        let panel = h.subcols(first, PANEL.min(next_width - first));
-        let wanted = |c: usize| widths[c] > first;
-        let xs: Vec<&[T]> = (0..xs.len())
-            .filter(|&c| wanted(c))
-            .map(|c| xs[c])
-            .collect();
-        let ys = results.iter_mut().enumerate().filter(|(c, _)| wanted(*c));
-        let mut ys: Vec<&mut [T]> = ys.map(|(_, y)| y.as_mut_slice()).collect();
-        let weights = &mut weights[..panel.ncols() * xs.len()];
-        T::dots(panel, &xs, weights);
-        T::axpys(panel, weights, &mut ys);
-        first += panel.ncols();
-    }
-    results
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::convert;
-    use crate::testing::{assert_near, leading_times, outer, ragged, random};
+    use crate::testing::{assert_near, outer, random};
 
     #[test]
     fn formed_grams_match_the_definition() {
@@ -214,27 +134,5 @@ mod tests {
                 assert_near(&weighted.col_as_slice(j)[j..], &entries, 1e-12);
             }
         }
-    }
-
-    #[test]
-    fn an_applied_gram_matches_the_formed_one_for_every_shape() {
-        fn check<T: Real>(tolerance: f64) {
-            let h = random(77, 1100, 3);
-            let mut narrow = Storage::<T>::zeros(77, 1100);
-            convert(narrow.view_mut(), h.as_ref());
-            let (vectors, widths) = (
-                ragged(&[40, 77, 77, 1, 77, 77, 33]),
-                [1100, 513, 1, 700, 1100, 37, 512],
-            );
-            let slices: Vec<&[f64]> = vectors.iter().map(Vec::as_slice).collect();
-            let mut sums: Vec<Vec<f64>> = vectors.iter().map(|x| vec![0.0; x.len()]).collect();
-            gram_times(narrow.view(), &widths, &slices, &mut sums);
-            for ((x, width), sum) in vectors.iter().zip(widths).zip(&sums) {
-                let cut = h.subcols(0, width).to_owned();
-                assert_near(sum, &leading_times(&outer(&cut, &cut), x), tolerance);
-            }
-        }
-        check::<f64>(1e-11);
-        check::<f32>(1e-3);
     }
 }

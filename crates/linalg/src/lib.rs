@@ -10,6 +10,7 @@
 mod cholesky;
 mod eigen;
 mod gram;
+mod implicit;
 mod product;
 mod real;
 mod skinny;
@@ -20,7 +21,8 @@ mod vector;
 
 pub use cholesky::cholesky_in_place;
 pub use eigen::{eigen, eigenvalues, operator_norm};
-pub use gram::{add_gram, add_weighted_gram, gram, gram_times};
+pub use gram::{add_gram, add_weighted_gram, gram};
+pub use implicit::{gram_times, gram_times_with_inner};
 pub use product::{flop_rate, multiply, multiply_add, product};
 pub use real::Real;
 pub use storage::{Storage, column, column_mut, convert, for_each_column};

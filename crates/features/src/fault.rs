@@ -1,0 +1,196 @@
+//! Evaluates an activation, and keeps what is not finite out of the sums.
+
+use std::fmt;
+use std::sync::Mutex;
+
+use faer::{Mat, MatRef};
+use sharplaw_activation::{Activation, EvalError, Order};
+use sharplaw_linalg::{Real, column, for_each_column};
+
+/// A precision in which activations are evaluated.
+pub trait Float: Real {
+    /// The largest usable value: sums of its square must stay finite.
+    const LIMIT: Self;
+    /// The time of one operation, against f64.
+    const COST: f64;
+
+    /// Evaluates the activation in this precision.
+    fn eval(
+        activation: &dyn Activation,
+        order: Order,
+        x: &[Self],
+        y: &mut [Self],
+    ) -> Result<(), EvalError>;
+}
+
+impl Float for f64 {
+    const LIMIT: Self = 1e100;
+    const COST: f64 = 1.0;
+
+    fn eval(
+        activation: &dyn Activation,
+        order: Order,
+        x: &[Self],
+        y: &mut [Self],
+    ) -> Result<(), EvalError> {
+        activation.eval(order, x, y)
+    }
+}
+
+impl Float for f32 {
+    const LIMIT: Self = 1e12;
+    const COST: f64 = 0.5;
+
+    fn eval(
+        activation: &dyn Activation,
+        order: Order,
+        x: &[Self],
+        y: &mut [Self],
+    ) -> Result<(), EvalError> {
+        activation.eval_f32(order, x, y)
+    }
+}
+
+/// An input at which an activation is unusable.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    order: Order,
+    x: f64,
+    result: Result<f64, EvalError>,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = match self.order {
+            Order::Value => "φ",
+            Order::First => "φ′",
+            Order::Second => "φ″",
+        };
+        write!(f, "{name}(x) at x = {:?} ", self.x as f32)?;
+        match &self.result {
+            Ok(value) if value.is_nan() => write!(f, "is not a number"),
+            Ok(value) if value.is_infinite() => write!(f, "is infinite"),
+            Ok(value) => write!(f, "is {value:.1e}: too large to square and sum"),
+            Err(error) => write!(f, "failed: {error}"),
+        }
+    }
+}
+
+/// Fills `y`, with zeros from the first unusable value on. Returns that value's place and fault.
+pub(crate) fn fill<T: Float>(
+    activation: &dyn Activation,
+    order: Order,
+    x: &[T],
+    y: &mut [T],
+) -> Option<(usize, Fault)> {
+    let mut outcome = T::eval(activation, order, x, y);
+    if outcome.is_ok() && T::all_within(y, T::LIMIT) {
+        return None;
+    }
+    let mut usable = x.len();
+    if outcome.is_err() {
+        // An error has no place, so bisect for the longest prefix without one.
+        let mut failing = x.len();
+        usable = 0;
+        while failing - usable > 1 {
+            let middle = usable.midpoint(failing);
+            match T::eval(
+                activation,
+                order,
+                &x[usable..middle],
+                &mut y[usable..middle],
+            ) {
+                Ok(()) => usable = middle,
+                Err(error) => (failing, outcome) = (middle, Err(error)),
+            }
+        }
+    }
+    let (place, result) = match y[..usable]
+        .iter()
+        .position(|&value| !T::all_within(&[value], T::LIMIT))
+    {
+        Some(place) => (place, Ok(y[place].into())),
+        None => (usable, Err(outcome.err()?)),
+    };
+    y[place..].fill(T::ZERO);
+    Some((
+        place,
+        Fault {
+            order,
+            x: x.get(place).map_or(0.0, |&x| x.into()),
+            result,
+        },
+    ))
+}
+
+/// Faults by sample and neuron. One that lies behind another in both is not kept.
+#[derive(Default)]
+pub(crate) struct Faults(Mutex<Vec<(usize, usize, Fault)>>);
+
+impl Faults {
+    fn with<R>(&self, read: impl FnOnce(&mut Vec<(usize, usize, Fault)>) -> R) -> R {
+        read(
+            &mut self
+                .0
+                .lock()
+                .unwrap_or_else(std::sync::PoisonError::into_inner),
+        )
+    }
+
+    pub fn record(&self, sample: usize, neuron: usize, fault: Fault) {
+        self.with(|faults| {
+            if !faults.iter().any(|&(i, j, _)| i <= sample && j <= neuron) {
+                faults.push((sample, neuron, fault));
+            }
+        });
+    }
+
+    /// How many of `samples` are still worth evaluating at this neuron.
+    pub fn usable_samples(&self, samples: usize, neuron: usize) -> usize {
+        self.with(|faults| {
+            faults
+                .iter()
+                .filter(|fault| fault.1 <= neuron)
+                .fold(samples, |n, fault| n.min(fault.0))
+        })
+    }
+
+    /// The fault at the earliest neuron among the first `n` samples and `k` neurons.
+    pub fn check(&self, n: usize, k: usize) -> Result<(), Fault> {
+        self.with(|faults| {
+            let inside = faults.iter().filter(|&&(i, j, _)| i < n && j < k);
+            inside
+                .min_by_key(|fault| fault.1)
+                .map_or(Ok(()), |fault| Err(fault.2.clone()))
+        })
+    }
+
+    /// A derivative of φ at Wᵀz, for the block of neurons that starts at `first`. A fault at a
+    /// test point spoils a model of any n.
+    pub fn at_test_points(
+        &self,
+        activation: &dyn Activation,
+        order: Order,
+        first: usize,
+        pre: MatRef<'_, f64>,
+    ) -> Mat<f64> {
+        let mut values = Mat::zeros(pre.nrows(), pre.ncols());
+        let found = Mutex::new(Vec::new());
+        for_each_column(values.as_mut(), |point, out| {
+            if let Some(fault) = fill(activation, order, column(pre, point), out) {
+                found
+                    .lock()
+                    .expect("pushing does not panic")
+                    .push((point, fault));
+            }
+        });
+        let found = found.into_inner().expect("pushing does not panic");
+        if let Some((_, (neuron, fault))) = found
+            .into_iter()
+            .min_by_key(|(point, (neuron, _))| (*neuron, *point))
+        {
+            self.record(0, first + neuron, fault);
+        }
+        values
+    }
+}
