@@ -1,0 +1,55 @@
+//! A parsed formula.
+
+use crate::graph::Graph;
+use crate::node::Node;
+use crate::{Error, Program, careful, derivative, parser};
+
+/// A formula in named variables.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Formula {
+    nodes: Vec<Node>,
+}
+
+impl Formula {
+    /// Parses `text`, in which `variables` may appear. Other methods know them by position.
+    pub fn parse(text: &str, variables: &[&str]) -> Result<Self, Error> {
+        parser::parse(text, variables).map(|nodes| Self { nodes })
+    }
+
+    /// Whether the variable at `index` appears.
+    pub fn uses(&self, index: usize) -> bool {
+        self.nodes.contains(&Node::Variable(index))
+    }
+
+    /// The value at one point, which must give a number for each variable that appears.
+    pub fn value(&self, variables: &[f64]) -> f64 {
+        careful::value(&self.nodes, variables, &mut Vec::new())
+    }
+
+    /// Compiles the derivative of the given order in the first variable, with the rest fixed at
+    /// `others`. Order 0 is the formula itself.
+    ///
+    /// At a kink, `min` and `max` have their slope from the left, `abs` has slope 0, and `if` has
+    /// the slope of the branch that it takes.
+    pub fn program(&self, order: usize, others: &[f64]) -> Program {
+        let mut nodes = Graph::simplify(self.fix(others));
+        for _ in 0..order {
+            nodes = derivative::of(&nodes);
+        }
+        Program::new(nodes)
+    }
+
+    /// A text that tells formulas apart, with all variables but the first fixed at `others`. It
+    /// ignores spacing, spare brackets, the variables' names and how numbers are spelt.
+    pub fn identity(&self, others: &[f64]) -> String {
+        // Stored runs are recognised by this text, so the names of operations must not change.
+        self.fix(others).map(|node| format!("{node:?};")).collect()
+    }
+
+    fn fix(&self, others: &[f64]) -> impl Iterator<Item = Node> {
+        self.nodes.iter().map(|&node| match node {
+            Node::Variable(index @ 1..) => Node::constant(others[index - 1]),
+            _ => node,
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! Splits a formula into numbers, names and symbols.
+
+use std::ops::Range;
+
+use crate::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Token<'a> {
+    Number(f64),
+    Name(&'a str),
+    Symbol(&'static str),
+    End,
+}
+
+/// Longer symbols come before their prefixes.
+const SYMBOLS: [&str; 15] = [
+    "**", "<=", ">=", "==", "!=", "<", ">", "+", "-", "*", "/", "^", "(", ")", ",",
+];
+
+/// The tokens of `text` with their spans. The last is `End`.
+pub(crate) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Error> {
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let start = text.len() - rest.len();
+        let (token, length) = if first.is_ascii_digit() || first == '.' {
+            let length = number_length(rest);
+            (number(&rest[..length], start)?, length)
+        } else if first.is_ascii_alphabetic() {
+            let length = prefix(rest, |c| c.is_ascii_alphanumeric() || c == '_');
+            (Token::Name(&rest[..length]), length)
+        } else if let Some(symbol) = SYMBOLS.iter().find(|&symbol| rest.starts_with(symbol)) {
+            (Token::Symbol(symbol), symbol.len())
+        } else {
+            return Err(Error::new(start..start + first.len_utf8(), stray(first)));
+        };
+        tokens.push((token, start..start + length));
+        rest = rest[length..].trim_start();
+    }
+    let end = text.trim_end().len();
+    tokens.push((Token::End, end..end));
+    Ok(tokens)
+}
+
+fn prefix(text: &str, accept: impl Fn(char) -> bool) -> usize {
+    text.len() - text.trim_start_matches(accept).len()
+}
+
+fn number_length(text: &str) -> usize {
+    let mantissa = prefix(text, |c| c.is_ascii_digit() || c == '.');
+    let Some(exponent) = text[mantissa..].strip_prefix(['e', 'E']) else {
+        return mantissa;
+    };
+    let unsigned = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
+    match prefix(unsigned, |c| c.is_ascii_digit()) {
+        0 => mantissa,
+        digits => text.len() - unsigned.len() + digits,
+    }
+}
+
+fn number(text: &str, start: usize) -> Result<Token<'static>, Error> {
+    let message = match text.parse::<f64>() {
+        Ok(value) if value.is_finite() => return Ok(Token::Number(value)),
+        Ok(_) => "this number is too large: the largest is about 1.8e308",
+        Err(_) => "this is not a number: write one like 2, 0.5 or 1e-3",
+    };
+    Err(Error::new(start..start + text.len(), message))
+}
+
+fn stray(character: char) -> String {
+    let advice = match character {
+        '−' | '–' => "write `-`",
+        '×' | '·' | '⋅' => "write `*`",
+        '²' => "write `^2`",
+        '³' => "write `^3`",
+        'π' => "write `pi`",
+        '√' => "write `sqrt(…)`",
+        '≤' => "write `<=`",
+        '≥' => "write `>=`",
+        '=' => "write only the right-hand side, or `==` to compare",
+        '|' => "write `abs(…)`",
+        '?' | ':' => "write `if(condition, a, b)`",
+        '[' | ']' | '{' | '}' => "use round brackets",
+        _ => "the operators are + - * / ^ and comparisons",
+    };
+    format!("a formula cannot contain {character:?}: {advice}")
+}
