@@ -1,15 +1,6 @@
 //! What the numerical crates need of an activation.
 
-/// Which of φ, φ′ and φ″ to evaluate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
-    /// φ.
-    Value,
-    /// φ′.
-    First,
-    /// φ″.
-    Second,
-}
+pub use sharplaw_plugin::Order;
 
 /// An activation's own report that it could not evaluate a block.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,17 +17,26 @@ pub trait Activation: Send + Sync {
 
     /// The same in single precision. The default goes through [`Activation::eval`].
     fn eval_f32(&self, order: Order, x: &[f32], y: &mut [f32]) -> Result<(), EvalError> {
-        const CHUNK: usize = 256;
-        let (mut wide_x, mut wide_y) = ([0.0; CHUNK], [0.0; CHUNK]);
-        for (x, y) in x.chunks(CHUNK).zip(y.chunks_mut(CHUNK)) {
-            for (wide, &narrow) in wide_x.iter_mut().zip(x) {
-                *wide = narrow.into();
-            }
-            self.eval(order, &wide_x[..x.len()], &mut wide_y[..x.len()])?;
-            for (narrow, &wide) in y.iter_mut().zip(&wide_y) {
-                *narrow = wide as f32;
-            }
-        }
-        Ok(())
+        through_f64(self, order, x, y)
     }
+}
+
+pub(crate) fn through_f64(
+    function: &(impl Activation + ?Sized),
+    order: Order,
+    x: &[f32],
+    y: &mut [f32],
+) -> Result<(), EvalError> {
+    const CHUNK: usize = 256;
+    let (mut wide_x, mut wide_y) = ([0.0; CHUNK], [0.0; CHUNK]);
+    for (x, y) in x.chunks(CHUNK).zip(y.chunks_mut(CHUNK)) {
+        for (wide, &narrow) in wide_x.iter_mut().zip(x) {
+            *wide = narrow.into();
+        }
+        function.eval(order, &wide_x[..x.len()], &mut wide_y[..x.len()])?;
+        for (narrow, &wide) in y.iter_mut().zip(&wide_y) {
+            *narrow = wide as f32;
+        }
+    }
+    Ok(())
 }
