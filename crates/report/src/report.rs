@@ -85,7 +85,7 @@ pub struct Report {
 
 impl Report {
     /// Renders `results.csv`, `summary.csv`, `fits.csv`, `figures/*` and `report.html`, in that
-    /// order, on the current rayon pool. The same input gives the same bytes.
+    /// order, on the current rayon pool. The same input gives the same bytes, except in the PDFs.
     ///
     /// Fails only if one of the plots fails [`PlotSpec::check`].
     pub fn render(&self, table: &Table) -> Result<Vec<File>, Error> {

@@ -62,6 +62,27 @@ pub(crate) enum Shape {
     Level(Estimate),
 }
 
+/// How a shape shows its errors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Errors {
+    None,
+    Band,
+    Bars,
+}
+
+impl Shape {
+    /// A band along a curve, and bars at points that stand alone or have errors both ways.
+    pub fn errors(&self) -> Errors {
+        match self {
+            Self::Path(points) if points.iter().any(|(x, _)| x.error > 0.0) => Errors::Bars,
+            Self::Path(points) if points.iter().all(|(_, y)| y.error == 0.0) => Errors::None,
+            Self::Path(points) if points.len() == 1 => Errors::Bars,
+            Self::Level(level) if level.error == 0.0 => Errors::None,
+            _ => Errors::Band,
+        }
+    }
+}
+
 /// A coordinate and its standard error.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Estimate {

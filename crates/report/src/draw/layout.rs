@@ -7,7 +7,7 @@ use super::legend::Legend;
 use super::panel::{Frame, TICK_LENGTH};
 use super::scale::Scale;
 use super::text::{HEADING, LABEL, SMALL};
-use super::{Canvas, Drawn, Figure, PT, Panel, Pixel, Spacing};
+use super::{COLOURS, Canvas, Drawn, Figure, PT, Panel, Pixel, Spacing};
 use crate::Axis;
 
 const MARGIN: i32 = 5 * PT;
@@ -30,16 +30,18 @@ pub(super) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn of(figure: &'a Figure) -> Self {
+        let curves = figure.legend.first().map_or(1, Vec::len);
         // One panel fills a column of a two-column paper, and two or three fill its width.
         let (width, mut height) = match figure.columns {
             _ if figure.is_inset => (130 * PT, 85 * PT),
+            1 if curves > COLOURS + 1 => (390 * PT, 290 * PT),
             1 => (205 * PT, 150 * PT),
             2 => (185 * PT, 135 * PT),
             _ => (130 * PT, 105 * PT),
         };
         let mut y_spacing = figure.y.spacing.clone();
         if let Spacing::Rows(names) = &mut y_spacing {
-            let marks = figure.legend.first().map_or(1, Vec::len).clamp(1, 8) as i32;
+            let marks = curves.clamp(1, 8) as i32;
             height = (names.len() as i32 * (9 + 3 * marks) * PT).max(45 * PT);
             for name in names {
                 *name = SMALL.wrap(name, WIDEST_ROW_NAME, 1).concat();

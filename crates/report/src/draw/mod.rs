@@ -16,7 +16,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 
 pub(crate) use export::export;
-pub(crate) use figure::{Estimate, Figure, Guide, Panel, Series, Shape, Spacing};
+pub(crate) use figure::{Errors, Estimate, Figure, Guide, Panel, Series, Shape, Spacing};
 pub(crate) use style::{COLOURS, INK, LOOKS, Line, Marker, Style, colour};
 
 use crate::Error;

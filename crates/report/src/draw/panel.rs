@@ -7,7 +7,9 @@ use plotters::style::text_anchor::HPos;
 use super::scale::Scale;
 use super::style::BAND_OPACITY;
 use super::text::SMALL;
-use super::{Canvas, Drawn, Estimate, INK, Line, PT, Panel, Pixel, Series, Shape};
+use super::{
+    Canvas, Drawn, Errors, Estimate, INK, Line, Marker, PT, Panel, Pixel, Series, Shape, Style,
+};
 
 pub(super) const TICK_LENGTH: i32 = 25;
 pub(super) const MARKER_RADIUS: i32 = 22;
@@ -34,8 +36,16 @@ impl Frame<'_> {
             let top = (self.corner.0 + self.size.0 / 2, y);
             return SMALL.draw(canvas, &lines, top, HPos::Center);
         }
-        // Layer by layer, so that no band covers another curve.
-        for layer in [Self::draw_errors, Self::draw_line, Self::draw_markers] {
+        // Layer by layer, so that no band covers another curve. Many bands must be fainter.
+        let bands = panel
+            .series
+            .iter()
+            .filter(|s| s.shape.errors() == Errors::Band);
+        let opacity = BAND_OPACITY.min(1.2 / bands.count().max(1) as f64);
+        for series in &panel.series {
+            self.draw_errors(canvas, series, opacity)?;
+        }
+        for layer in [Self::draw_line, Self::draw_markers] {
             for series in &panel.series {
                 layer(self, canvas, series)?;
             }
@@ -106,28 +116,25 @@ impl Frame<'_> {
         }
     }
 
-    /// A band along a curve, and bars at points that stand alone or have errors both ways.
-    fn draw_errors(&self, canvas: &Canvas, series: &Series) -> Drawn {
+    fn draw_errors(&self, canvas: &Canvas, series: &Series, opacity: f64) -> Drawn {
         let colour = series.style.colour;
-        if let Shape::Path(points) = &series.shape
-            && (points.len() == 1 || points.iter().any(|(x, _)| x.error > 0.0))
-        {
-            for (x, y) in points {
-                let across = [x.low(), x.high()].map(|x| self.pixel(x, y.value));
-                let upright = [y.low(), y.high()].map(|y| self.pixel(x.value, y));
-                for bar in [across, upright].into_iter().filter(|bar| bar[0] != bar[1]) {
-                    canvas.draw(&PathElement::new(bar, colour.stroke_width(7)))?;
-                }
+        match (series.shape.errors(), &series.shape) {
+            (Errors::Band, _) => {
+                let mut outline = self.trace(series, Estimate::low);
+                outline.extend(self.trace(series, Estimate::high).into_iter().rev());
+                canvas.draw(&Polygon::new(outline, colour.mix(opacity)))
             }
-            return Ok(());
+            (Errors::Bars, Shape::Path(points)) => {
+                let style = Style::new(colour, Line::Bar, Marker::None);
+                let bars = points.iter().flat_map(|(x, y)| {
+                    let across = [x.low(), x.high()].map(|x| self.pixel(x, y.value));
+                    [across, [y.low(), y.high()].map(|y| self.pixel(x.value, y))]
+                });
+                let mut bars = bars.filter(|bar| bar[0] != bar[1]);
+                bars.try_for_each(|bar| style.draw_line(canvas, &bar))
+            }
+            _ => Ok(()),
         }
-        let lower = self.trace(series, Estimate::low);
-        let upper = self.trace(series, Estimate::high);
-        if lower == upper {
-            return Ok(());
-        }
-        let outline: Vec<Pixel> = lower.into_iter().chain(upper.into_iter().rev()).collect();
-        canvas.draw(&Polygon::new(outline, colour.mix(BAND_OPACITY)))
     }
 
     fn draw_line(&self, canvas: &Canvas, series: &Series) -> Drawn {

@@ -6,7 +6,7 @@ use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, Value
 
 use super::text::SMALL;
 use super::{Estimate, PT, Spacing, ticks};
-use crate::{Axis, number};
+use crate::Axis;
 
 /// Room beyond the outermost values, as a share of their span.
 const PADDING: f64 = 0.06;
@@ -76,19 +76,12 @@ impl Scale {
             true => ticks::logarithmic(start, end),
             false => ticks::linear(start, end).collect(),
         };
-        // A few round settings, such as n = 400, 800 and 1600, are their own best ticks.
-        let mut settings: Vec<f64> = values
-            .iter()
-            .map(|v| number::snapped(v.value, 12))
-            .collect();
-        settings.retain(|&x| !(self.sets_zero_apart && x == 0.0));
-        settings.sort_by(f64::total_cmp);
-        settings.dedup();
-        let is_round = |&x: &f64| number::snapped(x, 3) == x;
-        if axis == Axis::X && settings.len() >= 2 && settings.iter().all(is_round) {
-            choices.insert(0, settings);
-        } else if self.is_log {
-            self.minor_ticks = ticks::minor(start, end);
+        if axis == Axis::X {
+            let mut settings: Vec<f64> = values.iter().map(|v| v.value).collect();
+            settings.retain(|&x| !(self.sets_zero_apart && x == 0.0));
+            settings.sort_by(f64::total_cmp);
+            settings.dedup();
+            choices.splice(0..0, ticks::of_settings(&settings, self.is_log));
         }
         let labelled = choices
             .into_iter()
@@ -110,6 +103,19 @@ impl Scale {
         };
         let mut clear = labelled.filter(|ticks| ticks.windows(2).all(is_clear));
         self.ticks = clear.next().unwrap_or_default();
+        let minor = if self.is_log {
+            ticks::minor(start, end)
+        } else {
+            Vec::new()
+        };
+        // Ticks that fall between the minor lines would make an uneven grid.
+        if self
+            .ticks
+            .iter()
+            .all(|(x, _)| *x == 0.0 || minor.contains(x))
+        {
+            self.minor_ticks = minor;
+        }
     }
 
     /// From 0 at the start of the axis to 1 at its end. An error band may be cut off at either.

@@ -60,6 +60,8 @@ pub(crate) enum Line {
     Dashed(usize),
     /// A stretch of error band, for the legend.
     Band,
+    /// An error bar.
+    Bar,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +97,7 @@ impl Style {
                 let stroke = self.colour.stroke_width(10);
                 canvas.draw(&DashedPathElement::new(points, dash, gap, stroke))
             }
+            Line::Bar => canvas.draw(&PathElement::new(points, self.colour.stroke_width(6))),
             Line::Band => {
                 let stroke = self.colour.mix(BAND_OPACITY).stroke_width(6 * PT as u32);
                 canvas.draw(&PathElement::new(points, stroke))

@@ -43,12 +43,23 @@ impl Font {
     pub fn wrap(self, text: &str, width: i32, most_lines: usize) -> Vec<String> {
         let mut limit = text.chars().count().min(200 * most_lines);
         loop {
-            let lines = self.break_lines(&names::abridged(text, limit), width);
+            let abridged = names::abridged(text, limit);
+            let lines = self.break_lines(&abridged, width);
             if lines.len() <= most_lines || limit <= 1 {
-                return lines;
+                return self.balance(&abridged, lines, width);
             }
             limit -= 1 + limit / 20;
         }
+    }
+
+    /// As many lines, of more even length.
+    fn balance(self, text: &str, lines: Vec<String>, width: i32) -> Vec<String> {
+        if lines.len() < 2 {
+            return lines;
+        }
+        let narrower = (7..10).map(|tenths| self.break_lines(text, width * tenths / 10));
+        let mut as_many = narrower.filter(|narrower| narrower.len() == lines.len());
+        as_many.next().unwrap_or_else(|| lines.clone())
     }
 
     fn break_lines(self, text: &str, width: i32) -> Vec<String> {

@@ -21,11 +21,29 @@ pub(super) fn logarithmic(low: f64, high: f64) -> Vec<Vec<f64>> {
     if high / low < 4.0 {
         return linear(low, high).collect();
     }
-    let dense = [&[1, 2, 3, 4, 6][..], &[1, 2, 5], &[1, 3]];
+    let dense = [&[1, 2, 3, 5, 7][..], &[1, 2, 3, 5], &[1, 2, 5], &[1, 3]];
     let dense = dense.map(|digits| multiples(low, high, digits, 1));
     let strides = [1, 2, 3, 4, 5, 10, 20, 50, 100, 200];
     let sparse = strides.map(|stride| multiples(low, high, &[1], stride));
     dense.into_iter().chain(sparse).collect()
+}
+
+/// Ticks that follow the values swept: the values themselves if they are few and round, such as
+/// 400, 800 and 1600, else doublings from the first to the last.
+pub(super) fn of_settings(settings: &[f64], is_log: bool) -> Vec<Vec<f64>> {
+    let [first, .., last] = *settings else {
+        return Vec::new();
+    };
+    let doublings = (0..MOST as i32).map(|power| first * 2f64.powi(power));
+    let mut doublings: Vec<f64> = doublings.take_while(|&x| x <= last).collect();
+    if !is_log || doublings.len() < 3 || doublings.last() != Some(&last) {
+        doublings.clear();
+    }
+    let is_round = |&x: &f64| [x, 4.0 * x].iter().any(|&x| number::snapped(x, 2) == x);
+    let choices = [settings.to_vec(), doublings].into_iter();
+    choices
+        .filter(|ticks| !ticks.is_empty() && ticks.iter().all(is_round))
+        .collect()
 }
 
 /// The unlabelled lines that show an axis to be logarithmic.
@@ -54,7 +72,7 @@ pub(super) fn labels(ticks: &[f64], is_log: bool) -> Vec<String> {
     let sizes = || ticks.iter().map(|tick| tick.abs()).filter(|&x| x > 0.0);
     let is_decades =
         is_log && ticks.len() > 3 && sizes().all(|x| format!("{x:e}").starts_with("1e"));
-    let plain = if is_decades { 1e-2..2e3 } else { 1e-4..1e6 };
+    let plain = if is_decades { 1e-3..2e3 } else { 1e-4..1e6 };
     let is_plain = sizes().all(|x| plain.contains(&x));
     let decimals = |tick: &f64| tick.to_string().split_once('.').map_or(0, |(_, d)| d.len());
     let decimals = ticks.iter().map(decimals).max().unwrap_or(0);

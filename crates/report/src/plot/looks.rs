@@ -1,6 +1,6 @@
 //! Which style stands for which curve and metric, and the legend that says so.
 
-use crate::draw::{INK, Line, Marker, Panel, Series, Shape, Style, colour};
+use crate::draw::{Errors, INK, Line, Marker, Panel, Series, Shape, Style, colour};
 use crate::names::{self, Origin};
 
 /// Colour tells curves apart, and the line or marker tells metrics apart. With one curve, or one
@@ -98,21 +98,12 @@ impl Looks<'_> {
         if has(None) {
             key("published", Line::None, Marker::Ring);
         }
-        if drawn.iter().any(|tagged| has_band(&tagged.series)) {
-            key("± 1 standard error", Line::Band, Marker::None);
+        let shows = |errors| drawn.iter().any(|t| t.series.shape.errors() == errors);
+        let swatches = [(Errors::Band, Line::Band), (Errors::Bars, Line::Bar)];
+        if let Some((_, line)) = swatches.into_iter().find(|(errors, _)| shows(*errors)) {
+            key("± 1 standard error", line, Marker::None);
         }
         vec![curves.collect(), keys]
-    }
-}
-
-fn has_band(series: &Series) -> bool {
-    match &series.shape {
-        Shape::Level(level) => level.error > 0.0,
-        Shape::Path(points) => {
-            points.len() > 1
-                && points.iter().all(|(x, _)| x.error == 0.0)
-                && points.iter().any(|(_, y)| y.error > 0.0)
-        }
     }
 }
 

@@ -1,0 +1,151 @@
+//! report.html and its findings.
+
+use sharplaw_report::{Profile, Published, Report};
+
+use crate::support::{Cell, Output, Sweep, normal};
+
+const WIDTHS: [f64; 5] = [100.0, 200.0, 400.0, 800.0, 1600.0];
+
+fn page(trials: u64, s: impl Fn(&Cell, u64) -> f64) -> String {
+    Output::of(&Sweep::new().k(&WIDTHS).sensitivities(trials, s)).page()
+}
+
+#[track_caller]
+fn assert_says(page: &str, text: &str) {
+    let findings = page.split("<section").nth(1).unwrap();
+    assert!(findings.contains(text), "no {text:?} in {findings}");
+}
+
+/// Plus and minus in turn, so that an even number of trials has a known mean.
+fn sign(trial: u64) -> f64 {
+    [1.0, -1.0][trial as usize % 2]
+}
+
+#[test]
+fn a_fall_is_stated_with_its_exponent_even_under_noise_that_cells_share() {
+    let page = page(10, |cell, trial| {
+        (1.0 + 0.3 * sign(trial)) * 100.0 / cell.k.sqrt()
+    });
+    assert_says(
+        &page,
+        "S falls from 10.0 ± 1.0 at k = 100 to 2.50 ± 0.25 at k = 1600",
+    );
+    assert_says(
+        &page,
+        "the fitted exponent in k is −0.50 (95% interval −0.5",
+    );
+}
+
+#[test]
+fn no_change_is_claimed_within_the_scatter_or_from_one_trial() {
+    let s = |cell: &Cell, trial| 10.0 + cell.k / 1600.0 * (0.1 + sign(trial));
+    assert_says(&page(10, s), "S shows no clear change");
+    assert_says(&page(1, s), "In a single trial, S goes from");
+    assert_says(
+        &page(10, |cell, _| 1.0 + 1e-15 * cell.k),
+        "S shows no clear change",
+    );
+}
+
+#[test]
+fn a_peak_is_not_hidden_behind_an_exponent() {
+    let page = page(4, |cell, trial| match cell.k {
+        400.0 => 100.0 + 50.0 * sign(trial),
+        _ => 10.0 + normal(cell.k, trial),
+    });
+    assert_says(&page, "peaks at 100 ± 29 at k = 400");
+    assert!(!page.contains("fitted exponent"));
+}
+
+#[test]
+fn a_low_s_stands_beside_the_error_and_the_size_of_the_output() {
+    let metrics = ["sensitivity", "test_mse", "output_rms", "train_mse"];
+    let sweep = Sweep::new().activations(&["tanh", "square"]);
+    let table = sweep.table(4, &metrics, |cell, trial| {
+        let values = match cell.activation.as_str() {
+            "tanh" => [20.0 + sign(trial), 0.25, 0.75, 1e-28],
+            _ => [2.0, 1.0, 0.125, 0.5],
+        };
+        Ok(values.map(Into::into).into())
+    });
+    let page = Output::of(&table).page();
+    assert_says(
+        &page,
+        "lowest for square (S = 2; test error 1, output rms 0.1250)",
+    );
+    assert_says(&page, "The gap is larger than the trials' scatter explains");
+    assert_says(
+        &page,
+        "In 1 of 2 cells the model does not fit its training data exactly",
+    );
+    assert_eq!(page.matches("f is near zero").count(), 1);
+}
+
+#[test]
+fn the_prediction_is_held_against_the_root_mean_square_and_the_paper_against_the_mean() {
+    let metrics = ["sensitivity", "sensitivity_rms", "predicted"];
+    let table = Sweep::new().table(2, &metrics, |_, trial| {
+        let s = [1.0, 7.0][trial as usize];
+        Ok([s, s, 5.5].map(Into::into).into())
+    });
+    let (activation, n, k) = ("tanh".into(), 400, 5000);
+    let report = Report {
+        published: vec![Published {
+            activation,
+            n,
+            k,
+            sensitivity: 5.0,
+        }],
+        ..Report::default()
+    };
+    let page = Output::with(&report, &table).page();
+    assert_says(&page, "root mean square of S by 10.0%");
+    assert_says(&page, "differs from the paper's by 20.0%");
+}
+
+/// A run with every section of the page, and `text` wherever a user's words can go.
+pub fn full_run(text: &str) -> Output {
+    let sweep = Sweep::new().activations(&["tanh", text]);
+    let sweep = sweep.k(&[1000.0, 90.0, f64::INFINITY, 200.0]);
+    let metrics = ["sensitivity", "test_mse", "output_rms"];
+    let table = sweep.table(3, &metrics, |cell, trial| {
+        if cell.activation == text && cell.k == 200.0 {
+            return Err(format!("failure {text}"));
+        }
+        let s = (5.0 + 900.0 / cell.k) * (1.0 + 0.1 * normal(cell.k, trial));
+        Ok([s, s / 5.0, 1.0 / s].map(Into::into).into())
+    });
+    let profile = |label: &str, phi: fn(f64) -> [f64; 3]| Profile {
+        label: label.to_owned(),
+        samples: (-40..=40).map(|i| phi(f64::from(i) / 10.0)).collect(),
+        facts: vec![(format!("fact {text}"), format!("value {text}"))],
+        verdicts: vec![format!("verdict {text}")],
+    };
+    let report = Report {
+        title: format!("title {text}"),
+        warnings: vec![format!("warning {text}")],
+        missing: vec![format!("missing {text}")],
+        provenance: vec![(format!("name {text}"), format!("hash {text}"))],
+        config: format!("config {text}"),
+        profiles: vec![
+            profile("tanh", |x| [x, x.tanh(), x.cosh().powi(-2)]),
+            profile(text, |x| [x, x.ln(), x.recip()]),
+        ],
+        ..Report::default()
+    };
+    Output::with(&report, &table)
+}
+
+#[test]
+fn every_section_is_there_and_users_text_stays_text_in_each() {
+    let page = full_run("<script>\"&").page();
+    let places = "title warning missing name hash config fact value verdict failure";
+    for place in places.split(' ') {
+        assert!(
+            page.contains(&format!("{place} &lt;script&gt;&quot;&amp;")),
+            "{place}"
+        );
+    }
+    assert_eq!(page.matches("<script").count(), 1);
+    assert!(page.contains("k = 200 (3 trials)"));
+}

@@ -1,0 +1,109 @@
+//! Reads a figure back.
+
+use resvg::usvg::{self, Node, Rect, Tree};
+
+use crate::support::Output;
+
+/// A figure as the renderer sees it, once no text in it is cut off or covers another.
+pub struct Seen {
+    pub texts: Vec<String>,
+    pub svg: String,
+    caption: String,
+}
+
+impl Seen {
+    #[track_caller]
+    pub fn of(case: &str, output: &Output, name: &str) -> Self {
+        output.save(case);
+        assert!(
+            output
+                .bytes(&format!("figures/{name}.png"))
+                .starts_with(b"\x89PNG")
+        );
+        assert!(
+            output
+                .bytes(&format!("figures/{name}.pdf"))
+                .starts_with(b"%PDF")
+        );
+        let svg = output.text(&format!("figures/{name}.svg")).to_owned();
+        let mut options = usvg::Options::default();
+        let font = include_bytes!("../../fonts/DejaVuSans.ttf");
+        options.fontdb_mut().load_font_data(font.to_vec());
+        let tree = Tree::from_str(&svg, &options).unwrap();
+        let mut texts = Vec::new();
+        collect_texts(tree.root(), &mut texts);
+        let sheet = tree.size().to_non_zero_rect(0.0, 0.0);
+        for (index, (text, at)) in texts.iter().enumerate() {
+            let is_inside = at.left() >= 0.0 && at.right() <= sheet.right();
+            let is_inside = is_inside && at.top() >= 0.0 && at.bottom() <= sheet.bottom();
+            assert!(is_inside, "{case}: {text:?} is cut off");
+            for (other, there) in &texts[..index] {
+                assert!(
+                    at.intersect(there).is_none(),
+                    "{case}: {text:?} covers {other:?}"
+                );
+            }
+        }
+        let page = output.page();
+        let (_, caption) = page.split_once("<figcaption>").unwrap();
+        Self {
+            texts: texts.into_iter().map(|(text, _)| text).collect(),
+            svg,
+            caption: caption.split_once("</figcaption>").unwrap().0.to_owned(),
+        }
+    }
+
+    #[track_caller]
+    pub fn says(self, expected: &[&str]) -> Self {
+        for text in expected {
+            assert!(self.count(text) > 0, "no {text:?} in {:?}", self.texts);
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn explains(self, text: &str) -> Self {
+        assert!(
+            self.caption.contains(text),
+            "no {text:?} in {}",
+            self.caption
+        );
+        self
+    }
+
+    pub fn count(&self, text: &str) -> usize {
+        self.texts.iter().filter(|other| *other == text).count()
+    }
+
+    /// The solid lines in the first colour, apart from the legend's, which comes last.
+    pub fn first_curves(&self) -> Vec<Vec<(f64, f64)>> {
+        let is_curve = |line: &&str| line.contains(r##"stroke="#0072B2" stroke-width="11""##);
+        let points = |line: &str| {
+            let list = line
+                .split_once("points=\"")
+                .unwrap()
+                .1
+                .trim_end_matches("\"/>");
+            let pairs = list
+                .split_whitespace()
+                .map(|pair| pair.split_once(',').unwrap());
+            pairs
+                .map(|(x, y)| (x.parse().unwrap(), y.parse().unwrap()))
+                .collect()
+        };
+        self.svg.lines().filter(is_curve).map(points).collect()
+    }
+}
+
+fn collect_texts(group: &usvg::Group, texts: &mut Vec<(String, Rect)>) {
+    for node in group.children() {
+        match node {
+            Node::Group(group) => collect_texts(group, texts),
+            Node::Text(text) => {
+                let chunks = text.chunks().iter().map(|chunk| chunk.text());
+                texts.push((chunks.collect(), text.abs_bounding_box()));
+            }
+            _ => {}
+        }
+    }
+}
