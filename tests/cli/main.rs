@@ -1,3 +1,4 @@
 //! Runs the real executable in scratch folders.
 
+mod inspect;
 mod support;

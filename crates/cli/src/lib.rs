@@ -11,6 +11,7 @@ mod commands;
 mod error;
 mod flags;
 mod output;
+mod registry;
 
 use std::process::ExitCode;
 

@@ -1,6 +1,7 @@
 //! The subcommands, one a file.
 
 mod completions;
+mod inspect;
 
 use crate::Context;
 use crate::error::Result;
@@ -8,12 +9,14 @@ use crate::error::Result;
 /// A subcommand. Its help is the doc comment of its `Args`.
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
+    Inspect(inspect::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     pub fn run(self, context: &Context) -> Result {
         match self {
+            Self::Inspect(args) => inspect::run(args, context),
             Self::Completions(args) => completions::run(args, context),
         }
     }
