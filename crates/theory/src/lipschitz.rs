@@ -53,7 +53,8 @@ impl Lipschitz {
 
 /// The largest slope, unless it keeps growing with the window or as the step shrinks.
 fn steepest(function: Function, edges: &[f64]) -> Option<f64> {
-    let noise = 1e-6 * function.scale().ok()?;
+    // What rounding can add to a quotient at the finer step.
+    let noise = 1e-8 * function.scale().ok()?;
     // The survey's panels are narrow wherever the function has a sharp feature.
     let near = edges.windows(2).flat_map(|pair| grid(pair[0], pair[1], 16));
     let near: Vec<f64> = near.filter(|x| x.abs() <= NEAREST).collect();
@@ -80,10 +81,13 @@ fn steepest(function: Function, edges: &[f64]) -> Option<f64> {
     let finer = zoom(function, best.x, STEP, 0.01 * STEP * best.x.abs().max(1.0))?;
     if growing || finer.slope > 1.2 * best.slope + noise {
         None
-    } else if finer.slope <= noise {
+    } else if best.slope <= noise {
         Some(0.0)
     } else {
-        format!("{:.5e}", finer.slope).parse().ok()
+        // The finer step gets closer to a kink, but is the noisier.
+        format!("{:.5e}", best.slope.max(finer.slope - noise))
+            .parse()
+            .ok()
     }
 }
 

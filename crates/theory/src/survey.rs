@@ -192,7 +192,10 @@ impl Survey {
         Ok(if power > -0.01 {
             Some(Break::Pole(power))
         } else if step.abs() > visible.max(0.97 * (right[1] - left[1]).abs()) {
-            Some(Break::Jump(step))
+            // The slopes on either side are taken out.
+            Some(Break::Jump(
+                step - (right[1] - left[1] - step) / (RATIO - 1.0),
+            ))
         } else {
             (power > -0.95).then_some(Break::Cusp)
         })

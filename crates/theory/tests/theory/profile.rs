@@ -16,6 +16,7 @@ fn lipschitz_constants_match_closed_forms() {
         (TANH, [Some(1.0), Some(bend), Some(2.0)]),
         (LOG_COSH, [Some(1.0), Some(1.0), Some(bend)]),
         (COS, [Some(1.0); 3]),
+        (Phi(|x| [1e5 + x.cos(), -x.sin(), -x.cos()]), [Some(1.0); 3]),
         (LINEAR, [Some(2.0), Some(0.0), Some(0.0)]),
         (SQUARE, [None, Some(2.0), Some(0.0)]),
         (RELU, [Some(1.0), None, None]),
