@@ -71,7 +71,7 @@ pub(crate) fn all<'a>(grid: &Grid<'a>) -> Vec<CurveFits<'a>> {
             };
             for against in SIZES.into_iter().filter(|size| moves(size)) {
                 let metrics = grid.columns.numeric_metrics();
-                let metrics = metrics.filter(|(_, name)| !is_rounding(name, &cells));
+                let metrics = metrics.filter(|(_, name)| !is_trivial(name, &cells));
                 let fits = metrics.filter_map(|(place, metric)| {
                     let slope = exponent(&cells, place, against)?;
                     Some(Fit {
@@ -92,8 +92,10 @@ pub(crate) fn all<'a>(grid: &Grid<'a>) -> Vec<CurveFits<'a>> {
     all
 }
 
-/// Whether a metric shows the arithmetic here, rather than the model.
-fn is_rounding(metric: &str, cells: &[&CellSummary]) -> bool {
+/// Whether a metric is only rounding error here, or a ratio of the sizes themselves.
+fn is_trivial(metric: &str, cells: &[&CellSummary]) -> bool {
     let is_exact = |cell: &&CellSummary| cell.statistic(metric).is_some_and(|s| s.mean < EXACT_FIT);
-    metric == "residual" || metric == "train_mse" && cells.iter().any(is_exact)
+    metric == "residual"
+        || metric.contains("_over_")
+        || metric == "train_mse" && cells.iter().any(is_exact)
 }

@@ -26,70 +26,75 @@ impl Origin {
 /// The sizes, each of which may be a formula in those before it.
 pub(crate) const SIZES: [&str; 3] = ["d", "n", "k"];
 
-/// A column, its title, and the quantity that it shares an axis with.
-const TITLES: &[(&str, &str, &str)] = &[
-    ("d", "input dimension d", ""),
-    ("n", "training samples n", ""),
-    ("k", "width k", ""),
-    ("p", "parameters p", ""),
-    ("output_scale", "output scale s", ""),
-    ("delta", "attack budget δ", ""),
-    ("sensitivity", "sensitivity S", "sensitivity S"),
-    ("sensitivity_max", "largest S", "sensitivity S"),
-    ("sensitivity_rms", "root mean square of S", "sensitivity S"),
-    (
-        "tangent_sensitivity",
-        "tangent sensitivity",
-        "sensitivity S",
-    ),
-    (
-        "lipschitz_lower",
-        "largest S found on the sphere",
-        "sensitivity S",
-    ),
-    (
-        "predicted",
-        "predicted rms of S (heuristic)",
-        "sensitivity S",
-    ),
-    ("train_mse", "training error (MSE)", "mean squared error"),
-    ("test_mse", "test error (MSE)", "mean squared error"),
-    ("test_accuracy", "test accuracy", "accuracy"),
-    ("attack_accuracy", "accuracy under attack", "accuracy"),
-    ("output_rms", "root mean square of f", ""),
-    ("attack_shift", "change in f under attack", "change in f"),
-    ("average_stability", "average stability", "change in f"),
-    ("lambda_min", "smallest eigenvalue of K", "eigenvalue"),
-    ("lambda_max", "largest eigenvalue of K", "eigenvalue"),
-    (
-        "centered_lambda_min",
-        "smallest eigenvalue of centred K",
-        "eigenvalue",
-    ),
-    (
-        "centered_lambda_max",
-        "largest eigenvalue of centred K",
-        "eigenvalue",
-    ),
-    ("a_fro", "Frobenius norm of A", "norm"),
-    ("a_op", "operator norm of A", "norm"),
-    ("centered_a_fro", "Frobenius norm of centred A", "norm"),
-    (
-        "interaction_fro",
-        "Frobenius norm of the interaction",
-        "norm",
-    ),
-    ("interaction_op", "operator norm of the interaction", "norm"),
-];
+/// Any column that is not here goes by its own name.
+fn known_title(column: &str) -> Option<&'static str> {
+    Some(match column {
+        "d" => "input dimension d",
+        "n" => "training samples n",
+        "k" => "width k",
+        "p" => "parameters p",
+        "output_scale" => "output scale s",
+        "delta" => "attack budget δ",
+        "sensitivity" => "sensitivity S",
+        "sensitivity_max" => "largest S",
+        "sensitivity_rms" => "root mean square of S",
+        "lipschitz_lower" => "largest S found on the sphere",
+        "train_mse" => "training error (MSE)",
+        "test_mse" => "test error (MSE)",
+        "attack_accuracy" => "accuracy under attack",
+        "output_rms" => "root mean square of f",
+        "attack_shift" => "change in f under attack",
+        "lambda_min" => "smallest eigenvalue of K",
+        "lambda_max" => "largest eigenvalue of K",
+        "centered_lambda_min" => "smallest eigenvalue of centred K",
+        "centered_lambda_max" => "largest eigenvalue of centred K",
+        "a_fro" => "Frobenius norm of A",
+        "a_op" => "operator norm of A",
+        "centered_a_fro" => "Frobenius norm of centred A",
+        "interaction_fro" => "Frobenius norm of the interaction",
+        "interaction_op" => "operator norm of the interaction",
+        "interaction_ratio" => "interaction norm / (k√(n/d))",
+        "predicted" => "predicted rms of S (heuristic)",
+        "universal_rate" => "universal law, √(nd/p)",
+        "rf_lower_rate" => "Theorem 4.5, n^(1/6)",
+        "ntk_upper_rate" => "Theorem 5.4",
+        "noise_bound" => "lower bound of Theorem 4.6",
+        "a_lower_bound" => "lower bound of Theorem 4.7",
+        "a_upper_bound" => "upper bound of Theorem 4.7",
+        "centering_rate" => "effect of centring, √(n+d)/d",
+        "interaction_limit" => "limit of Theorem 4.8, (E φ′)²",
+        "interaction_op_rate" => "Lemma D.3",
+        "lambda_min_rate" => "k for rf, kd for ntk",
+        "centered_lambda_max_rate" => "Lemma C.8, k(n+d)/d",
+        "n_over_k" => "n/k",
+        "d_over_k" => "d/k",
+        "n_over_d1_5" => "n/d^1.5",
+        "n_over_kd" => "n/(kd)",
+        _ => return None,
+    })
+}
 
-fn entry(column: &str) -> Option<&'static (&'static str, &'static str, &'static str)> {
-    TITLES.iter().find(|(name, ..)| *name == column)
+/// The quantity that a metric has in common with others, which can name their axis.
+fn quantity(metric: &str) -> Option<&'static str> {
+    let by_part = [
+        ("sensitivity", "sensitivity S"),
+        ("lipschitz", "sensitivity S"),
+        ("_mse", "mean squared error"),
+        ("_accuracy", "accuracy"),
+        ("_shift", "change in f"),
+        ("_stability", "change in f"),
+        ("lambda_", "eigenvalue"),
+        ("_fro", "norm"),
+        ("_op", "norm"),
+    ];
+    let found = by_part.into_iter().find(|(part, _)| metric.contains(part));
+    found.map(|(_, quantity)| quantity)
 }
 
 /// A column's name on an axis or in a legend.
 pub(crate) fn title(column: &str) -> String {
-    match (entry(column), column.strip_prefix("param_")) {
-        (Some((_, title, _)), _) => title.to_string(),
+    match (known_title(column), column.strip_prefix("param_")) {
+        (Some(title), _) => title.to_owned(),
         (None, Some(parameter)) => format!("activation parameter {parameter}"),
         (None, None) => column.replace('_', " "),
     }
@@ -111,17 +116,12 @@ pub(crate) fn shared_title(columns: &[String]) -> String {
     if named.is_empty() {
         named.extend(columns);
     }
-    let quantity = |column: &&String| entry(column).map_or("", |entry| entry.2);
-    match named.as_slice() {
-        [only] => title(only),
-        [first, rest @ ..]
-            if !quantity(first).is_empty()
-                && rest.iter().all(|other| quantity(other) == quantity(first)) =>
-        {
-            quantity(first).to_owned()
-        }
-        _ => "value (see legend)".to_owned(),
+    if let [only] = named[..] {
+        return title(only);
     }
+    let quantities = named.iter().map(|metric| quantity(metric));
+    let common = quantities.reduce(|a, b| a.filter(|_| a == b)).flatten();
+    common.unwrap_or("value (see legend)").to_owned()
 }
 
 /// A user's text on one line and in at most so many characters. The middle goes, since labels

@@ -91,7 +91,7 @@ fn extremes(grid: &Grid, cells: &[usize], swept: &[&Dimension], metric: usize) -
     let describe = |cell: usize| {
         let (name, cell) = (grid.describe(cell, &words), &grid.cells[cell]);
         let s = cell.statistics[metric].map(estimate).unwrap_or_default();
-        let beside = beside_s(cell).map(|text| format!("; {text}"));
+        let beside = beside_s(cell).map(|text| format!(", with {text}"));
         format!("{name} (S = {s}{})", beside.unwrap_or_default())
     };
     let (least, most) = (describe(low), describe(high));
@@ -138,8 +138,11 @@ fn estimate(statistic: Statistic) -> String {
 
 /// The numbers without which a low S means little.
 fn beside_s(cell: &CellSummary) -> Option<String> {
-    let named = [("test error", "test_mse"), ("output rms", "output_rms")];
-    let part = |(name, metric)| Some(format!("{name} {}", estimate(cell.statistic(metric)?)));
+    let named = [
+        ("a test error", "test_mse"),
+        ("an output rms", "output_rms"),
+    ];
+    let part = |(name, metric)| Some(format!("{name} of {}", estimate(cell.statistic(metric)?)));
     let parts: Vec<String> = named.into_iter().filter_map(part).collect();
-    (!parts.is_empty()).then(|| parts.join(", "))
+    (!parts.is_empty()).then(|| parts.join(" and "))
 }

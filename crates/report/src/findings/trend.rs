@@ -32,7 +32,7 @@ pub(super) fn describe(cells: &[&CellSummary], along: Option<&str>, metric: usiz
     }
     if let Some(last) = limit.or(cells.last().copied()) {
         let place = curve.place(last);
-        sentences.extend(beside_s(last).map(|text| format!("Beside it{place}: {text}.")));
+        sentences.extend(beside_s(last).map(|text| format!("The model{place} has {text}.")));
         let mean = |metric| last.statistic(metric).map(|statistic| statistic.mean);
         if let (Some(output), Some(error)) = (mean("output_rms"), mean("test_mse"))
             && output < SMALL_OUTPUT * error.sqrt()

@@ -27,15 +27,15 @@ pub(super) fn tracks(cells: &[(Vec<Size>, Size)]) -> Vec<Track> {
         by_parents.entry(parents).or_default().insert(*size);
     }
     let lists: BTreeSet<&BTreeSet<Size>> = by_parents.values().collect();
-    let lists: Vec<&BTreeSet<Size>> = lists.into_iter().collect();
-    let in_all = |size: &Size| lists.iter().all(|list| list.contains(size));
-    let first = lists.first().into_iter().flat_map(|list| list.iter());
+    let lists: Vec<Vec<Size>> = lists.iter().map(|l| l.iter().copied().collect()).collect();
+    let in_all = |size: &Size| lists.iter().all(|list| list.binary_search(size).is_ok());
+    let first = lists.first().into_iter().flatten();
     let common: BTreeSet<Size> = first.copied().filter(in_all).collect();
 
     // A size that every list has is a constant, unless it is where formulas happen to meet, as
     // n, 2n and 4n do at 400 for n = 100, 200 and 400. Then it has a different rank in each.
     let keeps_a_rank = |size: &Size| {
-        let ranks = lists.iter().map(|list| list.range(..size).count());
+        let ranks = lists.iter().map(|list| list.binary_search(size));
         *size == Size::MAX || ranks.collect::<BTreeSet<_>>().len() < lists.len().max(2)
     };
     let steady: BTreeSet<Size> = common.iter().copied().filter(keeps_a_rank).collect();

@@ -31,7 +31,8 @@ pub(super) fn section(grid: &Grid) -> Markup {
                 table {
                     thead { tr {
                         @for column in keys.iter().chain(&["trials"]).chain(&metrics) {
-                            th scope="col" { button type="button" title=(names::title(column)) { (column) } }
+                            @let is_text = grid.cells.first().is_some_and(|c| c.key(column).text().is_some());
+                            th.text[is_text] scope="col" { button type="button" title=(names::title(column)) { (column) } }
                         }
                     } }
                     tbody {

@@ -83,7 +83,7 @@ impl Looks<'_> {
         let metric_entry = |&metric: &usize| {
             let mut name = names::title(&self.metrics[metric]);
             if Origin::of(&self.metrics[metric]) == Origin::Rate {
-                name += " (constant unknown)";
+                name += " (rate, constant unknown)";
             }
             (name, self.style(None, metric))
         };

@@ -162,7 +162,7 @@ fn sizes_that_move_together_make_curves_named_for_their_formulas() {
         .over(&[2.0, 4.0, 8.0], |cell, factor| cell.k = factor * cell.n);
     let table = sweep.table(
         4,
-        &["sensitivity", "rf_rate", "universal_rate"],
+        &["sensitivity", "rf_lower_rate", "universal_rate"],
         |cell, trial| {
             let universal = (cell.n * cell.d / cell.k).sqrt();
             Ok(vec![
@@ -172,9 +172,16 @@ fn sizes_that_move_together_make_curves_named_for_their_formulas() {
             ])
         },
     );
-    let report = with_plot(plot("n", &["sensitivity", "rf_rate", "universal_rate"]));
+    let report = with_plot(plot(
+        "n",
+        &["sensitivity", "rf_lower_rate", "universal_rate"],
+    ));
     let seen = Seen::of("tied", &Output::with(&report, &table), "sensitivity_vs_n")
-        .says(&["k = 2n", "k = 8n", "rf rate (constant unknown)"])
+        .says(&[
+            "k = 2n",
+            "k = 8n",
+            "Theorem 4.5, n^(1/6) (rate, constant unknown)",
+        ])
         .explains("n ≈ 0.1·d^1.5")
         .explains("compare its slope");
     assert_eq!(seen.first_curves()[0].len(), 4);

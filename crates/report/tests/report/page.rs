@@ -71,7 +71,7 @@ fn a_low_s_stands_beside_the_error_and_the_size_of_the_output() {
     let page = Output::of(&table).page();
     assert_says(
         &page,
-        "lowest for square (S = 2; test error 1, output rms 0.1250)",
+        "lowest for square (S = 2, with a test error of 1 and an output rms of 0.1250)",
     );
     assert_says(&page, "The gap is larger than the trials' scatter explains");
     assert_says(
