@@ -13,7 +13,7 @@ use crate::{Block, Error, Fault, Fit, Hidden, Response};
 const COLUMNS: usize = 96;
 
 /// Every model's response at the points `z`, in one pass over the neurons.
-pub fn respond_ntk(
+pub(crate) fn respond_ntk(
     hidden: &Hidden<'_, f64>,
     fits: &[Fit<'_>],
     z: MatRef<'_, f64>,

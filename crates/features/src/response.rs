@@ -1,6 +1,9 @@
 //! A fitted model, and what it says at some points.
 
-use faer::Mat;
+use faer::{Mat, MatRef};
+
+use crate::ntk::respond_ntk;
+use crate::{Error, Fault, Features, Hidden, respond_rf};
 
 /// The model on the first `alpha.len()` samples and the first `k` neurons.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +35,20 @@ impl Response {
             gradients,
             fitted: None,
             feature_slopes: Vec::new(),
+        }
+    }
+}
+
+impl Hidden<'_, f64> {
+    /// Every model's response at the points `z`, in one pass over the neurons.
+    pub fn respond(
+        &self,
+        fits: &[Fit<'_>],
+        z: MatRef<'_, f64>,
+    ) -> Result<Vec<Result<Response, Fault>>, Error> {
+        match self.features {
+            Features::Random => respond_rf(self, fits, z),
+            Features::Tangent => respond_ntk(self, fits, z),
         }
     }
 }

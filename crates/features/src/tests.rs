@@ -73,18 +73,6 @@ fn assert_gradients_match_differences(respond: impl Fn(MatRef<'_, f64>) -> Respo
     }
 }
 
-fn respond(
-    hidden: &Hidden<'_, f64>,
-    fits: &[Fit<'_>],
-    z: MatRef<'_, f64>,
-) -> Vec<Result<Response, Fault>> {
-    match hidden.features {
-        Features::Random => respond_rf(hidden, fits, z),
-        Features::Tangent => respond_ntk(hidden, fits, z),
-    }
-    .unwrap()
-}
-
 #[test]
 fn gradients_match_finite_differences_and_the_interaction_matrix() {
     let (x, z, alpha) = (normal(6, 11, 0), normal(6, 3, 100), normal(11, 1, 200));
@@ -97,7 +85,7 @@ fn gradients_match_finite_differences_and_the_interaction_matrix() {
         });
         for (c, fit) in fits.iter().enumerate() {
             assert_gradients_match_differences(
-                |z| respond(&hidden, &fits, z).remove(c).unwrap(),
+                |z| hidden.respond(&fits, z).unwrap().remove(c).unwrap(),
                 &z,
             );
             let mut interaction = Interaction::new(&hidden, z.as_ref());
@@ -106,7 +94,9 @@ fn gradients_match_finite_differences_and_the_interaction_matrix() {
                 .unwrap();
             let n = fit.alpha.len();
             let expected = product(interaction.matrix(2, n).as_ref(), alpha.subrows(0, n));
-            let gradients = respond(&hidden, &fits, z.as_ref())
+            let gradients = hidden
+                .respond(&fits, z.as_ref())
+                .unwrap()
                 .remove(c)
                 .unwrap()
                 .gradients;
@@ -135,7 +125,9 @@ fn f_at_the_training_points_is_the_kernel_times_alpha_kept_or_drawn_again() {
         hidden
             .for_each_block(0..700, |block| kernel.add(block))
             .unwrap();
-        let response = respond(&hidden, &[Fit { k: 700, alpha }], x.as_ref())
+        let response = hidden
+            .respond(&[Fit { k: 700, alpha }], x.as_ref())
+            .unwrap()
             .remove(0)
             .unwrap();
         let row = |i: usize| {

@@ -22,14 +22,14 @@ struct State {
     first_energy: f64,
 }
 
-/// Solves A_c x = b_c for every c, each to its own relative tolerance.
+/// Solves A_c x = b_c for every c, to a relative tolerance.
 ///
 /// `times(systems, vectors)` applies the matrices of the systems still running, and
 /// `precondition` applies M⁻¹ to each vector. The error is measured as √(rᵀM⁻¹r), which for a
 /// kernel is about the error of θ, whatever the condition number.
 pub fn conjugate_gradients<E>(
     rights: &[&[f64]],
-    tolerances: &[f64],
+    tolerance: f64,
     max_steps: usize,
     mut times: impl FnMut(&[usize], &[&[f64]]) -> Result<Vec<Vec<f64>>, E>,
     precondition: impl Fn(&[&[f64]]) -> Vec<Vec<f64>>,
@@ -80,7 +80,7 @@ pub fn conjugate_gradients<E>(
         let mut searches = precondition(&residuals).into_iter();
         running.retain_mut(|state| {
             let mut search = searches.next().expect("a search for each residual");
-            let (energy, tolerance) = (dot(&state.residual, &search), tolerances[state.system]);
+            let energy = dot(&state.residual, &search);
             let converged = energy.abs() <= tolerance * tolerance * state.first_energy
                 && norm(&state.residual) <= 10.0 * tolerance * norm(rights[state.system]);
             iterates[state.system].converged = converged;

@@ -167,7 +167,7 @@ impl Path {
         let rights: Vec<&[f64]> = sizes.iter().map(|&n| &system.y[..n]).collect();
         let Ok(iterates) = conjugate_gradients::<Infallible>(
             &rights,
-            &vec![tolerance; sizes.len()],
+            tolerance,
             (n as f64 / ORDER_PER_STEP) as usize,
             |_, vectors| Ok(symmetric_times(system.kernel, system.shift, vectors)),
             |vectors| match factor {

@@ -27,8 +27,8 @@ pub trait Observer: Sync {
     /// Some cells are done. Every cell comes exactly once, unless the sweep is stopped.
     fn finished(&self, outcomes: Vec<Outcome>);
 
-    /// A cell's named arrays, before its outcome, when `save` is set. An n×1 matrix named in
-    /// lower case is a vector.
+    /// A cell's named arrays, before its outcome, when `save` is set. `Y`, `alpha` and `outputs`
+    /// are vectors.
     fn arrays(&self, _cell: usize, _arrays: &[(&'static str, MatRef<'_, f64>)]) {}
 
     /// A further share of the work is done. The shares add up to about one.
