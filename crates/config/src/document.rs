@@ -1,0 +1,163 @@
+//! From the text of a config and its overrides to one tree.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::error::{Error, Result};
+use crate::limits::CONFIG_BYTES;
+use crate::node::{Entry, Node, Value};
+use crate::place::{Place, Text};
+
+/// The layout of `run.toml` that this version reads.
+const RUN_FORMAT: usize = 1;
+
+/// The text of a file, of which no more is read than shows it to be too long.
+pub fn read(path: &Path) -> Result<String> {
+    let read = || {
+        let mut bytes = Vec::new();
+        let mut start = File::open(path)?.take(CONFIG_BYTES as u64 + 1);
+        start.read_to_end(&mut bytes)?;
+        check_length(bytes.len()).map_err(io::Error::other)?;
+        String::from_utf8(bytes).map_err(|_| io::Error::other("it is not text in UTF-8"))
+    };
+    read().map_err(|cause| Error::Read {
+        path: path.to_owned(),
+        cause,
+    })
+}
+
+fn check_length(bytes: usize) -> std::result::Result<(), String> {
+    match bytes <= CONFIG_BYTES {
+        true => Ok(()),
+        false => Err(format!(
+            "it is longer than the limit of {} MiB; a range can stand for a long list",
+            CONFIG_BYTES >> 20
+        )),
+    }
+}
+
+/// Parses a config, or the one that a `run.toml` holds, and applies each `KEY=VALUE` in turn.
+pub fn parse(name: &str, contents: &str, folder: &Path, overrides: &[String]) -> Result<Node> {
+    check_length(contents.len()).map_err(|cause| Error::Read {
+        path: name.into(),
+        cause: io::Error::other(cause),
+    })?;
+    let contents = contents.strip_prefix('\u{feff}').unwrap_or(contents);
+    let start = start_of(name, contents, folder)?;
+    let table = DeTable::parse(contents).map_err(|error| syntax(&error, &start, 0, ""))?;
+    let root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
+    let mut root = config_within(Node::parsed(root, &start, 0)?)?;
+    for assignment in overrides {
+        set(&mut root, assignment)?;
+    }
+    Ok(root)
+}
+
+fn start_of(name: &str, contents: &str, folder: &Path) -> Result<Place> {
+    // A bare file name has the empty path as its folder, which `absolute` refuses.
+    let folder = std::path::absolute(Path::new(".").join(folder));
+    let text = Text {
+        name: name.to_owned(),
+        contents: contents.to_owned(),
+        folder: folder.map_err(|cause| Error::Read {
+            path: name.into(),
+            cause,
+        })?,
+    };
+    Ok(Place {
+        text: Arc::new(text),
+        span: 0..0,
+    })
+}
+
+fn syntax(error: &toml::de::Error, origin: &Place, offset: usize, advice: &str) -> Error {
+    let span = error.span().unwrap_or(0..0);
+    let place = origin.at(offset + span.start..offset + span.end);
+    place.error(format!("not valid TOML: {}{advice}", error.message()))
+}
+
+/// The `[config]` of a `run.toml`, which is told by its `format`; any other config as it is.
+fn config_within(root: Node) -> Result<Node> {
+    if let Some(format) = root.get("format")
+        && format.count(1..=u32::MAX as usize)? > RUN_FORMAT
+    {
+        return Err(format.place.error(format!(
+            "a newer sharplaw wrote this run, and this one reads format {RUN_FORMAT}; upgrade it"
+        )));
+    }
+    match root.get("format").and(root.get("config")) {
+        Some(config) => Ok(config.clone()),
+        None => Ok(root),
+    }
+}
+
+fn set(root: &mut Node, assignment: &str) -> Result<()> {
+    let origin = start_of("--set", assignment, Path::new(""))?;
+    let Some((path, value)) = assignment.split_once('=') else {
+        let whole = origin.at(0..assignment.len());
+        return Err(whole.error("expected KEY=VALUE, as in data.n=400"));
+    };
+    let value = value_of(value, &origin, path.len() + 1)?;
+    let (mut node, mut offset) = (root, 0);
+    for part in path.split('.') {
+        let (key, place) = trimmed(part, &origin, offset);
+        if key.is_empty() {
+            return Err(place.error("expected a key, as in data.n=400"));
+        }
+        let Value::Table(entries) = &mut node.value else {
+            let parent = path[..offset.saturating_sub(1)].trim();
+            return Err(place.error(format!(
+                "`{parent}` is not a table with keys to set; give all of it, as {parent}=VALUE"
+            )));
+        };
+        let found = entries.iter().position(|entry| entry.key == key);
+        let index = found.unwrap_or(entries.len());
+        match entries.get_mut(index) {
+            // What is wrong with the key from here on is the override's doing.
+            Some(entry) => entry.place = place,
+            None => entries.push(Entry {
+                key: key.to_owned(),
+                node: Node::implied(toml::Table::new().into(), &place),
+                place,
+            }),
+        }
+        node = &mut entries[index].node;
+        offset += part.len() + 1;
+        if path[..offset - 1].matches('.').count() >= DEEPEST_KEY {
+            return Err(node.place.error("no key lies this deep"));
+        }
+    }
+    *node = value;
+    Ok(())
+}
+
+/// More dots than any key has. It keeps the tree shallow enough to walk by recursion.
+const DEEPEST_KEY: usize = 8;
+
+fn value_of(text: &str, origin: &Place, offset: usize) -> Result<Node> {
+    let (text, place) = trimmed(text, origin, offset);
+    match DeValue::parse(text) {
+        Ok(value) => Node::parsed(value, origin, place.span.start),
+        Err(_) if text.is_empty() => Err(place.error("expected a value after `=`")),
+        // The shell has taken the quotes off model.kind="ntk".
+        Err(_) if !text.starts_with(['[', '{', '"', '\'']) => {
+            Ok(Node::implied(text.into(), &place))
+        }
+        Err(error) => {
+            let advice = "; quote the whole argument, as in --set 'model.kind=[\"rf\", \"ntk\"]'";
+            Err(syntax(&error, origin, place.span.start, advice))
+        }
+    }
+}
+
+/// `part`, which starts at `offset`, without the spaces around it.
+fn trimmed<'a>(part: &'a str, origin: &Place, offset: usize) -> (&'a str, Place) {
+    let start = offset + part.len() - part.trim_start().len();
+    let part = part.trim();
+    (part, origin.at(start..start + part.len()))
+}

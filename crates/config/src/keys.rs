@@ -1,0 +1,206 @@
+//! Every key and fixed word of a config.
+
+use sharplaw_data::{ImageSet, Step};
+use sharplaw_report::Axis;
+use sharplaw_sweep::{Method, Model, Precision, Scale, Settings};
+
+pub struct Key {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub about: &'static str,
+}
+
+/// What a key takes, as far as a JSON Schema can say.
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Text,
+    Flag,
+    Whole,
+    Number,
+    /// Text or a number.
+    Label,
+    Word(fn() -> Vec<&'static str>),
+    /// One such value, or a list of them.
+    Several(&'static Shape),
+    /// The same, with ranges.
+    Swept(&'static Shape),
+    Table(&'static [Key]),
+    Activation,
+    Plugin,
+}
+
+use Shape::{Flag, Label, Number, Several, Swept, Table, Text, Whole, Word};
+
+const fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
+    Key { name, shape, about }
+}
+
+#[rustfmt::skip]
+pub const TOP: &[Key] = &[
+    key("title", Text, "The heading of the report"),
+    key("seed", Whole, "The seed of every draw; 0 by default"),
+    key("trials", Whole, "Draws of each cell; 10 by default"),
+    key("draws", Word(|| names(DRAWS)), "Whether the cells of a trial share their draws"),
+    key("plugins", Several(&Shape::Plugin), "Manifests of activations, or folders of them"),
+    key("data", Table(DATA), "The points and their labels"),
+    key("model", Table(MODEL), "What is fitted"),
+    key("solver", Table(SOLVER), "How it is fitted"),
+    key("measure", Table(MEASURE), "What is measured"),
+    key("plot", Several(&Table(PLOT)), "Figures; by default they follow what is swept"),
+];
+
+#[rustfmt::skip]
+pub const DATA: &[Key] = &[
+    key("source", Word(|| names(SOURCES)), "A sampler, a standard dataset, or your own files"),
+    key("d", Swept(&Number), "A sampler's dimension"),
+    key("n", Swept(&Label), "Training samples: numbers, or formulas in d"),
+    key("test_points", Whole, "Points at which S is measured; 32 by default"),
+    key("preprocess", Several(&Word(|| names(STEPS))), "Steps applied to the points, in order"),
+    key("teacher", Text, "A sampler's target: none, linear, quadratic or a formula in x"),
+    key("noise", Number, "The deviation of the label noise; 1 without a teacher, else 0"),
+    key("covariance", Table(COVARIANCE), "The variances of gaussian, scaled to sum to d"),
+    key("latent", Whole, "The dimension that generator starts from"),
+    key("depth", Whole, "The layers of generator"),
+    key("classes", Several(&Label), "The two classes to keep, labelled +1 and −1"),
+    key("path", Text, "The folder of a standard dataset"),
+    key("shuffle", Flag, "Draw a dataset's rows at random; false takes the first n"),
+    key("train_x", Text, "Training points, one a row: file.npy or file.npz:key"),
+    key("train_y", Text, "Their labels"),
+    key("test_x", Text, "Test points, one a row"),
+    key("test_y", Text, "Their labels"),
+    key("train", Text, "A CSV file of training rows"),
+    key("test", Text, "A CSV file of test rows"),
+    key("label", Label, "The column of labels: its name, or its index from 0"),
+];
+
+#[rustfmt::skip]
+pub const COVARIANCE: &[Key] = &[
+    key("power_law", Number, "The exponent a in variances proportional to i^(−a)"),
+    key("spikes", Several(&Number), "The variances of the first coordinates; the rest are 1"),
+];
+
+#[rustfmt::skip]
+pub const MODEL: &[Key] = &[
+    key("kind", Several(&Word(|| names(MODELS))), "The models"),
+    key("activation", Several(&Shape::Activation), "Names, formulas in x, or names with parameters"),
+    key("k", Swept(&Label), "Neurons: numbers, formulas in d and n, or \"inf\""),
+    key("output_scale", Swept(&Number), "The factor on the network's output; 1 by default"),
+    key("weights", Text, "The first layer, one neuron a row: file.npy or file.npz:key"),
+];
+
+#[rustfmt::skip]
+pub const SOLVER: &[Key] = &[
+    key("ridge", Swept(&Number), "The penalty for each parameter; 0 by default"),
+    key("precision", Word(|| names(PRECISIONS)), "auto uses single precision where it is accurate"),
+    key("method", Word(|| names(METHODS)), "A direct solve, or gradient descent from zero"),
+    key("max_steps", Whole, "Steps of descent after which a cell fails"),
+    key("tolerance", Number, "The relative residual at which descent stops"),
+];
+
+#[rustfmt::skip]
+pub const MEASURE: &[Key] = &[
+    key("scale", Word(|| names(SCALES)), "The length that multiplies the gradient: ‖z‖ or √d"),
+    key("extra", Several(&Word(|| names(EXTRAS))), "Further groups of columns"),
+    key("delta", Swept(&Number), "Attack budgets, as shares of ‖z‖; 0.01 and 0.1 by default"),
+    key("save", Flag, "Write each cell's arrays"),
+];
+
+#[rustfmt::skip]
+pub const PLOT: &[Key] = &[
+    key("title", Text, "A line above the figure"),
+    key("x", Text, "The column along the horizontal axis, which can be a metric"),
+    key("y", Several(&Text), "The metrics along the vertical axis"),
+    key("by", Several(&Text), "A curve for each value of these columns"),
+    key("panels", Several(&Text), "A panel for each value of these columns"),
+    key("log", Several(&Word(|| names(AXES))), "The logarithmic axes"),
+];
+
+#[rustfmt::skip]
+pub const RANGE: &[Key] = &[
+    key("from", Label, "The first value"),
+    key("to", Label, "The largest value, which is included"),
+    key("step", Label, "The gap between values"),
+    key("points", Whole, "The number of values, evenly spaced in the logarithm"),
+];
+
+/// Where a key belongs, for one that was found elsewhere.
+pub fn home(name: &str) -> Option<&'static str> {
+    let homes = [
+        (TOP, "at the top of the file, before the first [table]"),
+        (DATA, "under [data]"),
+        (MODEL, "under [model]"),
+        (SOLVER, "under [solver]"),
+        (MEASURE, "under [measure]"),
+        (PLOT, "under [[plot]]"),
+        (COVARIANCE, "in `covariance = { … }`"),
+    ];
+    let holds = |(keys, _): &(&[Key], _)| keys.iter().any(|key| key.name == name);
+    homes.into_iter().find(holds).map(|(_, home)| home)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Gaussian,
+    Sphere,
+    Hypercube,
+    Cube,
+    Generator,
+    Images(ImageSet),
+    Files,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extra {
+    Spectrum,
+    Interaction,
+    Attack,
+}
+
+impl Extra {
+    pub fn turn_on(self, settings: &mut Settings) {
+        match self {
+            Self::Spectrum => settings.spectrum = true,
+            Self::Interaction => settings.interaction = true,
+            Self::Attack => settings.attack = true,
+        }
+    }
+}
+
+/// Fixed words and their meanings. Where there is a default, it comes first.
+pub type Words<T> = &'static [(&'static str, T)];
+
+pub const DRAWS: Words<bool> = &[("nested", false), ("independent", true)];
+pub const SOURCES: Words<Source> = &[
+    ("gaussian", Source::Gaussian),
+    ("sphere", Source::Sphere),
+    ("hypercube", Source::Hypercube),
+    ("cube", Source::Cube),
+    ("generator", Source::Generator),
+    ("mnist", Source::Images(ImageSet::Mnist)),
+    ("fashion-mnist", Source::Images(ImageSet::FashionMnist)),
+    ("cifar10", Source::Images(ImageSet::Cifar10)),
+    ("files", Source::Files),
+];
+pub const STEPS: Words<Step> = &[
+    ("center", Step::Center),
+    ("standardize", Step::Standardize),
+    ("sphere", Step::Sphere),
+];
+pub const MODELS: Words<Model> = &[
+    ("rf", Model::Rf),
+    ("ntk", Model::Ntk),
+    ("network", Model::Network),
+];
+pub const PRECISIONS: Words<Precision> = &[("auto", Precision::Auto), ("f64", Precision::F64)];
+pub const METHODS: Words<Method> = &[("direct", Method::Direct), ("gd", Method::Gd)];
+pub const SCALES: Words<Scale> = &[("norm", Scale::Norm), ("sqrt_d", Scale::SqrtD)];
+pub const EXTRAS: Words<Extra> = &[
+    ("spectrum", Extra::Spectrum),
+    ("interaction", Extra::Interaction),
+    ("attack", Extra::Attack),
+];
+pub const AXES: Words<Axis> = &[("x", Axis::X), ("y", Axis::Y)];
+
+fn names<T>(words: Words<T>) -> Vec<&'static str> {
+    words.iter().map(|(name, _)| *name).collect()
+}

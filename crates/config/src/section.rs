@@ -1,0 +1,139 @@
+//! Reads the keys of one table, and resolves it as it goes.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use sharplaw_data::ArrayPath;
+
+use crate::axis::{Axis, Domain};
+use crate::error::{Error, Result};
+use crate::keys::{self, Key, Words};
+use crate::node::{Entry, Node, Value};
+use crate::place::{Place, suggestion};
+
+/// A table that holds no unknown key.
+pub struct Section<'a> {
+    /// What messages call it, such as `[data]`.
+    name: &'static str,
+    entries: &'a mut Vec<Entry>,
+    pub place: Place,
+}
+
+impl<'a> Section<'a> {
+    pub fn open(node: &'a mut Node, name: &'static str, known: &[Key]) -> Result<Self> {
+        if !matches!(node.value, Value::Table(_)) {
+            return Err(node.expected(&format!("a table for {name}")));
+        }
+        let Value::Table(entries) = &mut node.value else {
+            unreachable!("checked above");
+        };
+        let names: Vec<&str> = known.iter().map(|key| key.name).collect();
+        if let Some(Entry { key, place, .. }) = entries.iter().find(|e| !names.contains(&&*e.key)) {
+            let advice = match keys::home(key) {
+                Some(home) => format!("it belongs {home}"),
+                None => suggestion(key, &names),
+            };
+            return Err(place.error(format!("{name} has no key `{key:.60}`; {advice}")));
+        }
+        let place = node.place.clone();
+        Ok(Self {
+            name,
+            entries,
+            place,
+        })
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.node)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        let entry = self.entries.iter_mut().find(|entry| entry.key == key);
+        entry.map(|entry| &mut entry.node)
+    }
+
+    /// A key without a default; `example` is a line that gives it.
+    pub fn require(&mut self, key: &str, example: &str) -> Result<&mut Node> {
+        match self.entries.iter().position(|entry| entry.key == key) {
+            Some(index) => Ok(&mut self.entries[index].node),
+            None => Err(self.missing(key, example)),
+        }
+    }
+
+    pub fn missing(&self, key: &str, example: &str) -> Error {
+        let name = self.name;
+        self.place
+            .error(format!("{name} needs `{key}`, as in {example}"))
+    }
+
+    /// A key's value, or else its default, which becomes part of the resolved config.
+    pub fn or(&mut self, key: &str, default: impl Into<toml::Value>) -> &mut Node {
+        let found = self.entries.iter().position(|entry| entry.key == key);
+        let index = found.unwrap_or(self.entries.len());
+        if found.is_none() {
+            self.entries.push(Entry {
+                key: key.to_owned(),
+                place: self.place.clone(),
+                node: Node::implied(default.into(), &self.place),
+            });
+        }
+        &mut self.entries[index].node
+    }
+
+    /// The meaning of one of `words`, of which the first is the default.
+    pub fn choice<T: Copy>(&mut self, key: &str, words: Words<T>) -> Result<T> {
+        self.or(key, words[0].0).word(key, words)
+    }
+
+    /// The swept values of a key that takes no formula.
+    pub fn numbers(
+        &mut self,
+        key: &str,
+        default: impl Into<toml::Value>,
+        domain: Domain,
+    ) -> Result<Vec<f64>> {
+        Axis::read(self.or(key, default), key, domain)?.values(&[])
+    }
+
+    /// Puts `value` in the resolved config in place of what was written.
+    pub fn resolve(&mut self, key: &str, value: impl Into<toml::Value>) {
+        let node = self.or(key, false);
+        *node = Node::implied(value.into(), &node.place);
+    }
+
+    /// A path, made absolute from the file that names it.
+    pub fn path(&mut self, key: &str) -> Result<Option<PathBuf>> {
+        let Some(node) = self.get(key) else {
+            return Ok(None);
+        };
+        let path = absolute(node)?;
+        self.resolve(key, path.to_string_lossy().as_ref());
+        Ok(Some(path))
+    }
+
+    /// The same for `file.npy` or `file.npz:key`.
+    pub fn array_path(&mut self, key: &str) -> Result<Option<ArrayPath>> {
+        let path = self.path(key)?;
+        Ok(path.map(|path| ArrayPath::parse(&path.to_string_lossy(), Path::new(""))))
+    }
+
+    /// Refuses `key`, if it is there; `reason` completes "`key` …".
+    pub fn refuse(&self, key: &str, reason: impl Display) -> Result<()> {
+        match self.entry(key) {
+            Some(entry) => Err(entry.place.error(format!("`{key}` {reason}"))),
+            None => Ok(()),
+        }
+    }
+
+    fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.key == key)
+    }
+}
+
+/// The path that `node` names, from the folder of the file that it is in.
+pub fn absolute(node: &Node) -> Result<PathBuf> {
+    match node.text()? {
+        "" => Err(node.place.error("this path is empty")),
+        path => Ok(node.place.text.folder.join(path)),
+    }
+}
