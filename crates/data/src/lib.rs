@@ -18,6 +18,7 @@
 //! ```
 
 mod arrays;
+pub mod check;
 mod classes;
 mod columns;
 mod dataset;

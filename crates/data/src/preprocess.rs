@@ -1,6 +1,7 @@
 //! Preprocessing, fitted once on a source's whole population.
 
 use faer::Mat;
+use sharplaw_linalg::norm;
 
 use crate::columns;
 use crate::error::Error;
@@ -49,7 +50,7 @@ impl Pipeline {
     /// Centres the points and scales all coordinates alike, to E‖x‖² = d.
     pub fn normalising(raw: Points<'_>, count: usize, d: usize) -> Self {
         let Moments { mean, deviation } = Moments::of(raw, count, d);
-        let divisor = vec![columns::length(&deviation) / (d as f64).sqrt(); d];
+        let divisor = vec![norm(&deviation) / (d as f64).sqrt(); d];
         Self(vec![Map::Affine { mean, divisor }])
     }
 
@@ -67,7 +68,7 @@ impl Pipeline {
         let mut lengths = Vec::with_capacity(rows.len());
         for block in columns::blocks(rows.len(), rows.d) {
             let points = self.apply(rows.points(block.len(), &|i| block.start + i));
-            lengths.extend(columns::iter(&points).map(columns::length));
+            lengths.extend(columns::iter(&points).map(norm));
         }
         // A point equal to the mean is centred to rounding error, not to zero.
         let (floor, when) = match self.0.last() {

@@ -68,7 +68,7 @@ impl Labeller {
         let label = |(i, point): (usize, &[f64])| {
             let mut rho = [0.0];
             fill_normal(key, purpose, i as u64, &mut rho);
-            let projection = point.iter().zip(&direction).map(|(x, u)| x * u).sum();
+            let projection = sharplaw_linalg::dot(point, &direction);
             Ok(self.target(projection)? + self.noise * rho[0])
         };
         columns::iter(points).enumerate().map(label).collect()
