@@ -3,6 +3,7 @@
 use std::f64::consts::SQRT_2;
 
 use faer::Mat;
+use sharplaw_formula::Formula;
 
 use crate::columns;
 use crate::error::Error;
@@ -29,10 +30,9 @@ impl Labeller {
                 Teacher::Linear => Some(Box::new(|t| t)),
                 Teacher::Quadratic => Some(Box::new(|t| (t * t - 1.0) / SQRT_2)),
                 Teacher::Formula(text) => {
-                    return Err(Error::setting(
-                        "teacher",
-                        format!("{text:?}: formulas are not linked yet"),
-                    ));
+                    let formula = Formula::parse(text, &["x"])
+                        .map_err(|error| Error::setting("teacher", format!("{text:?}: {error}")))?;
+                    Some(Box::new(move |t| formula.value(&[t])))
                 }
             },
         };

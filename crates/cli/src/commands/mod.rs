@@ -1,6 +1,7 @@
 //! The subcommands, one a file.
 
 mod completions;
+pub mod data;
 mod inspect;
 
 use crate::Context;
@@ -10,6 +11,7 @@ use crate::error::Result;
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     Inspect(inspect::Args),
+    Data(data::Args),
     Completions(completions::Args),
 }
 
@@ -17,6 +19,7 @@ impl Command {
     pub fn run(self, context: &Context) -> Result {
         match self {
             Self::Inspect(args) => inspect::run(args, context),
+            Self::Data(args) => data::run(args, context),
             Self::Completions(args) => completions::run(args, context),
         }
     }

@@ -33,15 +33,10 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// Says that `name` is not among `known`, and offers the nearest.
 pub(crate) fn unknown(kind: &str, name: &str, known: &[String]) -> Problem {
-    let likeness = |other: &String| strsim::normalized_damerau_levenshtein(name, other);
-    let nearest = known
-        .iter()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let hint = nearest
-        .filter(|other| likeness(other) >= 0.5)
-        .map_or(String::new(), |other| {
-            format!(" (did you mean {}?)", quoted(other))
-        });
+    let nearest = sharplaw_formula::nearest(name, known.iter().map(String::as_str));
+    let hint = nearest.map_or(String::new(), |other| {
+        format!(" (did you mean {}?)", quoted(other))
+    });
     let known = some_of(known.iter().map(|name| quoted(name)));
     format!("has no {kind} {}{hint}; it has {known}", quoted(name))
 }
