@@ -11,7 +11,7 @@ fn main() -> io::Result<()> {
     // The subfolders of plugins/ hold the native examples, which are not standard activations.
     for (folder, nested) in [("plugins", false), ("configs", true)] {
         println!("cargo::rerun-if-changed={folder}");
-        let mut names = toml_files(Path::new(folder), nested)?;
+        let mut names = text_files(Path::new(folder), nested)?;
         names.sort();
         let entries: String = names
             .iter()
@@ -27,8 +27,8 @@ fn main() -> io::Result<()> {
     Ok(())
 }
 
-/// The TOML files in `folder`, by their paths from it, with `/` on every platform.
-fn toml_files(folder: &Path, nested: bool) -> io::Result<Vec<String>> {
+/// The TOML files, and the tables that go with configs, in `folder`, by their paths from it, with `/` on every platform.
+fn text_files(folder: &Path, nested: bool) -> io::Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
@@ -36,10 +36,10 @@ fn toml_files(folder: &Path, nested: bool) -> io::Result<Vec<String>> {
         if name.starts_with('.') {
             continue;
         }
-        if name.ends_with(".toml") {
+        if name.ends_with(".toml") || nested && name.ends_with(".csv") {
             names.push(name);
         } else if nested && entry.path().is_dir() {
-            let inside = toml_files(&entry.path(), nested)?;
+            let inside = text_files(&entry.path(), nested)?;
             names.extend(inside.iter().map(|file| format!("{name}/{file}")));
         }
     }
