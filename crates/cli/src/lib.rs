@@ -12,6 +12,10 @@ mod error;
 mod flags;
 mod output;
 mod registry;
+mod session;
+mod shell;
+mod slurm;
+mod terminal;
 
 use std::process::ExitCode;
 

@@ -10,6 +10,7 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, Table, presets};
 
 use crate::error::{Error, Result};
+pub use sharplaw_runner::wording::number;
 
 /// Writes a result to stdout, ending its last line.
 pub fn print(text: impl Display) -> Result {
@@ -60,19 +61,6 @@ pub fn table(header: &[impl AsRef<str>], rows: &[Vec<String>]) -> String {
     table.trim_fmt()
 }
 
-/// Four significant digits, with an exponent only where zeros would pile up.
-pub fn number(value: f64) -> String {
-    let size = value.abs();
-    if size == 0.0 || !size.is_finite() {
-        value.to_string()
-    } else if (1e-3..1e6).contains(&size) {
-        let decimals = (3.0 - size.log10().floor()).max(0.0) as usize;
-        format!("{value:.decimals$}")
-    } else {
-        format!("{value:.3e}")
-    }
-}
-
 fn is_number(text: &str) -> bool {
     text.trim_end_matches('%').parse::<f64>().is_ok()
 }
@@ -112,12 +100,6 @@ mod tests {
             printable("a\x1b[2J\r\u{9b}φ\n"),
             "a\\u001b[2J\\u000d\\u009bφ\n"
         );
-    }
-
-    #[test]
-    fn numbers_keep_four_digits() {
-        let shown = [0.0, 0.012345, -1.23456, 12345.6, 1.5e-9].map(number);
-        assert_eq!(shown, ["0", "0.01235", "-1.235", "12346", "1.500e-9"]);
     }
 
     #[test]

@@ -3,6 +3,9 @@
 mod completions;
 pub mod data;
 mod inspect;
+mod report;
+mod run;
+mod submit;
 
 use crate::Context;
 use crate::error::Result;
@@ -10,6 +13,9 @@ use crate::error::Result;
 /// A subcommand. Its help is the doc comment of its `Args`.
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
+    Run(run::Args),
+    Report(report::Args),
+    Submit(submit::Args),
     Inspect(inspect::Args),
     Data(data::Args),
     Completions(completions::Args),
@@ -18,6 +24,9 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result {
         match self {
+            Self::Run(args) => run::run(args, context),
+            Self::Report(args) => report::run(args, context),
+            Self::Submit(args) => submit::run(args, context),
             Self::Inspect(args) => inspect::run(args, context),
             Self::Data(args) => data::run(args, context),
             Self::Completions(args) => completions::run(args, context),

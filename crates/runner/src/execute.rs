@@ -1,0 +1,254 @@
+//! Computes units on the pool, while the calling thread stores what they finish.
+//!
+//! Each trial in flight has a plain thread that waits on the pool, so the number in flight is
+//! exactly the plan's, and all the workers help whichever trials there are.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use faer::MatRef;
+use sharplaw_report::Value;
+use sharplaw_sweep::{Observer, Outcome, Plan};
+
+use crate::ledger::Record;
+use crate::schedule::Schedule;
+use crate::shard::Unit;
+use crate::work::Holdings;
+use crate::{Error, Folder, Run, Watcher};
+
+/// How often the storing thread looks at the clock, the progress and the watcher.
+const TICK: Duration = Duration::from_millis(25);
+
+/// Finished rows wait this share of the time run so far, to go in one part with those that follow.
+const WAIT_DIVISOR: u32 = 50;
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
+
+/// Progress is counted in this many steps, so that adding to it is one atomic operation.
+const STEPS: f64 = 1e15;
+
+type Message = Result<Vec<Record>, Error>;
+
+/// What the computing threads share.
+struct Crew<'a> {
+    run: &'a Run<'a>,
+    folder: Option<Folder>,
+    stop: AtomicBool,
+    progress: AtomicU64,
+}
+
+pub(crate) fn compute(
+    run: &Run,
+    schedule: &Schedule,
+    units: &[Unit],
+    holdings: &mut Holdings,
+    watcher: &dyn Watcher,
+) -> Result<(), Error> {
+    let crew = Crew {
+        run,
+        folder: holdings.store.as_ref().map(|(folder, _)| folder.clone()),
+        stop: AtomicBool::new(false),
+        progress: AtomicU64::new(0),
+    };
+    let (sender, receiver) = mpsc::channel();
+    thread::scope(|scope| {
+        scope.spawn(|| crew.compute(schedule, units, sender));
+        let stored = crew.store(&receiver, holdings, watcher);
+        crew.stop.store(true, Relaxed);
+        if matches!(stored, Err(Error::Stopped)) {
+            watcher.stopped();
+        }
+        stored
+    })
+}
+
+impl Crew<'_> {
+    fn compute(&self, schedule: &Schedule, units: &[Unit], sender: Sender<Message>) {
+        let seconds: Vec<_> = units
+            .iter()
+            .map(|unit| schedule.core_seconds(self.run, unit))
+            .collect();
+        let steps_a_second = STEPS / seconds.iter().sum::<f64>();
+        for stage in &schedule.stages {
+            let queue = units.iter().zip(&seconds);
+            let queue: Vec<_> = queue
+                .filter(|(unit, _)| unit.dimension == stage.dimension)
+                .collect();
+            let next = AtomicUsize::new(0);
+            let take_turns = || {
+                while let Some(&(unit, seconds)) = queue.get(next.fetch_add(1, Relaxed)) {
+                    if self.stop.load(Relaxed) {
+                        break;
+                    }
+                    Trial::new(self, unit, seconds * steps_a_second, &sender).run(&stage.plan);
+                }
+            };
+            thread::scope(|scope| {
+                for _ in 1..stage.plan.in_flight.min(queue.len()) {
+                    // If the system refuses a thread, the others take its turns.
+                    let _ = thread::Builder::new().spawn_scoped(scope, take_turns);
+                }
+                take_turns();
+            });
+        }
+    }
+
+    /// Stores rows until the last sender hangs up, a write fails or the watcher says to stop.
+    fn store(
+        &self,
+        receiver: &Receiver<Message>,
+        holdings: &mut Holdings,
+        watcher: &dyn Watcher,
+    ) -> Result<(), Error> {
+        let start = Instant::now();
+        let (mut batch, mut due) = (Vec::new(), start);
+        loop {
+            let (first, mut end) = match receiver.recv_timeout(TICK) {
+                Ok(message) => (Some(message), None),
+                Err(RecvTimeoutError::Timeout) => (None, None),
+                Err(RecvTimeoutError::Disconnected) => (None, Some(Ok(()))),
+            };
+            for message in first.into_iter().chain(receiver.try_iter()) {
+                match message {
+                    Ok(records) => batch.extend(records),
+                    Err(error) => end = Some(Err(error)),
+                }
+            }
+            if end.is_none() && watcher.should_stop() {
+                end = Some(Err(Error::Stopped));
+            }
+            if !batch.is_empty() && (end.is_some() || Instant::now() >= due) {
+                if let Some((_, parts)) = &mut holdings.store {
+                    let began = Instant::now();
+                    parts.store(&batch)?;
+                    watcher.stored(began.elapsed());
+                }
+                due = Instant::now() + (start.elapsed() / WAIT_DIVISOR).clamp(TICK, LONGEST_WAIT);
+                for record in batch.drain(..) {
+                    record
+                        .warnings
+                        .iter()
+                        .for_each(|warning| watcher.warn(warning));
+                    holdings.ledger.enter(record, u64::MAX);
+                }
+            }
+            watcher.progressed((self.progress.load(Relaxed) as f64 / STEPS).min(1.0));
+            if let Some(end) = end {
+                return end;
+            }
+        }
+    }
+}
+
+/// One unit under way.
+struct Trial<'a> {
+    crew: &'a Crew<'a>,
+    unit: &'a Unit,
+    sender: &'a Sender<Message>,
+    /// Its part of the whole run's progress.
+    steps: f64,
+    reported: Vec<AtomicBool>,
+}
+
+impl<'a> Trial<'a> {
+    fn new(crew: &'a Crew, unit: &'a Unit, steps: f64, sender: &'a Sender<Message>) -> Self {
+        let reported = unit.cells.iter().map(|_| AtomicBool::new(false)).collect();
+        Self {
+            crew,
+            unit,
+            sender,
+            steps,
+            reported,
+        }
+    }
+
+    fn run(&self, plan: &Plan) {
+        let run = self.crew.run;
+        let dimension = &run.dimensions[self.unit.dimension];
+        let cells: Vec<_> = self
+            .unit
+            .cells
+            .iter()
+            .map(|&cell| dimension.cells[cell])
+            .collect();
+        let job = run.job(dimension, &cells);
+        let attempt = || run.pool.install(|| job.run(plan, self.unit.trial, self));
+        let reason = match panic::catch_unwind(AssertUnwindSafe(attempt)) {
+            Err(panic) => format!("the trial panicked: {}", message_of(&*panic)),
+            Ok(()) if self.should_stop() => return,
+            Ok(()) => "the trial ended without this cell".to_owned(),
+        };
+        let left = (0..cells.len()).filter(|&cell| !self.reported[cell].load(Relaxed));
+        let failure = |cell| Outcome {
+            cell,
+            metrics: Err(reason.clone()),
+            warnings: Vec::new(),
+        };
+        self.finished(left.map(failure).collect());
+    }
+
+    fn name(&self, cell: usize) -> &str {
+        let run = self.crew.run;
+        &run.outline.cells[run.place(self.unit, self.unit.cells[cell])].name
+    }
+
+    fn send(&self, message: Message) {
+        self.sender
+            .send(message)
+            .expect("the receiver outlives the crew");
+    }
+}
+
+impl Observer for Trial<'_> {
+    fn finished(&self, outcomes: Vec<Outcome>) {
+        let columns = &self.crew.run.outline.columns.metrics;
+        let record = |outcome: Outcome| {
+            self.reported[outcome.cell].store(true, Relaxed);
+            Record {
+                cell: self.name(outcome.cell).to_owned(),
+                trial: self.unit.trial,
+                metrics: outcome.metrics.map(|named| arrange(&named, columns)),
+                warnings: outcome.warnings,
+            }
+        };
+        self.send(Ok(outcomes.into_iter().map(record).collect()));
+    }
+
+    fn arrays(&self, cell: usize, arrays: &[(&'static str, MatRef<'_, f64>)]) {
+        if let Some(folder) = &self.crew.folder
+            && let Err(error) = folder.write_arrays(self.name(cell), self.unit.trial, arrays)
+        {
+            self.send(Err(error));
+        }
+    }
+
+    fn advanced(&self, share: f64) {
+        self.crew
+            .progress
+            .fetch_add((share * self.steps) as u64, Relaxed);
+    }
+
+    fn should_stop(&self) -> bool {
+        self.crew.stop.load(Relaxed)
+    }
+}
+
+/// Named metrics as a value for each column.
+fn arrange(named: &[(&str, sharplaw_sweep::Value)], columns: &[String]) -> Vec<Value> {
+    let value = |column: &String| match named.iter().find(|(name, _)| name == column) {
+        Some((_, sharplaw_sweep::Value::Number(number))) => Value::Number(*number),
+        Some((_, sharplaw_sweep::Value::Text(text))) => Value::Text(text.clone()),
+        None => Value::Empty,
+    };
+    columns.iter().map(value).collect()
+}
+
+fn message_of(panic: &(dyn Any + Send)) -> &str {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    formatted
+        .or(panic.downcast_ref::<&str>().copied())
+        .unwrap_or("no reason was given")
+}

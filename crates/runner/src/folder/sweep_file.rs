@@ -1,0 +1,156 @@
+//! `sweep.json`: all that `report` needs besides the parts, so that it runs without the config's
+//! data or plugins.
+
+use serde::{Deserialize, Serialize};
+use sharplaw_report::{Axis, Columns, PlotSpec, Profile, Published, Report, Value};
+
+use super::entry::Entry;
+use crate::outline::{NamedCell, Outline};
+
+#[derive(Deserialize, Serialize)]
+struct SweepFile {
+    title: String,
+    trials: usize,
+    keys: Vec<String>,
+    metrics: Vec<String>,
+    text_metrics: Vec<String>,
+    cells: Vec<StoredCell>,
+    plots: Vec<StoredPlot>,
+    profiles: Vec<StoredProfile>,
+    published: Vec<StoredPoint>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct StoredCell {
+    name: String,
+    key: Vec<Entry>,
+}
+
+// The report's own types are free to change; these, being the format, are not.
+
+#[derive(Deserialize, Serialize)]
+struct StoredPlot(#[serde(with = "PlotFields")] PlotSpec);
+
+#[derive(Deserialize, Serialize)]
+#[serde(remote = "PlotSpec")]
+struct PlotFields {
+    title: Option<String>,
+    x: Option<String>,
+    y: Vec<String>,
+    by: Vec<String>,
+    panels: Vec<String>,
+    #[serde(with = "axes")]
+    log: Option<Vec<Axis>>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct StoredProfile {
+    label: String,
+    samples: Vec<[Entry; 3]>,
+    facts: Vec<(String, String)>,
+    verdicts: Vec<String>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct StoredPoint(#[serde(with = "PointFields")] Published);
+
+#[derive(Deserialize, Serialize)]
+#[serde(remote = "Published")]
+struct PointFields {
+    activation: String,
+    n: usize,
+    k: usize,
+    sensitivity: f64,
+}
+
+mod axes {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use sharplaw_report::Axis;
+
+    pub fn serialize<S: Serializer>(axes: &Option<Vec<Axis>>, to: S) -> Result<S::Ok, S::Error> {
+        let name = |axis: &Axis| if *axis == Axis::X { 'x' } else { 'y' };
+        let names = axes
+            .as_ref()
+            .map(|axes| Vec::from_iter(axes.iter().map(name)));
+        names.serialize(to)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Vec<Axis>>, D::Error> {
+        let axis = |name: char| if name == 'x' { Axis::X } else { Axis::Y };
+        let names = Option::<Vec<char>>::deserialize(from)?;
+        Ok(names.map(|names| names.into_iter().map(axis).collect()))
+    }
+}
+
+/// Stores an outline, and of `page` the title, plots, profiles and published points.
+pub(super) fn encode(outline: &Outline, page: &Report) -> Vec<u8> {
+    let cell = |cell: &NamedCell| StoredCell {
+        name: cell.name.clone(),
+        key: cell.key.iter().map(Entry::from).collect(),
+    };
+    let sample = |sample: &[f64; 3]| sample.map(|number| Entry::from(&number.into()));
+    let profile = |profile: &Profile| StoredProfile {
+        label: profile.label.clone(),
+        samples: profile.samples.iter().map(sample).collect(),
+        facts: profile.facts.clone(),
+        verdicts: profile.verdicts.clone(),
+    };
+    let file = SweepFile {
+        title: page.title.clone(),
+        trials: outline.trials,
+        keys: outline.columns.keys.clone(),
+        metrics: outline.columns.metrics.clone(),
+        text_metrics: outline.columns.text_metrics.clone(),
+        cells: outline.cells.iter().map(cell).collect(),
+        plots: page.plots.iter().cloned().map(StoredPlot).collect(),
+        profiles: page.profiles.iter().map(profile).collect(),
+        published: page.published.iter().cloned().map(StoredPoint).collect(),
+    };
+    serde_json::to_vec(&file).expect("plain data always serialises")
+}
+
+pub(super) fn decode(bytes: &[u8]) -> Result<(Outline, Report), String> {
+    let file: SweepFile = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
+    if let Some(cell) = file
+        .cells
+        .iter()
+        .find(|cell| cell.key.len() != file.keys.len())
+    {
+        return Err(format!(
+            "the key of {} does not match the columns",
+            cell.name
+        ));
+    }
+    let cell = |cell: StoredCell| NamedCell {
+        name: cell.name,
+        key: cell.key.iter().map(Value::from).collect(),
+    };
+    let number = |entry: Entry| Value::from(&entry).number().unwrap_or(f64::NAN);
+    let profile = |profile: StoredProfile| Profile {
+        label: profile.label,
+        samples: profile
+            .samples
+            .into_iter()
+            .map(|sample| sample.map(number))
+            .collect(),
+        facts: profile.facts,
+        verdicts: profile.verdicts,
+    };
+    let outline = Outline {
+        trials: file.trials,
+        columns: Columns {
+            keys: file.keys,
+            metrics: file.metrics,
+            text_metrics: file.text_metrics,
+        },
+        cells: file.cells.into_iter().map(cell).collect(),
+    };
+    let page = Report {
+        title: file.title,
+        plots: file.plots.into_iter().map(|plot| plot.0).collect(),
+        profiles: file.profiles.into_iter().map(profile).collect(),
+        published: file.published.into_iter().map(|point| point.0).collect(),
+        ..Report::default()
+    };
+    Ok((outline, page))
+}

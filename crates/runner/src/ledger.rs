@@ -1,0 +1,212 @@
+//! Which rows of a sweep are finished, and the table that they make.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use sharplaw_report::{Row, Table, Value};
+
+use crate::outline::Outline;
+use crate::wording::{count, ranges};
+
+/// The result of one cell in one trial.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Record {
+    /// The cell's name, which goes by its meaning and not by its place in a sweep.
+    pub cell: String,
+    pub trial: u64,
+    /// A value for each metric column, or why the cell failed.
+    pub metrics: Result<Vec<Value>, String>,
+    pub warnings: Vec<String>,
+}
+
+/// What a run has to show.
+#[derive(Clone, Debug)]
+pub struct Results {
+    /// A row for each finished cell and trial, in the config's order.
+    pub table: Table,
+    /// What the user should know, each once.
+    pub warnings: Vec<String>,
+    /// How many of the rows are failures.
+    pub failed: usize,
+    /// A sentence on the rows that are not finished, if there are any.
+    pub missing: Option<String>,
+}
+
+/// The best record of each row that an outline asks for.
+pub(crate) struct Ledger<'a> {
+    outline: &'a Outline,
+    places: HashMap<&'a str, usize>,
+    /// By (cell, trial), each with the time at which it was written.
+    records: HashMap<(usize, u64), (Record, u64)>,
+    /// Rows that an earlier config asked for.
+    unasked: HashSet<(String, u64)>,
+    warnings: Vec<String>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(outline: &'a Outline) -> Self {
+        let names = outline.cells.iter().map(|cell| cell.name.as_str());
+        Self {
+            outline,
+            places: names.zip(0..).collect(),
+            records: HashMap::new(),
+            unasked: HashSet::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Of several records of one row, the earliest success stands, so that a number once reported
+    /// never moves. Failing that, the latest failure does.
+    pub fn enter(&mut self, record: Record, written: u64) {
+        let place = self.places.get(record.cell.as_str());
+        let Some(&place) = place.filter(|_| record.trial < self.outline.trials as u64) else {
+            self.unasked.insert((record.cell, record.trial));
+            return;
+        };
+        let row = (place, record.trial);
+        let replaces = |(held, since): &(Record, u64)| match (&held.metrics, &record.metrics) {
+            (Ok(_), Ok(_)) => written < *since,
+            (Ok(_), Err(_)) => false,
+            (Err(_), Ok(_)) => true,
+            (Err(_), Err(_)) => written >= *since,
+        };
+        if self.records.get(&row).is_none_or(replaces) {
+            self.records.insert(row, (record, written));
+        }
+    }
+
+    /// Records a warning about the store itself.
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Whether a row has succeeded. A failure does not count: its cause may have passed.
+    pub fn succeeded(&self, cell: usize, trial: u64) -> bool {
+        let held = self.records.get(&(cell, trial));
+        held.is_some_and(|(record, _)| record.metrics.is_ok())
+    }
+
+    /// The results of every row of the outline.
+    pub fn gather(self) -> Results {
+        let (cells, trials) = (self.outline.cells.len(), self.outline.trials as u64);
+        let rows = (0..cells).flat_map(|cell| (0..trials).map(move |trial| (cell, trial)));
+        self.gather_rows(rows)
+    }
+
+    /// The results of these rows, as (cell, trial).
+    pub fn gather_rows(mut self, rows: impl Iterator<Item = (usize, u64)>) -> Results {
+        let mut table = Table::new(self.outline.columns.clone());
+        let mut missing = Vec::new();
+        let mut said = HashSet::new();
+        for (cell, trial) in rows {
+            let Some((record, _)) = self.records.remove(&(cell, trial)) else {
+                missing.push((cell, trial));
+                continue;
+            };
+            for warning in record.warnings {
+                if !said.contains(&warning) {
+                    self.warnings.push(warning.clone());
+                    said.insert(warning);
+                }
+            }
+            table.push(Row {
+                key: self.outline.cells[cell].key.clone(),
+                trial,
+                metrics: record.metrics,
+            });
+        }
+        if !self.unasked.is_empty() {
+            let rows = count(self.unasked.len(), "finished row");
+            self.warnings.push(format!(
+                "the tables leave out {rows} that the config no longer asks for; parts/ still holds that work"
+            ));
+        }
+        Results {
+            failed: table
+                .rows()
+                .iter()
+                .filter(|row| row.metrics.is_err())
+                .count(),
+            missing: self.describe_missing(&missing, table.rows().len()),
+            warnings: self.warnings,
+            table,
+        }
+    }
+
+    fn describe_missing(&self, missing: &[(usize, u64)], present: usize) -> Option<String> {
+        let &(cell, trial) = missing.first()?;
+        let cells: BTreeSet<_> = missing.iter().map(|row| row.0).collect();
+        let trials: BTreeSet<_> = missing.iter().map(|row| row.1).collect();
+        let mut spans = ranges(trials);
+        if spans.len() > 10 {
+            spans.splice(10.., ["…".to_owned()]);
+        }
+        Some(format!(
+            "{} of {} missing, from {} (trials: {}). The first is trial {trial} of {}.",
+            missing.len(),
+            count(missing.len() + present, "row"),
+            count(cells.len(), "cell"),
+            spans.join(", "),
+            self.outline.describe(&self.outline.cells[cell].key),
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sharplaw_report::Columns;
+
+    use super::*;
+    use crate::outline::NamedCell;
+
+    /// The row that stands after these (result, time) are entered, forwards and backwards alike.
+    fn winner(entries: &[(Result<f64, &str>, u64)]) -> Result<f64, String> {
+        let outline = Outline {
+            trials: 1,
+            columns: Columns {
+                metrics: vec!["sensitivity".into()],
+                ..Columns::default()
+            },
+            cells: vec![NamedCell {
+                name: "cell".into(),
+                key: Vec::new(),
+            }],
+        };
+        let [forwards, backwards] = [false, true].map(|reversed| {
+            let (mut ledger, mut entries) = (Ledger::new(&outline), entries.to_vec());
+            if reversed {
+                entries.reverse();
+            }
+            for (result, written) in entries {
+                let record = Record {
+                    cell: "cell".into(),
+                    trial: 0,
+                    metrics: result.map(|value| vec![value.into()]).map_err(String::from),
+                    warnings: Vec::new(),
+                };
+                ledger.enter(record, written);
+            }
+            ledger.gather().table.rows()[0].metrics.clone()
+        });
+        assert_eq!(forwards, backwards);
+        forwards.map(|values| values[0].number().unwrap())
+    }
+
+    #[test]
+    fn the_earliest_success_stands_or_else_the_latest_failure() {
+        let mixed = [
+            (Err("before"), 1),
+            (Ok(1.0), 2),
+            (Ok(2.0), 3),
+            (Err("after"), 4),
+        ];
+        assert_eq!(winner(&mixed), Ok(1.0));
+        assert_eq!(
+            winner(&[(Err("old"), 1), (Err("new"), 2)]),
+            Err("new".into())
+        );
+    }
+}
