@@ -105,6 +105,8 @@ pub(crate) fn symbol(column: &str) -> &str {
     match column {
         "output_scale" => "s",
         "delta" => "δ",
+        // These would pass for sizes.
+        "param_d" | "param_n" | "param_k" | "param_p" => column,
         _ => column.strip_prefix("param_").unwrap_or(column),
     }
 }

@@ -178,7 +178,7 @@ fn is_swept(column: &str, cells: &[CellSummary]) -> bool {
 /// A cell's activation without its swept parameters, which are dimensions of their own.
 fn family(cell: &CellSummary, swept: &[&String]) -> Value {
     let own = swept.iter().filter(|c| cell.key(c).number().is_some());
-    let prefixes: Vec<String> = own.map(|c| format!("{}=", names::symbol(c))).collect();
+    let prefixes: Vec<String> = own.map(|c| c.replacen("param_", "", 1) + "=").collect();
     let Some((name, parts)) = split_label(cell).filter(|_| !prefixes.is_empty()) else {
         return cell.key("activation").clone();
     };
