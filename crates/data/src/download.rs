@@ -34,7 +34,7 @@ pub struct Progress<'a> {
 
 pub(crate) struct Downloader {
     agent: Agent,
-    /// The wait before the second attempt, and half that before the third.
+    /// The wait before the second attempt, and twice that before the third.
     pause: Duration,
 }
 
@@ -212,5 +212,75 @@ fn without_password(url: &str) -> String {
     match authority.rfind('@') {
         Some(at) => format!("{}{}", &url[..start], &url[start + at + 1..]),
         None => url.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader};
+    use std::net::TcpListener;
+
+    use super::*;
+
+    /// The test vector of FIPS 180.
+    const ABC: Published = Published {
+        name: "abc.gz",
+        bytes: 3,
+        sums: &["ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"],
+    };
+
+    /// Installs `files` from a loopback server that gives these answers in turn.
+    fn install(
+        files: &[&Published],
+        answers: &'static [(u16, &str)],
+        folder: &Path,
+    ) -> Result<Vec<u64>, Error> {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = format!("http://user:secret@{}/", listener.local_addr().unwrap());
+        thread::spawn(move || {
+            for ((status, body), stream) in answers.iter().zip(listener.incoming().flatten()) {
+                BufReader::new(&stream)
+                    .lines()
+                    .map_while(Result::ok)
+                    .find(String::is_empty);
+                let head = "Connection: close\r\nContent-Length: 3";
+                write!(&stream, "HTTP/1.1 {status} -\r\n{head}\r\n\r\n{body}").unwrap();
+            }
+        });
+        let mut seen = Vec::new();
+        Downloader::new(None, Duration::ZERO).install(
+            files,
+            &[address],
+            folder,
+            &mut |progress| seen.push(progress.done),
+        )?;
+        Ok(seen)
+    }
+
+    #[test]
+    fn passing_failures_are_retried_and_only_the_file_is_left() {
+        let folder = tempfile::tempdir().unwrap();
+        let seen = install(
+            &[&ABC],
+            &[(503, "..."), (200, "a"), (200, "abc")],
+            folder.path(),
+        )
+        .unwrap();
+        assert_eq!(seen, [0, 0, 0, 3]);
+        assert_eq!(fs::read(folder.path().join("abc.gz")).unwrap(), b"abc");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn one_wrong_sum_saves_no_file_and_shows_no_password() {
+        let folder = tempfile::tempdir().unwrap();
+        let error = install(&[&ABC, &ABC], &[(200, "abc"), (200, "abd")], folder.path())
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.contains("SHA-256") && !error.contains("secret"),
+            "{error}"
+        );
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     }
 }

@@ -35,6 +35,8 @@ pub(super) struct Top {
     pub rows: Vec<Line>,
     /// The number of columns that most rows have.
     pub width: usize,
+    /// Whether the first column could be the names of the rows.
+    pub has_row_names: bool,
 }
 
 /// Whether a line that starts with this cell is a comment. Excel's `#N/A` and `#DIV/0!` are cells.
@@ -113,6 +115,7 @@ pub(super) fn find(opening: &str, delimiter: u8, label: &Column) -> Result<Top, 
         header: header.and_then(|_| lines.pop()),
         rows,
         width,
+        has_row_names,
     })
 }
 
@@ -178,6 +181,7 @@ fn is_title(line: &Line, row: &Line) -> bool {
     let is_prose = starts_with_word(line)
         && !starts_with_word(row)
         && 2 * line.numbers <= line.filled()
+        && !line.cells.iter().any(|cell| is_measurement(cell))
         && line.cells.len() != row.cells.len();
     line.is_comment || line.is_words() || is_prose
 }

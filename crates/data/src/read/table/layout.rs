@@ -28,10 +28,11 @@ impl Layout {
             header,
             rows,
             width,
+            has_row_names,
         } = top;
         let names = header.map(|mut header| match header.cells.len() {
             length if length >= width => Ok(header.cells),
-            length if length + 1 == width => {
+            length if length + 1 == width && has_row_names => {
                 header.cells.insert(0, String::new());
                 Ok(header.cells)
             }
