@@ -28,8 +28,8 @@ pub fn read_matrix(place: &ArrayPath) -> Result<Mat<f64>, Error> {
     ))
 }
 
-/// Writes matrices, in the shapes given, as a .npz archive that `numpy.load` opens. A matrix of one
-/// column whose name starts in lower case becomes a vector.
+/// Writes matrices, in the shapes given, as a .npz archive that `numpy.load` opens. The columns named
+/// `Y`, `alpha` and `outputs` become vectors.
 pub fn write_npz(to: impl Write + Seek, arrays: &[(&str, MatRef<'_, f64>)]) -> io::Result<()> {
     let mut archive = ZipWriter::new(io::BufWriter::new(to));
     // Floats hardly compress, and a wide W can pass the 4 GiB of a plain zip entry.
@@ -39,7 +39,7 @@ pub fn write_npz(to: impl Write + Seek, arrays: &[(&str, MatRef<'_, f64>)]) -> i
     for (name, matrix) in arrays {
         archive.start_file(format!("{name}.npy"), options)?;
         let shape = match matrix.shape() {
-            (rows, 1) if name.starts_with(char::is_lowercase) => format!("({rows},)"),
+            (rows, 1) if ["Y", "alpha", "outputs"].contains(name) => format!("({rows},)"),
             (rows, columns) => format!("({rows}, {columns})"),
         };
         // Padded so that the entries start at byte 128.

@@ -69,11 +69,12 @@ fn census(labels: &[Class]) -> String {
     labels
         .iter()
         .for_each(|label| *counts.entry(label.to_string()).or_insert(0) += 1);
-    some_of(
-        counts
-            .iter()
-            .map(|(label, count)| format!("{label} ({count} rows)")),
-    )
+    some_of(counts.iter().map(|(label, count)| {
+        format!(
+            "{label} ({count} row{})",
+            if *count == 1 { "" } else { "s" }
+        )
+    }))
 }
 
 /// The classes to use when none are given: none for numbers, and two words in alphabetical order.

@@ -31,6 +31,7 @@ mod moments;
 mod preprocess;
 mod read;
 mod rows;
+mod sample;
 mod sampler;
 mod source;
 mod spec;
@@ -42,7 +43,8 @@ pub use arrays::{read_matrix, write_npz};
 pub use download::Progress;
 pub use error::Error;
 pub use fingerprint::matrix_fingerprint;
-pub use source::{Available, Facts, Sample, Source};
+pub use sample::{Available, Facts, Sample};
+pub use source::Source;
 pub use spec::{
     ArrayPair, ArrayPath, Class, Column, Covariance, Files, ImageSet, Origin, Sampler, Spec, Step,
     Teacher,

@@ -1,8 +1,9 @@
 //! A dataset's points as they are held in memory.
 
-use faer::Mat;
+use faer::{Mat, MatRef};
 
 use crate::columns;
+use crate::error::Error;
 
 /// Numbers in row-major order. Bytes stay bytes, which saves seven eighths of the memory.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +50,37 @@ impl Rows {
             labels: Vec::new(),
             places,
         }
+    }
+
+    /// Checks and copies points that are columns.
+    pub fn from_columns(
+        name: &str,
+        points: MatRef<'_, f64>,
+        labels: &[f64],
+    ) -> Result<Self, Error> {
+        let (d, n) = points.shape();
+        if n != labels.len() {
+            let problem = format!("{n} points but {} labels; points are columns", labels.len());
+            return Err(Error::file(name, problem));
+        }
+        let values: Vec<f64> = (0..n * d).map(|at| points[(at % d, at / d)]).collect();
+        let point = values.iter().position(|x| !x.is_finite()).map(|at| at / d);
+        if let Some(i) = point.or(labels.iter().position(|y| !y.is_finite())) {
+            return Err(Error::file(
+                name,
+                format!("the point or label at index {i} is not finite"),
+            ));
+        }
+        let rows = Self::unlabelled(
+            name.to_owned(),
+            d,
+            Values::Floats(values),
+            (1..=n).collect(),
+        );
+        Ok(Self {
+            labels: labels.to_vec(),
+            ..rows
+        })
     }
 
     pub fn len(&self) -> usize {

@@ -8,52 +8,14 @@ use faer::{Mat, MatRef};
 use crate::dataset::Dataset;
 use crate::error::Error;
 use crate::preprocess::Pipeline;
-use crate::rows::{Rows, Values};
+use crate::rows::Rows;
+use crate::sample::{Available, Facts, Sample};
 use crate::sampler::{Law, POPULATION};
 use crate::spec::{Covariance, Origin, Sampler, Spec, Step, Teacher};
 use crate::store::Store;
 use crate::stream::{Key, Purpose};
 use crate::teacher::Labeller;
 use crate::{files, fingerprint, images};
-
-/// The data of one trial. Points are columns.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Sample {
-    /// The training points, d×n.
-    pub x: Mat<f64>,
-    /// Their labels.
-    pub y: Vec<f64>,
-    /// The test points, d×T.
-    pub z: Mat<f64>,
-    /// Their labels.
-    pub test_y: Vec<f64>,
-}
-
-/// What is known about a source without drawing from it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Facts {
-    /// x is N(0, I).
-    pub standard_gaussian: bool,
-    /// x is from plain `gaussian`, `sphere`, `hypercube` or `cube`, without preprocessing.
-    pub isotropic: bool,
-    /// The labels do not depend on x.
-    pub pure_noise_labels: bool,
-    /// Every label is ±1.
-    pub signed_labels: bool,
-    /// The deviation of a sampler's label noise.
-    pub noise: Option<f64>,
-    /// The memory that the source itself holds.
-    pub resident_bytes: u64,
-}
-
-/// How many rows a dataset has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Available {
-    /// The largest n.
-    pub train: usize,
-    /// The largest number of test points.
-    pub test: usize,
-}
 
 /// A sampler or a dataset, with its preprocessing fitted.
 pub struct Source {
@@ -149,32 +111,8 @@ impl Source {
         z: MatRef<'_, f64>,
         test_y: &[f64],
     ) -> Result<Self, Error> {
-        let rows = |name: &str, points: MatRef<'_, f64>, labels: &[f64]| {
-            let (d, n) = points.shape();
-            if n != labels.len() {
-                let problem = format!("{n} points but {} labels; points are columns", labels.len());
-                return Err(Error::file(name, problem));
-            }
-            let values: Vec<f64> = (0..n * d).map(|at| points[(at % d, at / d)]).collect();
-            let point = values.iter().position(|x| !x.is_finite()).map(|at| at / d);
-            if let Some(i) = point.or(labels.iter().position(|y| !y.is_finite())) {
-                return Err(Error::file(
-                    name,
-                    format!("the point or label at index {i} is not finite"),
-                ));
-            }
-            Ok(Rows {
-                file: name.to_owned(),
-                d,
-                values: Values::Floats(values),
-                labels: labels.to_vec(),
-                places: (1..=n).collect(),
-            })
-        };
-        let (train, test) = (
-            rows("the training array", x, y)?,
-            rows("the test array", z, test_y)?,
-        );
+        let train = Rows::from_columns("the training array", x, y)?;
+        let test = Rows::from_columns("the test array", z, test_y)?;
         let dataset = Dataset::new(train, Some(test), false, 0)?;
         Self::new("arrays", x.nrows(), 0, Supply::Stored(dataset), &[])
     }

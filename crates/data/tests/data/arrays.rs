@@ -216,7 +216,7 @@ fn saved(folder: &Folder) -> std::path::PathBuf {
     let arrays = [
         ("W", w.as_ref()),
         ("T", w.transpose()),
-        ("y", y.as_ref()),
+        ("gradients", y.as_ref()),
         ("Y", y.as_ref()),
     ];
     write_npz(File::create(&path).unwrap(), &arrays).unwrap();
@@ -234,7 +234,7 @@ fn written_matrices_read_back_exactly() {
         matrix(&bytes, "a.npz:T").unwrap(),
         [[1.0, 4.0], [2.0, 5.0], [3.0, 0.1]]
     );
-    refused(matrix(&bytes, "a.npz:y"), &["shape (2,)"]);
+    refused(matrix(&bytes, "a.npz:Y"), &["shape (2,)"]);
 }
 
 #[test]
@@ -245,7 +245,7 @@ fn numpy_reads_what_is_written_and_writes_what_is_read() {
     let script = "import numpy as np
 a = np.load('saved.npz')
 assert a['W'].tolist() == [[1, 2, 3], [4, 5, 0.1]] and (a['T'] == a['W'].T).all()
-assert a['y'].shape == (2,) and a['Y'].shape == (2, 1)
+assert a['Y'].shape == (2,) and a['gradients'].shape == (2, 1)
 x = np.arange(2 * 28 * 28).reshape(2, 28, 28)
 np.savez_compressed('out.npz', half=np.asfortranarray(x, '>f2'), whole=x.astype('i2'))";
     let status = std::process::Command::new("python3")

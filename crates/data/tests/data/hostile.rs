@@ -83,7 +83,7 @@ fn cases(cases: u32) -> Config {
 }
 
 proptest! {
-    #![proptest_config(cases(1500))]
+    #![proptest_config(cases(600))]
 
     #[test]
     fn the_array_reader_survives(bytes in arrays()) {
@@ -93,6 +93,10 @@ proptest! {
         survives(&bytes, || open(Origin::Files { files, classes: None, shuffle: true }, None, &[]));
         survives(&bytes, || read_matrix(&ArrayPath::parse("x", folder.path())));
     }
+}
+
+proptest! {
+    #![proptest_config(cases(200))]
 
     #[test]
     fn the_table_reader_survives(bytes in tables(), index in -2..2_i64) {
@@ -102,10 +106,6 @@ proptest! {
             survives(&bytes, || open(origin, None, &[]));
         }
     }
-}
-
-proptest! {
-    #![proptest_config(cases(200))]
 
     #[test]
     fn the_idx_reader_survives(

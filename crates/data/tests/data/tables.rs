@@ -69,6 +69,7 @@ fn every_dialect_reads_as_the_clean_file() {
         format!("Results\nExported,2024,by me\n\n{CLEAN}"),
         format!("# seed 3\n# {}# end of 3 rows\n", CLEAN.replace(',', " ")),
         format!("# {CLEAN}"),
+        format!("#{CLEAN}# 7,8,1\n"),
         "a,b,y\n\"0,5\",\"1250,25\",1\n-2,\"3,5\",-1\n\"0,001\",\"4,75\",1\n".into(),
         ",a,b,y\n0,0.5,1250.25,1\n1,-2,3.5,-1\n2,0.001,4.75,1\n".into(),
         ",0,1,y\n0,0.5,1250.25,1\n1,-2,3.5,-1\n2,0.001,4.75,1\n".into(),
@@ -125,6 +126,11 @@ fn a_file_without_a_header_keeps_its_first_row() {
     }
     assert_clean(
         "cat,0.5,1250.25\ndog,-2,3.5\ncat,0.001,4.75\n",
+        Column::Index(0),
+        None,
+    );
+    assert_clean(
+        "#1,0.5,1250.25\nb,-2,3.5\n#1,0.001,4.75\n",
         Column::Index(0),
         None,
     );

@@ -39,14 +39,6 @@ pub(super) struct Top {
     pub has_row_names: bool,
 }
 
-/// Whether a line that starts with this cell is a comment. Excel's `#N/A` and `#DIV/0!` are cells.
-pub(super) fn starts_comment(cell: &str) -> bool {
-    cell.strip_prefix('#').is_some_and(|rest| {
-        let is_error = rest.ends_with(['!', '?']) && rest == rest.to_uppercase();
-        !is_error && !["N/A", "NV"].contains(&rest)
-    })
-}
-
 pub(super) fn find(opening: &str, delimiter: u8, label: &Column) -> Result<Top, Problem> {
     let mut lines = opening_lines(opening, delimiter);
     let numeric = || {
@@ -106,7 +98,7 @@ pub(super) fn find(opening: &str, delimiter: u8, label: &Column) -> Result<Top, 
     };
     let rows: Vec<Line> = lines
         .drain(start..)
-        .filter(|line| !line.is_comment || line.numbers > 0)
+        .filter(|line| !line.is_comment)
         .collect();
     if rows.is_empty() {
         return Err("has a header but no rows".into());
@@ -129,7 +121,7 @@ fn opening_lines(opening: &str, delimiter: u8) -> Vec<Line> {
             .last()
             .map_or(0, |(at, _)| at + 1);
         let mut cells: Vec<String> = records.cells().take(length).map(str::to_owned).collect();
-        let is_comment = starts_comment(&cells[0]);
+        let is_comment = records.is_comment();
         // numpy.savetxt writes its header as a comment.
         if is_comment && cells[0] == "#" && delimiter == b' ' && length > 1 {
             cells.remove(0);

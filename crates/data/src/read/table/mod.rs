@@ -88,14 +88,10 @@ struct Body<'a> {
 }
 
 impl Body<'_> {
-    /// Moves to the next row of data. A line that starts with # is a comment, unless it holds
-    /// numbers and is as wide as a row.
+    /// Moves to the next row of data, if there is one.
     fn advance(&self, records: &mut Records<'_>) -> bool {
         while records.advance() {
-            let is_comment = records.cells().next().is_some_and(header::starts_comment)
-                && !(records.cells().count() == self.layout.roles.len()
-                    && records.cells().any(cell::is_number));
-            if records.line >= self.layout.start && !is_comment {
+            if records.line >= self.layout.start && !records.is_comment() {
                 return true;
             }
         }

@@ -68,6 +68,19 @@ impl<'a> Records<'a> {
         }
     }
 
+    /// Whether the record is a comment. Without a space after it, # may also start one of Excel's
+    /// errors or a label, in a row that must not be dropped.
+    pub fn is_comment(&self) -> bool {
+        let mut cells = self.cells();
+        let Some(rest) = cells.next().and_then(|first| first.strip_prefix('#')) else {
+            return false;
+        };
+        let is_spaced = rest.starts_with(' ') || (rest.is_empty() && self.spaced);
+        let is_error = (rest.ends_with(['!', '?']) && rest == rest.to_uppercase())
+            || ["N/A", "NV"].contains(&rest);
+        is_spaced || !(is_error || cells.any(cell::is_number))
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = &str> {
         self.record
             .iter()
