@@ -3,7 +3,7 @@
 use crate::graph::Graph;
 use crate::node::{Binary, Id, Node, Unary};
 
-/// Whole powers up to this size are multiplied out.
+/// Whole and half powers up to this size are multiplied out, at up to one rounding a factor.
 const MAX_MULTIPLIED_POWER: f64 = 16.0;
 
 /// Where a block of values is kept.
@@ -104,14 +104,10 @@ fn cheapen(nodes: &[Node]) -> Vec<Node> {
                 (Binary::Div, Some(divisor)) if divisor.recip().is_normal() => {
                     graph.with(divisor.recip(), Binary::Mul, a)
                 }
-                (Binary::Pow, Some(0.5)) => graph.unary(Unary::Sqrt, a),
-                (Binary::Pow, Some(p)) if p.fract() == 0.0 && p.abs() <= MAX_MULTIPLIED_POWER => {
-                    let power = multiply_out(&mut graph, a, p.abs() as u32);
-                    if p < 0.0 {
-                        graph.with(1.0, Binary::Div, power)
-                    } else {
-                        power
-                    }
+                (Binary::Pow, Some(p))
+                    if (2.0 * p).fract() == 0.0 && p.abs() <= MAX_MULTIPLIED_POWER =>
+                {
+                    power(&mut graph, a, p)
                 }
                 _ => graph.add(node),
             },
@@ -129,16 +125,21 @@ fn cheapen(nodes: &[Node]) -> Vec<Node> {
     graph.extract(ids[nodes.len() - 1])
 }
 
-fn multiply_out(graph: &mut Graph, base: Id, power: u32) -> Id {
-    if power == 0 {
-        return graph.constant(1.0);
-    }
-    let root = multiply_out(graph, base, power / 2);
-    let square = graph.binary(Binary::Mul, root, root);
-    match power % 2 {
-        0 => square,
-        _ => graph.binary(Binary::Mul, square, base),
-    }
+/// `base` to a multiple of ½, by products and a square root.
+fn power(graph: &mut Graph, base: Id, exponent: f64) -> Id {
+    let (a, b) = match exponent {
+        0.0 => return graph.constant(1.0),
+        0.5 => return graph.unary(Unary::Sqrt, base),
+        1.0 => return base,
+        ..0.0 => {
+            let divisor = power(graph, base, -exponent);
+            return graph.with(1.0, Binary::Div, divisor);
+        }
+        _ if exponent.fract() != 0.0 => (exponent - 0.5, 0.5),
+        _ => ((exponent / 2.0).ceil(), (exponent / 2.0).floor()),
+    };
+    let (a, b) = (power(graph, base, a), power(graph, base, b));
+    graph.binary(Binary::Mul, a, b)
 }
 
 /// The step of each node that needs one. A constant factor and a constant term share a step.

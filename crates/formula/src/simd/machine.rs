@@ -91,9 +91,7 @@ impl<T: Real> Job<'_, T> {
                 };
                 Math::<T, FUSED>::apply(step.map(read), output);
             }
-            for value in y {
-                finite &= value.is_finite();
-            }
+            finite &= T::all_finite(y);
         }
         finite
     }

@@ -61,6 +61,8 @@ pub trait Real:
     fn is_nan(self) -> bool;
     /// Whether this is neither NaN nor infinite.
     fn is_finite(self) -> bool;
+    /// Whether every one of `values` is finite.
+    fn all_finite(values: &[Self]) -> bool;
     /// Whether this is finite, and neither zero nor subnormal.
     fn is_normal(self) -> bool;
     /// 2ⁿ, where `self` is n + `ROUNDER` and 2ⁿ is normal.
@@ -90,6 +92,16 @@ macro_rules! real {
             #[inline(always)]
             fn is_finite(self) -> bool {
                 self.abs() <= $float::MAX
+            }
+
+            #[inline(always)]
+            fn all_finite(values: &[Self]) -> bool {
+                // Zero times a value is ±0 or NaN. Gathering bits is faster than comparing.
+                let mut bits = 0;
+                for value in values {
+                    bits |= (value * 0.0).to_bits();
+                }
+                Self::from_bits(bits) == 0.0
             }
 
             #[inline(always)]

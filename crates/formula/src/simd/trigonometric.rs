@@ -10,6 +10,8 @@ struct Reduced<T> {
     quadrant: T,
     sin: T,
     cos: T,
+    /// What rounding took from r, which only the tangent magnifies enough to need.
+    lost: T,
 }
 
 impl<T: Real> Reduced<T> {
@@ -28,12 +30,16 @@ impl<T: Real, const FUSED: bool> Math<T, FUSED> {
         let quadrant = Self::mad(x, T::of(FRAC_2_PI), T::ROUNDER);
         let n = quadrant - T::ROUNDER;
         let mut r = select(x.abs() > T::ANGLE_LIMIT, T::NAN, x);
+        let mut lost = T::of(0.0);
         for &part in T::HALF_PI {
-            r = Self::mad(n, -part, r);
+            let next = Self::mad(n, -part, r);
+            lost = lost + Self::mad(n, -part, r - next);
+            r = next;
         }
         let z = r * r;
         Reduced {
             quadrant,
+            lost,
             sin: Self::mad(r * z, Self::polynomial(z, T::SIN), r),
             cos: Self::mad(z, Self::polynomial(z, T::COS), T::of(1.0)),
         }
@@ -53,9 +59,15 @@ impl<T: Real, const FUSED: bool> Math<T, FUSED> {
 
     #[inline(always)]
     pub(super) fn tan(x: T) -> T {
-        let Reduced { quadrant, sin, cos } = Self::reduce_angle(x);
+        let Reduced {
+            quadrant,
+            sin,
+            cos,
+            lost,
+        } = Self::reduce_angle(x);
         let odd = quadrant.has_bit(0);
         let value = select(odd, -cos, sin) / select(odd, sin, cos);
+        let value = value + Self::mad(lost * value, value, lost);
         // So close to a zero or a pole, π/2 is not known to enough digits.
         let blurred = sin.abs() < x.abs() * (T::of(16.0) * T::HALF_PI[2]).abs();
         select(blurred, T::NAN, value)

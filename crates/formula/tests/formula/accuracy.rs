@@ -11,7 +11,7 @@ const MAX_ULP: f64 = 4.0;
 type Reference = fn(f64) -> f64;
 
 /// A formula, an order of derivative, and the same in scalar functions.
-const FUNCTIONS: [(&str, usize, Reference); 22] = [
+const FUNCTIONS: [(&str, usize, Reference); 23] = [
     ("exp(x)", 0, f64::exp),
     ("expm1(x)", 0, f64::exp_m1),
     ("log(x)", 0, f64::ln),
@@ -43,6 +43,7 @@ const FUNCTIONS: [(&str, usize, Reference); 22] = [
     ("x^4", 0, |x| x.powf(4.0)),
     ("x^-2", 0, |x| x.powf(-2.0)),
     ("x^1.5", 0, |x| x.powf(1.5)),
+    ("x^2.7", 0, |x| x.powf(2.7)),
     ("2^x", 0, f64::exp2),
 ];
 
@@ -83,7 +84,15 @@ impl Precision {
         let spread = |count: u64| {
             (0..count).map(|i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15) as f64 / 2_f64.powi(64))
         };
-        let mut x = vec![0.0, 1.0, f64::MAX, f32::MAX.into(), f64::INFINITY, f64::NAN];
+        let mut x = vec![
+            0.0,
+            1.0,
+            3923.0815,
+            f64::MAX,
+            f32::MAX.into(),
+            f64::INFINITY,
+            f64::NAN,
+        ];
         let lowest = f64::from(self.min_exponent);
         x.extend(spread(6000).map(|t| (lowest * (1.0 - 2.0 * t)).exp2()));
         for reach in [0.5, 2.0, 8.0, 110.0, 760.0, 7e3, 4e6] {
