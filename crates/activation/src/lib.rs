@@ -40,3 +40,4 @@ pub use function::{Activation, EvalError, Order};
 pub use manifest::{Manifest, Params, check_name};
 pub use registry::{PLUGINS_VARIABLE, Registry};
 pub use resolved::{Resolved, shortest};
+pub use verify::verify;

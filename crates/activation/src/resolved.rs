@@ -68,36 +68,44 @@ impl Resolved {
     pub(crate) fn of_entry(entry: &Entry, given: &Params) -> Result<Self, Error> {
         let manifest = &entry.manifest;
         let label = label(&manifest.name, given);
-        let (resolved, keys) = match (&entry.formulas, &manifest.library) {
+        let resolved = match (&entry.formulas, &manifest.library) {
             ([Some(value), first, second], _) => {
                 let params = overridden(&manifest.name, manifest.params.clone(), given)?;
-                let derivatives = [first.as_ref(), second.as_ref()];
-                (
-                    Self::compile(label, value, derivatives, params),
-                    FORMULA_KEYS,
-                )
+                Self::compile(label, value, [first.as_ref(), second.as_ref()], params)
             }
-            (_, Some(path)) => (Self::load(label, entry, path, given)?, ["library"; 3]),
+            (_, Some(path)) => Self::load(label, entry, path, given)?,
             (_, None) => unreachable!("a checked manifest has a formula or a library"),
         };
-
-        let (function, label) = (&*resolved.function, &resolved.label);
-        let at = |order: Order| {
-            move |message: String| entry.fault(Place::Value(keys[order as usize]), &message)
-        };
-        verify::finite(function, label).map_err(at(Order::Value))?;
-        let is_native = manifest.library.is_some();
-        for order in Order::ALL.into_iter().filter(|_| manifest.verify) {
-            if is_native || entry.formulas[order as usize].is_some() {
-                verify::derivative(function, order, label).map_err(at(order))?;
-            }
-            if is_native {
-                verify::single_precision(function, order, label).map_err(at(order))?;
-            }
-        }
+        resolved.check(entry)?;
         Ok(Self {
             manifest: Some(manifest.clone()),
             ..resolved
+        })
+    }
+
+    /// The numerical checks, with each fault laid at the key of `entry` that caused it.
+    fn check(&self, entry: &Entry) -> Result<(), Error> {
+        let (function, label) = (&*self.function, &self.label);
+        let is_native = entry.manifest.library.is_some();
+        let definition = Place::Value(if is_native { "library" } else { "formula" });
+        verify::finite(function, label).map_err(|message| entry.fault(definition, &message))?;
+        if !entry.manifest.verify {
+            return Ok(());
+        }
+        let mismatch = |key, message| {
+            let message =
+                format!("{message}; correct it, or set `verify = false` if that is meant");
+            entry.fault(Place::Value(key), &message)
+        };
+        if is_native {
+            return verify::verify(function, label).map_err(|message| mismatch("library", message));
+        }
+        let mut given = Order::ALL
+            .into_iter()
+            .filter(|&order| entry.formulas[order as usize].is_some());
+        given.try_for_each(|order| {
+            verify::derivative(function, order, label)
+                .map_err(|message| mismatch(FORMULA_KEYS[order as usize], message))
         })
     }
 

@@ -14,6 +14,16 @@ const TOLERANCE: f64 = 1e-6;
 const SINGLE_TOLERANCE: f64 = 1e-3;
 const SYMBOLS: [&str; 3] = ["φ", "φ′", "φ″"];
 
+/// Checks an activation that is written as code: φ is finite near 0, its derivatives are its
+/// slopes, and its two precisions agree. The error says what is wrong, and at which x.
+pub fn verify(function: &dyn Activation, label: &str) -> Result<(), String> {
+    finite(function, label)?;
+    Order::ALL.into_iter().try_for_each(|order| {
+        derivative(function, order, label)?;
+        single_precision(function, order, label)
+    })
+}
+
 /// Refuses a φ that is not finite at some multiple of 0.01, where poles tend to be.
 pub(crate) fn finite(function: &dyn Activation, label: &str) -> Result<(), String> {
     within_reach(|reach| {
@@ -66,8 +76,7 @@ pub(crate) fn derivative(
             .max_by(|&i, &j| gap(i).total_cmp(&gap(j)));
         Ok(worst.map(|i| {
             format!(
-                "{} of `{label}` does not match: at x = {:.4} it is {}, but the slope of {} is {}; \
-                 correct it, or set `verify = false` if that is meant",
+                "{} of `{label}` does not match: at x = {:.4} it is {}, but the slope of {} is {}",
                 SYMBOLS[order as usize],
                 x[i],
                 digits(claimed[i]),
@@ -80,11 +89,7 @@ pub(crate) fn derivative(
 
 /// Refuses a single-precision evaluation that is another function than the double-precision one.
 /// One that merely overflows passes, since a run then falls back to double precision.
-pub(crate) fn single_precision(
-    function: &dyn Activation,
-    order: Order,
-    label: &str,
-) -> Result<(), String> {
+fn single_precision(function: &dyn Activation, order: Order, label: &str) -> Result<(), String> {
     within_reach(|reach| {
         let narrow: Vec<f32> = scattered(reach).iter().map(|&x| x as f32).collect();
         let x: Vec<f64> = narrow.iter().map(|&x| x.into()).collect();
@@ -98,8 +103,7 @@ pub(crate) fn single_precision(
         };
         Ok((0..x.len()).find(differs).map(|i| {
             format!(
-                "{} of `{label}` does not match: at x = {:.4} it is {} in f32, but {} in f64; \
-                 correct one, or leave the f32 function out",
+                "{} of `{label}` does not match: at x = {:.4} it is {} in f32, but {} in f64",
                 SYMBOLS[order as usize],
                 x[i],
                 digits(single[i].into()),
