@@ -43,7 +43,7 @@ const FUNCTIONS: [(&str, usize, Reference); 23] = [
     ("x^4", 0, |x| x.powf(4.0)),
     ("x^-2", 0, |x| x.powf(-2.0)),
     ("x^1.5", 0, |x| x.powf(1.5)),
-    ("x^2.7", 0, |x| x.powf(2.7)),
+    ("x^2.75", 0, |x| x.powf(2.75)),
     ("2^x", 0, f64::exp2),
 ];
 
