@@ -7,8 +7,8 @@ use crate::{Activation, EvalError, Order};
 /// Checks cover [−r, r] for the first r at which the activation reports no failure of its own. One
 /// that fails at them all is let through: its cells fail, and the other cells still run.
 const REACHES: [f64; 3] = [8.0, 2.0, 0.5];
-/// A derivative passes at x if a central difference with any of these steps matches it. Long steps
-/// suffer least from rounding, and short ones from kinks and fast oscillation.
+/// The steps of central differences. Long ones suffer least from rounding, and short ones from
+/// kinks and fast oscillation.
 const STEPS: [f64; 5] = [1e-3, 1e-4, 1e-5, 1e-6, 1e-7];
 const TOLERANCE: f64 = 1e-6;
 const SINGLE_TOLERANCE: f64 = 1e-3;
@@ -53,9 +53,8 @@ pub(crate) fn derivative(
     within_reach(|reach| {
         let x = scattered(reach);
         let claimed = values(function, order, &x)?;
-        let floor = TOLERANCE * 0.1 * typical(&values(function, below, &x)?);
-        let mut matched = vec![false; x.len()];
-        let mut slopes = vec![0.0; x.len()];
+        let floor = 0.1 * TOLERANCE * spread(&values(function, below, &x)?);
+        let mut differences = vec![Vec::new(); x.len()];
         for step in STEPS {
             let shifted = |by: f64| x.iter().map(|x| x + by).collect::<Vec<_>>();
             let left = values(function, below, &shifted(-step))?;
@@ -63,28 +62,46 @@ pub(crate) fn derivative(
             for i in 0..x.len() {
                 let slope = (right[i] - left[i]) / (2.0 * step);
                 let rounding = 4.0 * f64::EPSILON * right[i].abs() / step;
-                let allowed = TOLERANCE * slope.abs() + floor + rounding;
-                matched[i] |= slope.is_finite() && (slope - claimed[i]).abs() <= allowed;
-                if step == STEPS[2] {
-                    slopes[i] = slope;
-                }
+                differences[i].push((slope, TOLERANCE * slope.abs() + floor + rounding));
             }
         }
-        let gap = |i: usize| (slopes[i] - claimed[i]).abs() / (1.0 + x[i] * x[i]);
-        let worst = (0..x.len())
-            .filter(|&i| !matched[i])
-            .max_by(|&i, &j| gap(i).total_cmp(&gap(j)));
-        Ok(worst.map(|i| {
-            format!(
-                "{} of `{label}` does not match: at x = {:.4} it is {}, but the slope of {} is {}",
-                SYMBOLS[order as usize],
+        let faults = (0..x.len()).filter_map(|i| {
+            Some((
                 x[i],
-                digits(claimed[i]),
+                claimed[i],
+                contradiction(&differences[i], claimed[i])?,
+            ))
+        });
+        // The clearest example is a wide gap near the middle.
+        let clarity =
+            |&(x, claimed, slope): &(f64, f64, f64)| (slope - claimed).abs() / (1.0 + x * x);
+        let worst = faults.max_by(|a, b| clarity(a).total_cmp(&clarity(b)));
+        Ok(worst.map(|(x, claimed, slope)| {
+            format!(
+                "{} of `{label}` does not match: at x = {x:.4} it is {}, but the slope of {} is {}",
+                SYMBOLS[order as usize],
+                digits(claimed),
                 SYMBOLS[below as usize],
-                digits(slopes[i]),
+                digits(slope),
             )
         }))
     })
+}
+
+/// The slope on which ever shorter differences settle, unless one of them comes within its allowed
+/// error of `claimed` first. Going on past that would accept whatever rounding can excuse.
+fn contradiction(differences: &[(f64, f64)], claimed: f64) -> Option<f64> {
+    let mut previous = f64::NAN;
+    for &(slope, allowed) in differences {
+        if slope.is_finite() && (slope - claimed).abs() <= allowed {
+            return None;
+        }
+        if (slope - previous).abs() <= allowed {
+            break;
+        }
+        previous = slope;
+    }
+    Some(previous)
 }
 
 /// Refuses a single-precision evaluation that is another function than the double-precision one.
@@ -96,7 +113,7 @@ fn single_precision(function: &dyn Activation, order: Order, label: &str) -> Res
         let double = values(function, order, &x)?;
         let mut single = vec![0.0; x.len()];
         function.eval_f32(order, &narrow, &mut single)?;
-        let floor = SINGLE_TOLERANCE * typical(&double) + f64::from(f32::EPSILON);
+        let floor = SINGLE_TOLERANCE * spread(&double) + f64::from(f32::EPSILON);
         let differs = |&i: &usize| {
             let gap = (f64::from(single[i]) - double[i]).abs();
             single[i].is_finite() && gap > SINGLE_TOLERANCE * double[i].abs() + floor
@@ -130,12 +147,13 @@ fn values(function: &dyn Activation, order: Order, x: &[f64]) -> Result<Vec<f64>
     function.eval(order, x, &mut y).map(|()| y)
 }
 
-/// The largest size over the middle eighth of `scattered`, which fast-growing tails do not inflate.
-fn typical(values: &[f64]) -> f64 {
+/// How far values vary over the middle eighth of `scattered`. Neither a constant term nor a
+/// fast-growing tail inflates this scale.
+fn spread(values: &[f64]) -> f64 {
     let middle = &values[values.len() * 7 / 16..values.len() * 9 / 16];
     middle
         .iter()
-        .fold(0.0, |largest, value| value.abs().max(largest))
+        .fold(0.0, |widest, value| (value - middle[0]).abs().max(widest))
 }
 
 /// Seven significant digits, which is enough to show any gap that is refused.
