@@ -1,5 +1,8 @@
 //! Runs the real executable in scratch folders.
 
+mod data_check;
+mod data_fetch;
+mod data_files;
 mod habits;
 mod identity;
 mod inspect;

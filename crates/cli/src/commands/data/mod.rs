@@ -1,5 +1,6 @@
 //! `sharplaw data`.
 
+mod check;
 mod fetch;
 
 pub use self::fetch::ensure;
@@ -22,10 +23,12 @@ pub struct Args {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     Fetch(fetch::Args),
+    Check(check::Args),
 }
 
-pub fn run(args: Args, _: &Context) -> Result {
+pub fn run(args: Args, context: &Context) -> Result {
     match args.command {
         Command::Fetch(args) => fetch::run(args),
+        Command::Check(args) => check::run(args, context),
     }
 }
