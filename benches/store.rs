@@ -13,19 +13,17 @@ use sharplaw_activation::Registry;
 use sharplaw_config::Experiment;
 use sharplaw_runner::{Folder, Options, Run, Shard, Watcher};
 
-const FIGURE_1: &str = r#"
-    trials = 10
-    data = { source = "gaussian", d = 1000, n = [400, 800, 1600], test_points = 1 }
-    [model]
-    kind = "rf"
-    activation = ["tanh(x)", "x^2"]
-    k = [{ from = 5000, to = 14000, step = 1000 }, 20000, 40000]
-"#;
+const FIGURE_1: &str = include_str!("../configs/paper/fig1-gaussian.toml");
+
+const ACTIVATIONS: [&str; 2] = [
+    include_str!("../plugins/tanh.toml"),
+    include_str!("../plugins/square.toml"),
+];
 
 /// 1,000 cells that take almost no time to compute.
 const MANY_CELLS: &str = r#"
     data = { source = "gaussian", d = 8, n = [2, 3, 4, 5, 6], test_points = 1 }
-    model = { kind = "rf", activation = ["tanh(x)", "x^2"], k = { from = 20, to = 119, step = 1 } }
+    model = { kind = "rf", activation = ["tanh", "square"], k = { from = 20, to = 119, step = 1 } }
 "#;
 
 /// The time that each part took to store.
@@ -40,7 +38,7 @@ impl Watcher for Stopwatch {
 
 /// Runs a config into `out`, and returns the time spent claiming the folder.
 fn run(config: &str, overrides: &[String], out: &Path, watcher: &dyn Watcher) -> Duration {
-    let registry = Registry::new([]).unwrap();
+    let registry = Registry::new(ACTIVATIONS).unwrap();
     let experiment =
         Experiment::parse("bench", config, Path::new(""), overrides, registry).unwrap();
     let run = Run::prepare(&experiment, &Options::default(), watcher).unwrap();

@@ -137,6 +137,10 @@ fn data_goes_by_its_numbers_and_not_by_its_path_or_bytes() {
         .sharplaw(&moved)
         .exits(2)
         .says("the contents of the data files have changed");
+    let repeat = scratch
+        .sharplaw(&["run", "out/run.toml", "--out", "again"])
+        .exits(0);
+    repeat.says("this is not a repeat of out/run.toml: the contents of the data files");
 }
 
 #[test]

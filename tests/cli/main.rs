@@ -3,6 +3,7 @@
 mod data_check;
 mod data_fetch;
 mod data_files;
+mod format;
 mod habits;
 mod identity;
 mod inspect;

@@ -195,6 +195,7 @@ fn a_failed_row_is_reported_and_then_tried_again() {
     };
     run("solver.max_steps=1")
         .exits(1)
+        .says("model=rf activation=tanh d=12 n=4 k=60 ridge=0, trial 0")
         .says("8 of 8 rows failed");
     scratch
         .sharplaw(&["report", "out"])

@@ -103,7 +103,7 @@ fn a_sweep_that_cannot_fit_is_refused_before_its_folder_is_made() {
         scratch
             .sharplaw(&run_into("out", &flags))
             .exits(2)
-            .says("GiB")
+            .says("need")
             .says("--memory");
     }
     scratch

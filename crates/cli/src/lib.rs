@@ -15,6 +15,7 @@ mod registry;
 mod session;
 mod shell;
 mod slurm;
+mod summary;
 mod terminal;
 
 use std::process::ExitCode;

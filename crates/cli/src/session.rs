@@ -1,23 +1,18 @@
 //! What the commands that run an experiment have in common.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use sharplaw_config::Experiment;
 use sharplaw_data::Store;
 use sharplaw_report::Published;
 use sharplaw_runner::wording::{count, duration};
-use sharplaw_runner::{self as runner, Options, Results, Run, Shard, Watcher};
+use sharplaw_runner::{self as runner, Folder, Options, Results, Run, Shard, Watcher};
 
 use crate::error::{Error, Result};
 use crate::flags::{DataFlags, MachineFlags, RunFlags, SetFlags};
+pub use crate::summary::{conclude, verdict};
 use crate::terminal::Terminal;
 use crate::{Context, commands, output, shell};
-
-/// A longer summary would scroll everything else away, and is better read from the file.
-const MAX_SUMMARY_ROWS: usize = 400;
-
-const MAX_REASONS: usize = 5;
 
 /// Reads a config with its overrides, and prints its notes.
 pub fn load(path: &Path, overrides: &SetFlags, context: &Context) -> Result<Experiment> {
@@ -30,14 +25,19 @@ pub fn load(path: &Path, overrides: &SetFlags, context: &Context) -> Result<Expe
     Ok(experiment)
 }
 
+/// The run folder whose `run.toml` this config is, if it is one.
+pub fn recording_folder(config: &Path) -> Option<Folder> {
+    let beside = config.parent().filter(|parent| *parent != Path::new(""));
+    let beside = config
+        .ends_with("run.toml")
+        .then(|| beside.unwrap_or(Path::new(".")))?;
+    Folder::open(beside).ok()
+}
+
 /// `runs/` and the config's stem. A run folder's own `run.toml` goes on in that folder.
 pub fn default_folder(config: &Path) -> PathBuf {
-    let beside = config
-        .parent()
-        .filter(|parent| *parent != Path::new(""))
-        .unwrap_or(Path::new("."));
-    if config.ends_with("run.toml") && runner::Folder::open(beside).is_ok() {
-        return beside.to_owned();
+    if let Some(folder) = recording_folder(config) {
+        return folder.path().to_owned();
     }
     // The stem of `...toml` is `..`, which would lead out of runs/.
     let stem = config
@@ -76,12 +76,33 @@ pub fn run_into(
     flags: &RunFlags,
     published: Vec<Published>,
 ) -> Result<Option<Results>> {
-    let terminal = Terminal::new(flags.quiet);
+    let run = prepare_run(experiment, flags)?;
+    run_prepared(&run, out, flags, published)
+}
+
+/// [`prepare`] under the flags of `run`, where a dry run downloads nothing.
+pub fn prepare_run<'a>(experiment: &'a Experiment, flags: &RunFlags) -> Result<Run<'a>> {
     let data = DataFlags {
         offline: flags.data.offline || flags.dry_run,
         ..flags.data.clone()
     };
-    let run = prepare(experiment, &flags.machine, &data, flags.quiet, &terminal)?;
+    prepare(
+        experiment,
+        &flags.machine,
+        &data,
+        flags.quiet,
+        &Terminal::new(true),
+    )
+}
+
+/// The rest of [`run_into`], once the data is open.
+pub fn run_prepared(
+    run: &Run,
+    out: &Path,
+    flags: &RunFlags,
+    published: Vec<Published>,
+) -> Result<Option<Results>> {
+    let terminal = Terminal::new(flags.quiet);
     let shard = flags.shard.unwrap_or(Shard::WHOLE);
     let mut work = match run.work(Some(out), shard) {
         Err(refusal @ (runner::Error::Different { .. } | runner::Error::Foreign { .. }))
@@ -142,59 +163,4 @@ pub fn run_in_memory(
     let work = run.work(None, Shard::WHOLE).map_err(Error::input)?;
     terminal.begin(work.seconds());
     work.execute(&terminal).map_err(Error::failed)
-}
-
-/// Prints the mean of each cell, and where the rest is.
-pub fn summarise(results: &Results, folder: &Path) -> Result {
-    let mut digest = results.table.summary().digest();
-    let hidden = digest.rows.len().saturating_sub(MAX_SUMMARY_ROWS);
-    digest.rows.truncate(MAX_SUMMARY_ROWS);
-    if !digest.rows.is_empty() {
-        let table = output::table(&digest.header, &digest.rows);
-        output::print(format!("{}\n\n{table}", digest.caption).trim_start_matches('\n'))?;
-    }
-    if hidden > 0 {
-        output::print(format_args!(
-            "… and {} in summary.csv",
-            count(hidden, "more cell")
-        ))?;
-    }
-    output::note(format_args!(
-        "Tables and figures: {}",
-        folder.join("report.html").display()
-    ));
-    Ok(())
-}
-
-/// Fails if any cell did, with the commonest reasons.
-pub fn verdict(results: &Results) -> Result {
-    if results.failed == 0 {
-        return Ok(());
-    }
-    let rows = results.table.rows();
-    let mut reasons = BTreeMap::<&str, usize>::new();
-    for reason in rows.iter().filter_map(|row| row.metrics.as_ref().err()) {
-        *reasons.entry(reason).or_default() += 1;
-    }
-    let mut reasons = Vec::from_iter(reasons);
-    reasons.sort_by_key(|&(_, rows)| std::cmp::Reverse(rows));
-    let mut message = format!("{} of {} failed:", results.failed, count(rows.len(), "row"));
-    for (reason, rows) in reasons.iter().take(MAX_REASONS) {
-        message += &format!("\n  {}: {reason}", count(*rows, "row"));
-    }
-    if reasons.len() > MAX_REASONS {
-        message += "\n  and more, which the status column of results.csv gives";
-    }
-    Err(Error::Failed(message))
-}
-
-/// Ends a command that has results: the summary unless `quiet`, then the verdict, which a reader
-/// who closes the pipe early does not change.
-pub fn conclude(results: &Results, folder: &Path, quiet: bool) -> Result {
-    let printed = if quiet {
-        Ok(())
-    } else {
-        summarise(results, folder)
-    };
-    verdict(results).and(printed)
 }

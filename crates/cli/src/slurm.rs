@@ -108,6 +108,7 @@ pub fn check_arguments(arguments: &[String]) -> Result {
     for argument in arguments {
         let advice = match argument.split('=').next().unwrap_or_default() {
             "--wait" | "-W" => "put --wait before the --",
+            "--quiet" | "-Q" => "it would hide the job's id; put --quiet before the --",
             "--wrap" => "sharplaw writes the script",
             "--array" => "--jobs sets the array's size",
             short if short.starts_with("-a") => "--jobs sets the array's size",

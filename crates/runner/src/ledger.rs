@@ -1,5 +1,6 @@
 //! Which rows of a sweep are finished, and the table that they make.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use sharplaw_report::{Row, Table, Value};
@@ -27,6 +28,8 @@ pub struct Results {
     pub warnings: Vec<String>,
     /// How many of the rows are failures.
     pub failed: usize,
+    /// A sentence on each reason for them, the commonest first.
+    pub failures: Vec<String>,
     /// A sentence on the rows that are not finished, if there are any.
     pub missing: Option<String>,
 }
@@ -130,10 +133,33 @@ impl<'a> Ledger<'a> {
                 .iter()
                 .filter(|row| row.metrics.is_err())
                 .count(),
+            failures: self.describe_failures(table.rows()),
             missing: self.describe_missing(&missing, table.rows().len()),
             warnings: self.warnings,
             table,
         }
+    }
+
+    fn describe_failures(&self, rows: &[Row]) -> Vec<String> {
+        let mut reasons = HashMap::new();
+        for (place, row) in rows.iter().enumerate() {
+            if let Err(reason) = &row.metrics {
+                reasons.entry(reason).or_insert((0, place)).0 += 1;
+            }
+        }
+        let mut reasons = Vec::from_iter(reasons);
+        reasons.sort_by_key(|&(_, (times, first))| (Reverse(times), first));
+        let sentence = |(reason, (times, first)): (_, (usize, usize))| {
+            let (cell, trial) = (self.outline.describe(&rows[first].key), rows[first].trial);
+            match times - 1 {
+                0 => format!("{cell}, trial {trial}: {reason}"),
+                more => format!(
+                    "{cell}, trial {trial}, and {}: {reason}",
+                    count(more, "more row")
+                ),
+            }
+        };
+        reasons.into_iter().map(sentence).collect()
     }
 
     fn describe_missing(&self, missing: &[(usize, u64)], present: usize) -> Option<String> {

@@ -12,7 +12,7 @@ use crate::cost::Cost;
 use crate::folder::Provenance;
 use crate::outline::{NamedCell, Outline, activation_name, cell_name};
 use crate::shard::{Division, Unit};
-use crate::{Error, Results, Shard, Watcher, limits, wording};
+use crate::{Error, Folder, Results, Shard, Watcher, limits, wording};
 
 /// More threads than any machine has cores.
 const MAX_THREADS: usize = 4096;
@@ -91,6 +91,11 @@ impl<'a> Run<'a> {
     /// Computes every row without touching the disk.
     pub fn in_memory(&self, watcher: &dyn Watcher) -> Result<Results, Error> {
         self.work(None, Shard::WHOLE)?.execute(watcher)
+    }
+
+    /// How this run differs from the experiment in a folder, other than in its cells and trials.
+    pub fn differences(&self, folder: &Folder) -> Vec<String> {
+        self.provenance().differences(&folder.provenance)
     }
 
     pub(crate) fn job<'b>(&'b self, dimension: &'b Dimension, cells: &'b [Cell]) -> Job<'b> {

@@ -29,7 +29,8 @@ pub fn bytes(bytes: u64) -> String {
 pub fn duration(seconds: f64) -> String {
     match seconds {
         ..1.0 => format!("{seconds:.2} s"),
-        ..120.0 => format!("{seconds:.1} s"),
+        ..10.0 if seconds.fract() > 0.0 => format!("{seconds:.1} s"),
+        ..120.0 => format!("{seconds:.0} s"),
         ..7200.0 => format!("{:.1} min", seconds / 60.0),
         ..172_800.0 => format!("{:.1} h", seconds / 3600.0),
         _ => format!("{:.1} days", seconds / 86_400.0),

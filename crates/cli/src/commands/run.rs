@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::error::Result;
 use crate::flags::RunFlags;
-use crate::{Context, session};
+use crate::{Context, output, session};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,7 +31,19 @@ pub fn run(Args { config, flags }: Args, context: &Context) -> Result {
         .out
         .clone()
         .unwrap_or_else(|| session::default_folder(&config));
-    match session::run_into(&experiment, &out, &flags, Vec::new())? {
+    let run = session::prepare_run(&experiment, &flags)?;
+    // In the same folder a difference is refused. Elsewhere it would pass for a repeat.
+    if let Some(earlier) = session::recording_folder(&config)
+        && earlier.path().canonicalize().ok() != out.canonicalize().ok()
+    {
+        for difference in run.differences(&earlier) {
+            output::warn(format_args!(
+                "this is not a repeat of {}: {difference}",
+                config.display()
+            ));
+        }
+    }
+    match session::run_prepared(&run, &out, &flags, Vec::new())? {
         Some(results) => session::conclude(&results, &out, flags.quiet),
         None => Ok(()),
     }

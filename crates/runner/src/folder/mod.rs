@@ -19,7 +19,8 @@ use sharplaw_report::Report;
 
 use crate::ledger::Ledger;
 use crate::outline::Outline;
-use crate::{Error, Results};
+use crate::run::start_pool;
+use crate::{Error, Results, limits};
 pub(crate) use parts::Parts;
 pub(crate) use provenance::Provenance;
 
@@ -39,7 +40,7 @@ const FIGURE_LIST: &str = ".figures";
 #[derive(Clone, Debug)]
 pub struct Folder {
     path: PathBuf,
-    provenance: Provenance,
+    pub(crate) provenance: Provenance,
 }
 
 impl Folder {
@@ -58,11 +59,16 @@ impl Folder {
         Ok(Self { path, provenance })
     }
 
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Merges whatever has finished, and writes the tables, figures and page.
     pub fn report(&self) -> Result<Results, Error> {
         let (outline, page) = self.read_sweep()?;
         let results = self.gather_outline(&outline)?;
-        self.write_report(&page, &results)?;
+        start_pool(limits::cores())?.install(|| self.write_report(&page, &results))?;
         Ok(results)
     }
 
