@@ -11,10 +11,12 @@ mod commands;
 mod error;
 mod flags;
 mod output;
+mod published;
 mod registry;
 mod session;
 mod shell;
 mod slurm;
+mod snapshot;
 mod summary;
 mod terminal;
 
