@@ -2,6 +2,7 @@
 
 use std::f64::consts::FRAC_2_SQRT_PI;
 
+use crate::careful;
 use crate::graph::Graph;
 use crate::node::Binary::{Add, Chain, Div, Equal, Less, LessEqual, Max, Min, Mul, Pow, Sub};
 use crate::node::{Binary, Id, Node, Unary};
@@ -32,6 +33,19 @@ pub(crate) fn of(nodes: &[Node]) -> Vec<Node> {
         });
     }
     graph.extract(slopes[nodes.len() - 1])
+}
+
+/// Gives a derivative its limit at 0, if it has one and the rules for kinks miss it. They do where
+/// two kinks cancel, as in `abs(x)^2` or `max(x, 0) + log1p(exp(-abs(x)))`.
+pub(crate) fn use_limit_at_zero(nodes: &mut Vec<Node>) {
+    let at = |x| careful::value(nodes, &[x], &mut Vec::new());
+    let limit = at(1e-300);
+    let agrees = |x| (at(x) - limit).abs() <= 1e-12 * limit.abs().max(1.0);
+    if limit.is_finite() && agrees(-1e-300) && agrees(1e-100) && !agrees(0.0) {
+        let root = nodes.len() - 1;
+        let away_from_zero = Node::Select(root + 1, root, root + 2);
+        nodes.extend([Node::Variable(0), Node::constant(limit), away_from_zero]);
+    }
 }
 
 impl Graph {

@@ -30,11 +30,17 @@ impl Formula {
     /// `others`. Order 0 is the formula itself.
     ///
     /// At a kink, `min` and `max` have their slope from the left, `abs` has slope 0, and `if` has
-    /// the slope of the branch that it takes.
+    /// the slope of the branch that it takes. Without an `if`, a derivative that has a limit at 0
+    /// takes that value there.
     pub fn program(&self, order: usize, others: &[f64]) -> Program {
         let mut nodes = Graph::simplify(self.fix(others));
+        // An `if` may be there to fill a gap at 0, beside which rounding swamps any limit.
+        let branches = nodes.iter().any(|node| matches!(node, Node::Select(..)));
         for _ in 0..order {
             nodes = derivative::of(&nodes);
+        }
+        if order > 0 && !branches {
+            derivative::use_limit_at_zero(&mut nodes);
         }
         Program::new(nodes)
     }
