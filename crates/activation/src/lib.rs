@@ -38,6 +38,6 @@ pub use entry::{Entry, Origin};
 pub use error::Error;
 pub use function::{Activation, EvalError, Order};
 pub use manifest::{Manifest, Params, check_name};
-pub use registry::{PLUGINS_VARIABLE, Registry};
+pub use registry::Registry;
 pub use resolved::{Resolved, shortest};
 pub use verify::verify;

@@ -13,7 +13,7 @@ use crate::manifest::is_word;
 use crate::{Entry, Error, Manifest, Origin, Params, Resolved};
 
 /// The environment variable that lists manifests and folders of them, separated as in `PATH`.
-pub const PLUGINS_VARIABLE: &str = "SHARPLAW_PLUGINS";
+const PLUGINS_VARIABLE: &str = "SHARPLAW_PLUGINS";
 
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 
@@ -57,7 +57,7 @@ impl Registry {
         Ok(())
     }
 
-    /// Adds what [`PLUGINS_VARIABLE`] lists.
+    /// Adds what `SHARPLAW_PLUGINS` lists.
     pub fn add_environment(&mut self) -> Result<(), Error> {
         let list = std::env::var_os(PLUGINS_VARIABLE).unwrap_or_default();
         let mut paths = std::env::split_paths(&list).filter(|path| !path.as_os_str().is_empty());

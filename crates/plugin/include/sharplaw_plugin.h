@@ -41,8 +41,8 @@ typedef struct sharplaw_descriptor {
     /* Writes the function (order 0), or its first or second derivative (1, 2), at x[0..n) into
      * y[0..n). `params` holds a value for each parameter, in the descriptor's order.
      *
-     * The host owns the buffers, which do not overlap and last only for the call. Calls come from
-     * many threads at once, must be pure, and must not throw. */
+     * The host owns the buffers, which are initialised, never NULL, do not overlap and last only
+     * for the call. Calls come from many threads at once, must be pure, and must not throw. */
     int32_t (*eval_f64)(const double *params, uint32_t order, const double *x, double *y, size_t n);
     /* The same in single precision, or NULL to have the host go through eval_f64. */
     int32_t (*eval_f32)(const double *params, uint32_t order, const float *x, float *y, size_t n);
