@@ -3,12 +3,9 @@
 use std::collections::HashSet;
 
 use crate::grid::Grid;
-use crate::interval::{Student, contrast};
+use crate::interval::{CONFIDENCE, Student, contrast};
 use crate::names::SIZES;
 use crate::{CellSummary, Statistic, Value};
-
-/// The confidence of every interval that is reported.
-pub(crate) const CONFIDENCE: f64 = 0.95;
 
 /// A training error below this is rounding: the model fits its data exactly.
 pub(crate) const EXACT_FIT: f64 = 1e-8;

@@ -10,6 +10,9 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::{CellSummary, Statistic};
 
+/// The confidence of every interval that is reported.
+pub(crate) const CONFIDENCE: f64 = 0.95;
+
 /// Student's two-sided intervals at one level of confidence.
 pub(crate) struct Student {
     confidence: f64,
@@ -59,4 +62,35 @@ pub(crate) fn contrast(
         });
     }
     Statistic::of(&sums.iter().map(|(_, sum)| *sum).collect::<Vec<_>>())
+}
+
+/// How a metric differs between two cells, trial by trial.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    Rise,
+    Fall,
+    Unclear,
+    /// Fewer than two trials have both cells.
+    Untested,
+}
+
+impl Change {
+    /// `comparisons` is how many this one was picked from (Bonferroni's correction).
+    pub fn between(
+        from: &CellSummary,
+        to: &CellSummary,
+        metric: usize,
+        comparisons: usize,
+    ) -> Self {
+        let mut student = Student::new(1.0 - (1.0 - CONFIDENCE) / comparisons as f64);
+        let difference = contrast(&[(-1.0, from), (1.0, to)], metric, |x| x);
+        // Equal cells can differ steadily in their last digits.
+        let rounding = 1e-5 * from.statistics[metric].map_or(0.0, |s| s.mean.abs());
+        match difference.and_then(|difference| student.interval(difference)) {
+            None => Self::Untested,
+            Some((low, _)) if low > rounding => Self::Rise,
+            Some((_, high)) if high < -rounding => Self::Fall,
+            Some(_) => Self::Unclear,
+        }
+    }
 }

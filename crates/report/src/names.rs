@@ -26,6 +26,11 @@ impl Origin {
 /// The sizes, each of which may be a formula in those before it.
 pub(crate) const SIZES: [&str; 3] = ["d", "n", "k"];
 
+/// One of [`SIZES`], or p, which follows from them.
+pub(crate) fn is_size(column: &str) -> bool {
+    SIZES.contains(&column) || column == "p"
+}
+
 /// Any column that is not here goes by its own name.
 fn known_title(column: &str) -> Option<&'static str> {
     Some(match column {

@@ -29,6 +29,14 @@ pub struct PlotSpec {
 }
 
 impl PlotSpec {
+    /// `y`, or its default.
+    pub(crate) fn metrics(&self) -> Vec<String> {
+        match self.y.as_slice() {
+            [] => vec!["sensitivity".to_owned()],
+            ys => ys.to_vec(),
+        }
+    }
+
     /// Checks that a table with these columns can be drawn as asked.
     pub fn check(&self, columns: &Columns) -> Result<(), Error> {
         let keys: Vec<&str> = columns.keys.iter().map(String::as_str).collect();

@@ -133,7 +133,7 @@ impl Report {
         let export = |&(figure, svg): &(&Figure, &String)| draw::export(&figure.name, svg);
         let (exported, page) = rayon::join(
             || drawn.par_iter().map(export).collect::<Result<Vec<_>, _>>(),
-            || page::render(self, grid, &drawn),
+            || page::render(self, grid, &plots, &drawn),
         );
         let page = File::new("report.html", page?);
         Ok(exported?.into_iter().flatten().chain([page]).collect())

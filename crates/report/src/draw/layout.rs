@@ -56,7 +56,7 @@ impl<'a> Layout<'a> {
             figure,
             plot: (width, height),
             scales: xs.into_iter().zip(ys).collect(),
-            label_width: widest + 2 * TICK_LENGTH + GAP,
+            label_width: widest + 2 * TICK_LENGTH + GAP + PT,
             heading: Vec::new(),
             titles: figure.panels.iter().map(title).collect(),
             x_title: LABEL.wrap(&figure.x.title, width + OVERHANG, 2),

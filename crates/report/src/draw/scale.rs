@@ -45,7 +45,11 @@ impl Scale {
             .zip(panels)
             .filter(|(s, v)| s.is_log == shared.is_log && !v.is_empty());
         let widest = alike.map(|(scale, _)| span(scale)).fold(0.0, f64::max);
-        if span(&shared) <= 3.0 * widest || shared.is_log && span(&shared) <= 2.0 {
+        let is_shared = match axis {
+            Axis::X => span(&shared) <= 1.5 * widest,
+            Axis::Y => span(&shared) <= 3.0 * widest || shared.is_log && span(&shared) <= 2.0,
+        };
+        if is_shared {
             return vec![shared; panels.len()];
         }
         own

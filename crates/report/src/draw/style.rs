@@ -69,6 +69,7 @@ pub(crate) enum Marker {
     None,
     /// The shape of this number.
     Filled(usize),
+    /// An outline, which lets an equal value of another metric show through.
     Hollow(usize),
     /// Wide enough to show a measurement inside it.
     Ring,
@@ -116,16 +117,19 @@ impl Style {
             };
             (0..corners).map(corner).collect()
         };
-        let fill = |shape, radius: i32, colour: RGBColor| match shape % MARKERS.len() {
-            0 => canvas.draw(&Circle::new((x, y), radius, colour.filled())),
-            _ => canvas.draw(&Polygon::new(outline(shape, radius), colour)),
-        };
+
         match self.marker {
             Marker::None => Ok(()),
-            Marker::Filled(shape) => fill(shape, radius, self.colour),
+            Marker::Filled(shape) if shape.is_multiple_of(MARKERS.len()) => {
+                canvas.draw(&Circle::new((x, y), radius, self.colour.filled()))
+            }
+            Marker::Filled(shape) => {
+                canvas.draw(&Polygon::new(outline(shape, radius), self.colour))
+            }
             Marker::Hollow(shape) => {
-                fill(shape, radius + 3, self.colour)?;
-                fill(shape, radius - 5, WHITE)
+                let mut corners = outline(shape, radius + 11);
+                corners.extend_from_within(..2);
+                canvas.draw(&PathElement::new(corners, self.colour.stroke_width(7)))
             }
             Marker::Ring => canvas.draw(&Circle::new((x, y), 42, self.colour.stroke_width(9))),
         }

@@ -23,9 +23,11 @@ pub(super) fn logarithmic(low: f64, high: f64) -> Vec<Vec<f64>> {
     }
     let dense = [&[1, 2, 3, 5, 7][..], &[1, 2, 3, 5], &[1, 2, 5], &[1, 3]];
     let dense = dense.map(|digits| multiples(low, high, digits, 1));
+    // Sevens are clutter once there is a whole decade.
+    let dense = dense.into_iter().skip(usize::from(high / low > 10.0));
     let strides = [1, 2, 3, 4, 5, 10, 20, 50, 100, 200];
     let sparse = strides.map(|stride| multiples(low, high, &[1], stride));
-    dense.into_iter().chain(sparse).collect()
+    dense.chain(sparse).collect()
 }
 
 /// Ticks that follow the values swept: the values themselves if they are few and round, such as

@@ -3,7 +3,35 @@
 use super::Finding;
 use crate::fit::EXACT_FIT;
 use crate::grid::{Dimension, Grid};
-use crate::{CellSummary, Published, number};
+use crate::{CellSummary, Published, names, number};
+
+/// Outputs below this share of the root test error amount to f ≈ 0.
+const SMALL_OUTPUT: f64 = 0.25;
+
+/// A model that has learnt nothing is insensitive too.
+pub(super) fn small_outputs(grid: &Grid, cells: &[usize]) -> Option<Finding> {
+    let is_small = |&cell: &usize| {
+        let mean = |metric| grid.cells[cell].statistic(metric).map(|s| s.mean);
+        let means = mean("output_rms").zip(mean("test_mse"));
+        means.is_some_and(|(output, error)| output < SMALL_OUTPUT * error.sqrt())
+    };
+    let small: Vec<usize> = cells.iter().copied().filter(is_small).collect();
+    let named = super::with_model_and_activation(grid, &[]);
+    let groups = grid.group(&small, &named);
+    let names: Vec<String> = groups
+        .iter()
+        .map(|group| grid.describe(group[0], &named))
+        .collect();
+    (!small.is_empty()).then(|| Finding {
+        subject: "Small outputs".to_owned(),
+        text: format!(
+            "In {} ({}) the outputs are small beside the test error, so a low S there may only \
+             mean that f is near zero.",
+            number::counted(small.len(), "cell"),
+            names::abridged(&names.join("; "), 200),
+        ),
+    })
+}
 
 /// The heuristic against the root mean square of S, over test points and trials.
 pub(super) fn prediction(grid: &Grid, cells: &[usize], swept: &[&Dimension]) -> Option<Finding> {

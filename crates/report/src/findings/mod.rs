@@ -3,13 +3,15 @@
 mod checks;
 mod trend;
 
-use crate::fit::CONFIDENCE;
 use crate::grid::{Dimension, Grid};
-use crate::interval::{Student, contrast};
-use crate::{CellSummary, Published, Statistic, number};
+use crate::interval::Change;
+use crate::names::Origin;
+use crate::plot::Roles;
+use crate::{CellSummary, PlotSpec, Published, Statistic, number};
 
-/// More sentences of one kind than this go unread.
-const SENTENCE_LIMIT: usize = 12;
+// More sentences of one kind than these go unread.
+const MOST_CURVES_OF_S: usize = 9;
+const MOST_OTHER_CURVES: usize = 4;
 
 /// One result.
 #[derive(Debug)]
@@ -19,7 +21,7 @@ pub(crate) struct Finding {
     pub text: String,
 }
 
-pub(crate) fn all(grid: &Grid, published: &[Published]) -> Vec<Finding> {
+pub(crate) fn all(grid: &Grid, plots: &[PlotSpec], published: &[Published]) -> Vec<Finding> {
     let metric = grid.columns.metric("sensitivity");
     let Some(metric) = metric.filter(|_| grid.has("sensitivity")) else {
         let subject = "No results".to_owned();
@@ -28,40 +30,70 @@ pub(crate) fn all(grid: &Grid, published: &[Published]) -> Vec<Finding> {
     };
     let (mut cells, swept) = grid.relevant_to(&["sensitivity"]);
     cells.retain(|&cell| grid.cells[cell].statistics[metric].is_some());
-    let along = grid.main_axis(&swept);
-    let mut others = swept.clone();
-    others.retain(|other| Some(*other) != along);
     let mut findings = Vec::from_iter(extremes(grid, &cells, &swept, metric));
 
-    // Of many curves, those at the last level of each number stand for the rest.
-    let all_curves = grid.group(&cells, &others);
-    let mut curves: Vec<&Vec<usize>> = all_curves.iter().collect();
-    for other in others.iter().rev().filter(|other| other.is_numeric) {
-        if curves.len() > SENTENCE_LIMIT {
-            let level = |curve: &&Vec<usize>| other.of_cell[curve[0]];
-            let last = curves.iter().map(level).max();
-            curves.retain(|c| Some(level(c)) == last || other.level(c[0]).is_empty());
+    // S is described along the axis that it is drawn against, and then what else is drawn.
+    let is_of_s = |plot: &&PlotSpec| plot.metrics()[0].starts_with("sensitivity");
+    let main_plot = plots.iter().find(is_of_s).cloned().unwrap_or_default();
+    findings.extend(trends(grid, &main_plot, "sensitivity", MOST_CURVES_OF_S));
+    let mut described = Vec::new();
+    for plot in plots.iter().filter(|plot| !is_of_s(plot)) {
+        let metric = &plot.y[0];
+        if Origin::of(metric) == Origin::Measured && !described.contains(&metric) {
+            described.push(metric);
+            findings.extend(trends(grid, plot, metric, MOST_OTHER_CURVES));
         }
     }
-    curves.truncate(SENTENCE_LIMIT);
-    let named = with_model_and_activation(grid, &others);
-    findings.extend(curves.iter().map(|curve| {
-        let cells: Vec<&CellSummary> = curve.iter().map(|&cell| &grid.cells[cell]).collect();
-        Finding {
-            subject: grid.describe(curve[0], &named),
-            text: trend::describe(&cells, along.map(|along| along.column.as_str()), metric),
-        }
-    }));
-    if curves.len() < all_curves.len() {
-        findings.push(Finding {
-            subject: format!("{} more", all_curves.len() - curves.len()),
-            text: "These are left to the figures and the table.".to_owned(),
-        });
-    }
+    findings.extend(checks::small_outputs(grid, &cells));
     findings.extend(checks::prediction(grid, &cells, &swept));
     findings.extend(checks::publication(grid, published, &swept));
     findings.extend(checks::interpolation(grid));
     findings
+}
+
+/// A finding for each of a plot's curves, up to a limit.
+fn trends(grid: &Grid, plot: &PlotSpec, metric: &str, limit: usize) -> Vec<Finding> {
+    let Some(place) = grid.columns.metric(metric) else {
+        return Vec::new();
+    };
+    let mut roles = Roles::assign(grid, plot, &[metric.to_owned()]);
+    roles
+        .cells
+        .retain(|&cell| grid.cells[cell].statistics[place].is_some());
+    let along = roles.along.filter(|_| roles.rows.is_none());
+    let along = along.map(|along| {
+        if roles.x_is_metric {
+            &along.column
+        } else {
+            &roles.x
+        }
+    });
+    let mut others = [roles.by, roles.panels, Vec::from_iter(roles.rows)].concat();
+    others.sort_by_key(|other| grid.columns.key(&other.column));
+
+    // Of many curves, those at the last level of each number stand for the rest.
+    let mut curves = grid.group(&roles.cells, &others);
+    let count = curves.len();
+    for other in others.iter().rev().filter(|other| other.is_numeric) {
+        if curves.len() > limit {
+            let last = curves.iter().map(|curve| other.of_cell[curve[0]]).max();
+            curves.retain(|c| Some(other.of_cell[c[0]]) == last || other.level(c[0]).is_empty());
+        }
+    }
+    curves.truncate(limit);
+    let named = with_model_and_activation(grid, &others);
+    let finding = |curve: &Vec<usize>| {
+        let cells = curve.iter().map(|&cell| &grid.cells[cell]).collect();
+        Finding {
+            subject: grid.describe(curve[0], &named),
+            text: trend::describe(cells, along.map(String::as_str), place, metric),
+        }
+    };
+    let rest = (curves.len() < count).then(|| Finding {
+        subject: format!("{} more", count - curves.len()),
+        text: "These are left to the figures and the table.".to_owned(),
+    });
+    curves.iter().map(finding).chain(rest).collect()
 }
 
 /// These name a curve even where they do not vary.
@@ -102,32 +134,6 @@ fn extremes(grid: &Grid, cells: &[usize], swept: &[&Dimension], metric: usize) -
         },
         text: format!("S is lowest for {least} and highest for {most}. {verdict}"),
     })
-}
-
-/// How a metric differs between two cells, trial by trial.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Change {
-    Rise,
-    Fall,
-    Unclear,
-    /// Fewer than two trials have both cells.
-    Untested,
-}
-
-impl Change {
-    /// `comparisons` is how many this one was picked from (Bonferroni's correction).
-    fn between(from: &CellSummary, to: &CellSummary, metric: usize, comparisons: usize) -> Self {
-        let mut student = Student::new(1.0 - (1.0 - CONFIDENCE) / comparisons as f64);
-        let difference = contrast(&[(-1.0, from), (1.0, to)], metric, |x| x);
-        // Equal cells can differ steadily in their last digits.
-        let rounding = 1e-5 * from.statistics[metric].map_or(0.0, |s| s.mean.abs());
-        match difference.and_then(|difference| student.interval(difference)) {
-            None => Self::Untested,
-            Some((low, _)) if low > rounding => Self::Rise,
-            Some((_, high)) if high < -rounding => Self::Fall,
-            Some(_) => Self::Unclear,
-        }
-    }
 }
 
 fn estimate(statistic: Statistic) -> String {

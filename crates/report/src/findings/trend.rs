@@ -1,21 +1,26 @@
-//! How S moves along one curve.
+//! How a metric moves along one curve.
 
-use super::{Change, beside_s, estimate};
-use crate::fit::{self, CONFIDENCE};
-use crate::interval::Student;
-use crate::names::{self, SIZES};
-use crate::{CellSummary, number};
+use super::{beside_s, estimate};
+use crate::interval::{CONFIDENCE, Change, Student};
+use crate::{CellSummary, fit, names, number};
 
-/// Outputs below this share of the root test error amount to f ≈ 0.
-const SMALL_OUTPUT: f64 = 0.25;
-
-/// Describes cells that all have the metric and differ only in the column `along`.
-pub(super) fn describe(cells: &[&CellSummary], along: Option<&str>, metric: usize) -> String {
+/// Describes cells that all have a metric and lie along one column.
+pub(super) fn describe(
+    mut cells: Vec<&CellSummary>,
+    along: Option<&str>,
+    metric: usize,
+    column: &str,
+) -> String {
     let along = along.unwrap_or_default();
     let position = |cell: &CellSummary| cell.key(along).number().unwrap_or(0.0);
-    let mut cells = cells.to_vec();
     cells.sort_by(|a, b| position(a).total_cmp(&position(b)));
     let limit = cells.pop_if(|cell| position(cell).is_infinite());
+    let is_s = column == "sensitivity";
+    let name = &if is_s {
+        "S".to_owned()
+    } else {
+        format!("The {}", names::title(column))
+    };
     let curve = Curve {
         cells: &cells,
         along,
@@ -24,23 +29,15 @@ pub(super) fn describe(cells: &[&CellSummary], along: Option<&str>, metric: usiz
     let mut sentences = Vec::new();
     match cells[..] {
         [] => {}
-        [only] => sentences.push(format!("S is {}.", curve.point(only))),
-        _ => sentences.push(curve.shape()),
+        [only] => sentences.push(format!("{name} is {}.", curve.point(only))),
+        _ => sentences.push(format!("{name} {}.", curve.shape())),
     }
     if let Some(limit) = limit {
-        sentences.push(format!("S is {}.", curve.point(limit)));
+        sentences.push(format!("{name} is {}.", curve.point(limit)));
     }
-    if let Some(last) = limit.or(cells.last().copied()) {
+    if let Some(last) = limit.or(cells.last().copied()).filter(|_| is_s) {
         let place = curve.place(last);
         sentences.extend(beside_s(last).map(|text| format!("The model{place} has {text}.")));
-        let mean = |metric| last.statistic(metric).map(|statistic| statistic.mean);
-        if let (Some(output), Some(error)) = (mean("output_rms"), mean("test_mse"))
-            && output < SMALL_OUTPUT * error.sqrt()
-        {
-            let caution = "Its outputs are small beside its error: a low S here may only mean \
-                           that f is near zero.";
-            sentences.push(caution.to_owned());
-        }
     }
     sentences.join(" ")
 }
@@ -61,6 +58,10 @@ impl Curve<'_> {
         format!(" at {}\u{a0}=\u{a0}{x}", names::symbol(self.along))
     }
 
+    fn mean(&self, cell: &CellSummary) -> f64 {
+        cell.statistics[self.metric].map_or(0.0, |s| s.mean)
+    }
+
     fn point(&self, cell: &CellSummary) -> String {
         let value = cell.statistics[self.metric].map(estimate);
         value.unwrap_or_default() + &self.place(cell)
@@ -71,15 +72,16 @@ impl Curve<'_> {
         let (start, end) = (self.point(first), self.point(last));
         if let Some((verb, turn)) = self.turn() {
             let turn = self.point(turn);
-            return format!("S goes from {start} to {end}, and {verb} {turn} on the way.");
+            return format!("goes from {start} to {end}, and {verb} {turn} on the way");
         }
+        let by = describe_ratio(self.mean(last) / self.mean(first));
         let ends = match Change::between(first, last, self.metric, 1) {
-            Change::Rise => format!("S rises from {start} to {end}"),
-            Change::Fall => format!("S falls from {start} to {end}"),
-            Change::Unclear => format!("S shows no clear change from {start} to {end}"),
-            Change::Untested => format!("In a single trial, S goes from {start} to {end}"),
+            Change::Rise => format!("rises{by} from {start} to {end}"),
+            Change::Fall => format!("falls{by} from {start} to {end}"),
+            Change::Unclear => format!("shows no clear change from {start} to {end}"),
+            Change::Untested => format!("goes, in a single trial, from {start} to {end}"),
         };
-        format!("{ends}{}.", self.power_law().unwrap_or_default())
+        format!("{ends}{}", self.power_law().unwrap_or_default())
     }
 
     /// A peak or a trough that stands out from both ends. One exponent would hide it.
@@ -87,7 +89,7 @@ impl Curve<'_> {
         let [first, inner @ .., last] = self.cells else {
             return None;
         };
-        let mean = |cell: &CellSummary| cell.statistics[self.metric].map_or(0.0, |s| s.mean);
+        let mean = |cell: &CellSummary| self.mean(cell);
         let order = |a: &&&CellSummary, b: &&&CellSummary| mean(a).total_cmp(&mean(b));
         let peak = (inner.iter().max_by(order)?, Change::Rise, "peaks at");
         let trough = (inner.iter().min_by(order)?, Change::Fall, "dips to");
@@ -107,7 +109,7 @@ impl Curve<'_> {
 
     fn power_law(&self) -> Option<String> {
         let slope = fit::exponent(self.cells, self.metric, self.along);
-        let slope = slope.filter(|_| SIZES.contains(&self.along))?;
+        let slope = slope.filter(|_| names::is_size(self.along))?;
         let written =
             |x: f64| number::typeset(&format!("{:.2}", (x * 100.0).round() / 100.0 + 0.0));
         // Rounded outwards, so that the interval never looks narrower than it is.
@@ -120,5 +122,15 @@ impl Curve<'_> {
             "; the fitted exponent in {} is {exponent}{interval}",
             self.along
         ))
+    }
+}
+
+/// " by about 10%,": a change that passes a test can still be small.
+fn describe_ratio(ratio: f64) -> String {
+    let written = |x: f64| number::typeset(&number::setting(number::snapped(x, 2)));
+    match ratio.max(ratio.recip()) {
+        factor if ratio <= 0.0 || !factor.is_finite() => String::new(),
+        ..2.0 => format!(" by about {}%,", written(100.0 * (ratio - 1.0).abs())),
+        factor => format!(" by a factor of about {},", written(factor)),
     }
 }

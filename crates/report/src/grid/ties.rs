@@ -58,36 +58,43 @@ pub(super) fn tracks(cells: &[(Vec<Size>, Size)]) -> Vec<Track> {
     cells.iter().map(track).collect()
 }
 
-/// "= 4n" or "≈ 0.1·d^1.5", if such a law gives every (parent, size), in ascending order.
+/// "= 4n" or "≈ d^1.5/10", if such a law gives every (parent, size), in ascending order.
 pub(super) fn law(parent: &str, points: &[(f64, f64)]) -> Option<String> {
     let (&(x0, y0), &(x1, y1)) = (points.first()?, points.last()?);
     if x0 == x1 {
         return None;
     }
-    let holds = |factor: f64, power: f64, slack: f64| {
+    if let Some(law) = multiple(parent, 1.0, points) {
+        return Some(format!("= {law}"));
+    }
+    // Some power passes through any two points, so it takes three to show one. The simplest is
+    // tried first, since rounding to whole sizes leaves a choice.
+    let slope = (y1 / y0).ln() / (x1 / x0).ln();
+    let powers = [2.0, 4.0, 10.0, 100.0].map(|parts| (slope * parts).round() / parts);
+    let law = |&power: &f64| multiple(&format!("{parent}^{power}"), power, points);
+    let law = powers.iter().filter(|_| points.len() >= 3).find_map(law)?;
+    Some(format!("≈ {law}"))
+}
+
+/// The shortest multiple of `term`, which stands for parent^power, that rounds to every size.
+fn multiple(term: &str, power: f64, points: &[(f64, f64)]) -> Option<String> {
+    let slack = if power == 1.0 { 0.0 } else { 0.005 };
+    let holds = |&factor: &f64| {
         let fits = |&(x, y): &(f64, f64)| (factor * x.powf(power) - y).abs() <= 0.501 + slack * y;
         points.iter().all(fits)
     };
-    let factor = |power, slack| {
-        let mut candidates = (1..=3).map(|digits| number::snapped(y1 / x1.powf(power), digits));
-        candidates.find(|&factor| holds(factor, power, slack))
-    };
-    let divisor = (x1 / y1).round();
-    if divisor > 1.0 && holds(1.0 / divisor, 1.0, 0.0) {
-        return Some(format!("= {parent}/{divisor}"));
+    let ratio = points.last().map(|(x, y)| y / x.powf(power))?;
+    let divisor = ratio.recip().round();
+    if divisor > 1.0 && holds(&divisor.recip()) {
+        return Some(format!("{term}/{divisor}"));
     }
-    let written = |factor: f64, joint: &str| match factor {
-        1.0 => String::new(),
-        _ => number::typeset(&number::setting(factor)) + joint,
-    };
-    if let Some(factor) = factor(1.0, 0.0) {
-        return Some(format!("= {}{parent}", written(factor, "")));
-    }
-    // Some power passes through any two points, so it takes three to show one.
-    let slope = (y1 / y0).ln() / (x1 / x0).ln();
-    let mut powers = (1..=3).map(|digits| number::snapped(slope, digits));
-    powers.find_map(|power| {
-        let factor = factor(power, 0.005).filter(|_| points.len() >= 3)?;
-        Some(format!("≈ {}{parent}^{power}", written(factor, "·")))
+    let factor = (1..=3)
+        .map(|digits| number::snapped(ratio, digits))
+        .find(holds)?;
+    let written = number::typeset(&number::setting(factor));
+    Some(match (factor, power) {
+        (1.0, _) => term.to_owned(),
+        (_, 1.0) => format!("{written}{term}"),
+        _ => format!("{written}·{term}"),
     })
 }

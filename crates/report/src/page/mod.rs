@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::draw::Figure;
 use crate::grid::Grid;
-use crate::{Error, Report, digest, findings, names, number};
+use crate::{Error, PlotSpec, Report, digest, findings, names, number};
 
 /// Forbids every request, should some text ever slip through as markup.
 const POLICY: &str =
@@ -26,6 +26,7 @@ const MOST_EXAMPLES: usize = 8;
 pub(crate) fn render(
     report: &Report,
     grid: &Grid,
+    plots: &[PlotSpec],
     figures: &[(&Figure, &String)],
 ) -> Result<String, Error> {
     let title = match report.title.trim() {
@@ -54,7 +55,7 @@ pub(crate) fn render(
                     (alerts(report, failed))
                 }
                 main {
-                    (findings(report, grid))
+                    (findings(report, grid, plots))
                     section #figures {
                         h2 { "Figures" }
                         @for (figure, svg) in figures { (illustration(figure, svg)) }
@@ -92,12 +93,12 @@ fn alerts(report: &Report, failed: usize) -> Markup {
     }
 }
 
-fn findings(report: &Report, grid: &Grid) -> Markup {
+fn findings(report: &Report, grid: &Grid, plots: &[PlotSpec]) -> Markup {
     html! {
         section #findings {
             h2 { "Findings" }
             ul {
-                @for finding in findings::all(grid, &report.published) {
+                @for finding in findings::all(grid, plots, &report.published) {
                     li { strong { (finding.subject) "." } " " (finding.text) }
                 }
             }

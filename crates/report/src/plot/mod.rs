@@ -9,7 +9,7 @@ mod spacing;
 use std::collections::HashMap;
 
 use looks::{Looks, Tagged};
-use roles::Roles;
+pub(crate) use roles::Roles;
 
 use crate::draw::{Estimate, Figure, Guide, LOOKS, Panel, Spacing};
 use crate::grid::Grid;
@@ -39,10 +39,7 @@ pub(crate) fn defaults(grid: &Grid) -> Vec<PlotSpec> {
 }
 
 pub(crate) fn figure(grid: &Grid, spec: &PlotSpec, published: &[Published]) -> Figure {
-    let ys = match spec.y.as_slice() {
-        [] => vec!["sensitivity".to_owned()],
-        ys => ys.to_vec(),
-    };
+    let ys = spec.metrics();
     let mut roles = Roles::assign(grid, spec, &ys);
     if let Some(along) = roles.along {
         roles.cells.sort_by_key(|&cell| along.of_cell[cell]);

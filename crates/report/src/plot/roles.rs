@@ -7,7 +7,7 @@ use crate::grid::{Dimension, Grid};
 /// Past this many panels, curves are worth crowding.
 const COMFORTABLE_PANELS: usize = 6;
 
-pub(super) struct Roles<'g> {
+pub(crate) struct Roles<'g> {
     /// The cells to draw.
     pub cells: Vec<usize>,
     /// The column of the horizontal axis.

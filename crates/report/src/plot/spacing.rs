@@ -1,7 +1,7 @@
 //! Chooses between a linear and a logarithmic axis.
 
 use crate::draw::{Estimate, Spacing};
-use crate::names::SIZES;
+use crate::names;
 
 /// An axis's spacing, and what the reader should know of it.
 pub(super) struct Choice {
@@ -18,7 +18,7 @@ fn ratio(values: &[Estimate]) -> f64 {
 /// Power laws in a size are straight on logarithmic axes. Any other setting is drawn as it was
 /// swept: in equal steps, or in equal ratios.
 pub(super) fn suits_setting(column: &str, values: &[Estimate]) -> bool {
-    if SIZES.contains(&column) || column == "p" {
+    if names::is_size(column) {
         return ratio(values) >= 4.0;
     }
     let mut sorted: Vec<f64> = values.iter().map(|v| v.value).collect();

@@ -182,7 +182,7 @@ fn sizes_that_move_together_make_curves_named_for_their_formulas() {
             "k = 8n",
             "Theorem 4.5, n^(1/6) (rate, constant unknown)",
         ])
-        .explains("n ≈ 0.1·d^1.5")
+        .explains("n ≈ d^1.5/10")
         .explains("compare its slope");
     assert_eq!(seen.first_curves()[0].len(), 4);
 }

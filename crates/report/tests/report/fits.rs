@@ -131,7 +131,7 @@ fn sizes_that_are_formulas_of_d_move_together() {
         cell.n = (d.powf(1.5) / 10.0).round();
         cell.k = 4.0 * cell.n;
     });
-    let tied = "n ≈ 0.1·d^1.5, k = 4n";
+    let tied = "n ≈ d^1.5/10, k = 4n";
     let expected = [("d", "0.50"), ("n", "0.33"), ("k", "0.33")];
     let expected = expected.map(|(size, exponent)| format!("{size}|||{tied}|{exponent}"));
     assert_eq!(outline(&sweep, |cell| cell.d.sqrt()), expected);

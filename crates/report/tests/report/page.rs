@@ -2,7 +2,7 @@
 
 use sharplaw_report::{Profile, Published, Report};
 
-use crate::support::{Cell, Output, Sweep, normal};
+use crate::support::{Cell, Output, Sweep, normal, plot};
 
 const WIDTHS: [f64; 5] = [100.0, 200.0, 400.0, 800.0, 1600.0];
 
@@ -28,7 +28,7 @@ fn a_fall_is_stated_with_its_exponent_even_under_noise_that_cells_share() {
     });
     assert_says(
         &page,
-        "S falls from 10.0 ± 1.0 at k = 100 to 2.50 ± 0.25 at k = 1600",
+        "S falls by a factor of about 4, from 10.0 ± 1.0 at k = 100 to 2.50 ± 0.25 at k = 1600",
     );
     assert_says(
         &page,
@@ -40,7 +40,7 @@ fn a_fall_is_stated_with_its_exponent_even_under_noise_that_cells_share() {
 fn no_change_is_claimed_within_the_scatter_or_from_one_trial() {
     let s = |cell: &Cell, trial| 10.0 + cell.k / 1600.0 * (0.1 + sign(trial));
     assert_says(&page(10, s), "S shows no clear change");
-    assert_says(&page(1, s), "In a single trial, S goes from");
+    assert_says(&page(1, s), "S goes, in a single trial, from");
     assert_says(
         &page(10, |cell, _| 1.0 + 1e-15 * cell.k),
         "S shows no clear change",
@@ -78,7 +78,7 @@ fn a_low_s_stands_beside_the_error_and_the_size_of_the_output() {
         &page,
         "In 1 of 2 cells the model does not fit its training data exactly",
     );
-    assert_eq!(page.matches("f is near zero").count(), 1);
+    assert_says(&page, "In 1 cell (rf, square) the outputs are small");
 }
 
 #[test]
@@ -101,6 +101,24 @@ fn the_prediction_is_held_against_the_root_mean_square_and_the_paper_against_the
     let page = Output::with(&report, &table).page();
     assert_says(&page, "root mean square of S by 10.0%");
     assert_says(&page, "differs from the paper's by 20.0%");
+}
+
+#[test]
+fn findings_follow_the_axes_and_metrics_that_are_plotted() {
+    let sweep = Sweep::new().over(&[10.0, 20.0, 40.0], |cell, d| (cell.d, cell.n) = (d, d * d));
+    let table = sweep.table(2, &["sensitivity", "a_fro"], |cell, _| {
+        Ok(vec![cell.d.into(), (104.0 - cell.d * 0.4).into()])
+    });
+    let report = Report {
+        plots: vec![plot("n", &[]), plot("d", &["a_fro"])],
+        ..Report::default()
+    };
+    let page = Output::with(&report, &table).page();
+    assert_says(&page, "the fitted exponent in n is 0.50");
+    assert_says(
+        &page,
+        "The Frobenius norm of A falls by about 12%, from 100 at d = 10",
+    );
 }
 
 /// A run with every section of the page, and `text` wherever a user's words can go.
