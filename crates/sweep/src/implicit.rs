@@ -198,11 +198,12 @@ impl Solver<'_> {
         fill_normal(trial.key, Purpose::Probe, 0, &mut noise);
         let systems: Vec<&Problem> = [&probes, problems].concat();
         let labels = |c: usize| {
-            &if c < probes.len() {
+            let all = if c < probes.len() {
                 &noise
             } else {
                 &trial.sample.y
-            }[..systems[c].cell.n]
+            };
+            &all[..systems[c].cell.n]
         };
         let rights: Vec<&[f64]> = (0..systems.len()).map(labels).collect();
 
