@@ -5,6 +5,7 @@ mod configs;
 mod data_check;
 mod data_fetch;
 mod data_files;
+mod figures;
 mod format;
 mod habits;
 mod identity;
