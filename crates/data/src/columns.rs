@@ -17,6 +17,13 @@ pub(crate) fn update(points: &mut Mat<f64>, change: &(dyn Fn(usize, &mut [f64]) 
     for_each_column(points.as_mut(), change);
 }
 
+/// A copy of some columns.
+pub(crate) fn copy(points: &Mat<f64>, columns: Range<usize>) -> Mat<f64> {
+    build(points.nrows(), columns.len(), &|i, out| {
+        out.copy_from_slice(points.col_as_slice(columns.start + i))
+    })
+}
+
 /// The columns, in order.
 pub(crate) fn iter(points: &Mat<f64>) -> impl Iterator<Item = &[f64]> {
     (0..points.ncols()).map(|i| points.col_as_slice(i))

@@ -89,7 +89,7 @@ impl Downloader {
                 let names: Vec<_> = files.iter().map(|file| file.name).collect();
                 let problem = format!(
                     "{why}.\nNothing was saved. Try again, set SHARPLAW_DATA_MIRROR to another address, \
-                     or put in the folder {}:\n  {}",
+                     or put these into the folder {}:\n  {}",
                     folder.display(), names.join("\n  ")
                 );
                 Error::Download { url: without_password(&url), problem }

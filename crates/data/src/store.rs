@@ -85,8 +85,10 @@ impl Store {
             let name = set.name();
             let otherwise = match (path, self.offline) {
                 (Some(_), _) => "Or leave out `path`, and it is downloaded".to_owned(),
-                (None, true) => format!("Downloads are off; `sharplaw data fetch {name}` does this without --offline or SHARPLAW_OFFLINE"),
-                (None, false) => format!("`sharplaw data fetch {name}` does this"),
+                (None, true) => format!(
+                    "Or drop --offline and SHARPLAW_OFFLINE, and run `sharplaw data fetch {name}`"
+                ),
+                (None, false) => format!("Or run `sharplaw data fetch {name}`"),
             };
             let advice = format!("{}\n{otherwise}.", absent.advice(set, &folder));
             Error::Missing { name, advice }

@@ -27,7 +27,7 @@ pub enum Aspect {
 #[derive(Clone, Debug)]
 pub struct Measures {
     /// The dimension.
-    pub d: usize,
+    d: usize,
     /// The size of the sample.
     pub points: usize,
     /// The mean of ‖x‖/√d.
@@ -52,11 +52,8 @@ impl Measures {
         let root_count = (count as f64).sqrt();
         let rms = frobenius_norm(points.as_ref()) / root_count;
 
-        let Moments { mean, deviation } = Moments::of(
-            &|rows| points.subcols(rows.start, rows.len()).to_owned(),
-            count,
-            d,
-        );
+        let Moments { mean, deviation } =
+            Moments::of(&|rows| columns::copy(&points, rows), count, d);
         let unit = norm(&deviation) / (d as f64).sqrt();
         columns::update(&mut points, &|_, point| {
             point

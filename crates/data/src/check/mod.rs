@@ -79,8 +79,8 @@ pub fn check(source: &Source) -> Result<Report, Error> {
             }
         }
     }
-    let measures =
-        Measures::of(points.clone()).map_err(|error| Error::file(source.name(), error))?;
+    let measures = Measures::of(columns::copy(&points, 0..count))
+        .map_err(|error| Error::file(source.name(), error))?;
     Ok(Report {
         remedy: remedy(&points, measures.faults().len()),
         measures,
@@ -106,11 +106,11 @@ fn remedy(points: &Mat<f64>, mut faults: usize) -> Option<(&'static [Step], Meas
             break;
         }
         let mut pipeline = Pipeline::default();
-        let raw = |rows: std::ops::Range<usize>| points.subcols(rows.start, rows.len()).to_owned();
+        let raw = |rows| columns::copy(points, rows);
         steps
             .iter()
             .for_each(|&step| pipeline.fit(step, &raw, points.ncols(), points.nrows()));
-        let treated = pipeline.apply(points.clone());
+        let treated = pipeline.apply(raw(0..points.ncols()));
         if steps.contains(&Step::Sphere) && columns::iter(&treated).any(|point| norm(point) == 0.0)
         {
             continue;

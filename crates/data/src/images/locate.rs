@@ -47,7 +47,7 @@ impl Absent {
             .map(|name| format!("\n  {name}"))
             .collect();
         format!(
-            "{remark}{put} in the folder {}, from {address}:{files}",
+            "{remark}{put} these from {address} into the folder {}:{files}",
             folder.display()
         )
     }

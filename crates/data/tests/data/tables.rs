@@ -120,6 +120,7 @@ fn a_file_without_a_header_keeps_its_first_row() {
         &format!("\u{feff}{bare}"),
         &format!("My data\n{bare}"),
         &format!("Trial 12\n{savetxt}"),
+        &format!("The data of our last trial\n{savetxt}"),
         &format!("0,1,2\n{bare}"),
     ] {
         assert_clean(form, Column::Index(-1), None);
@@ -231,6 +232,22 @@ fn a_damaged_first_row_is_not_taken_for_a_title_or_a_header() {
                 &["row 2"],
             );
         }
+    }
+}
+
+#[test]
+fn an_emptied_column_does_not_move_the_label_to_another() {
+    let cases = [
+        (
+            "a,b,y\n1.5,2,\n2.5,3,\n",
+            -1,
+            "row 2, column 3 (\"y\"): the cell is empty",
+        ),
+        ("a,b,y\n1.5,2\n2.5,3\n", -1, "row 2 has 2 cells"),
+        (",1.5,2\n,2.5,3\n", 0, "row 1, column 1: the cell is empty"),
+    ];
+    for (text, index, place) in cases {
+        refused(read(text, Column::Index(index), None), &[place]);
     }
 }
 

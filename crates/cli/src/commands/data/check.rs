@@ -124,10 +124,9 @@ fn summary(
         .map(|&value| number(value))
         .collect();
     format!(
-        "{}\n\nThe largest eigenvalues are {}; all d of them sum to {}.",
+        "{}\n\nThe largest eigenvalues, over the mean one, are {}.",
         output::table(&["measure", "found", "N(0, I)", "verdict"], &rows),
-        top.join(", "),
-        measures.d
+        top.join(", ")
     )
 }
 
@@ -158,7 +157,7 @@ fn faults(measures: &Measures) -> String {
         let value = number(measures.value(aspect));
         match aspect {
             Aspect::Length => format!(
-                "\n  - ‖x‖ is about {value}·√d, so φ is not used at the scale that the theory has in mind."
+                "\n  - ‖x‖ is about {value}·√d, so φ sees its inputs at another scale than in the theory."
             ),
             Aspect::Spread => format!(
                 "\n  - The points are not on one sphere: ‖x‖ varies by {value} of its mean."

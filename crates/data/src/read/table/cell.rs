@@ -70,7 +70,14 @@ fn respell(cell: &str, mark: Mark) -> Option<String> {
     } else {
         (',', '.')
     };
-    let cell = cell.replace('−', "-");
+    // Excel's accounting formats put negative numbers in brackets.
+    let cell = match cell
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'))
+    {
+        Some(size) => format!("-{size}"),
+        None => cell.replace('−', "-"),
+    };
     let (cell, exponent) = match cell.strip_suffix('%') {
         Some(share) => (share.trim_end(), "e-2"),
         None => (cell.as_str(), ""),
@@ -117,6 +124,7 @@ mod tests {
             ("1\u{202f}234,5", None, Some(1234.5)),
             ("1'234.5", Some(1234.5), None),
             ("12,3 %", None, Some(0.123)),
+            ("(2.5)", Some(-2.5), None),
             ("TRUE", Some(1.0), Some(1.0)),
         ];
         for (cell, point, comma) in cases {

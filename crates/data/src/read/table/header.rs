@@ -70,9 +70,12 @@ pub(super) fn find(opening: &str, delimiter: u8, label: &Column) -> Result<Top, 
             && line.filled() >= 2
             && 2 * line.filled() >= lines[first].filled()
     };
+    // Split at its spaces, a title is often longer than a row. Otherwise that is a header whose last
+    // column has no values.
+    let is_sentence = |line: &Line| delimiter == b' ' && line.cells.len() > width;
     let worded = lines[..first]
         .iter()
-        .rposition(|line| line.is_words() && fits(line) && line.cells.len() <= width);
+        .rposition(|line| line.is_words() && fits(line) && !is_sentence(line));
     let header = match label {
         Column::Name(name) => {
             // Names may be numbers, which make a header look like the first row.

@@ -53,7 +53,7 @@ impl Layout {
                 .peekable();
             let is_unnamed =
                 name.is_some_and(|name| name.is_empty() || name.starts_with("Unnamed: "));
-            roles.push(if (is_unnamed || name.is_none()) && cells.peek().is_none() {
+            roles.push(if is_unnamed && cells.peek().is_none() {
                 Role::Blank
             } else if !(is_unnamed && is_leading) {
                 is_leading = false;
