@@ -83,13 +83,18 @@ impl Change {
         comparisons: usize,
     ) -> Self {
         let mut student = Student::new(1.0 - (1.0 - CONFIDENCE) / comparisons as f64);
-        let difference = contrast(&[(-1.0, from), (1.0, to)], metric, |x| x);
+        let mean = |cell: &CellSummary| cell.statistics[metric].map_or(0.0, |s| s.mean);
+        // Errors grow with the values, so ratios are tested where every value has a logarithm.
+        let mut samples = from.samples(metric).chain(to.samples(metric));
+        let is_positive = samples.all(|(_, x)| x > 0.0);
+        let transform = |x: f64| if is_positive { x.ln() } else { x };
+        let difference = contrast(&[(-1.0, from), (1.0, to)], metric, transform);
         // Equal cells can differ steadily in their last digits.
-        let rounding = 1e-5 * from.statistics[metric].map_or(0.0, |s| s.mean.abs());
+        let rounding = 1e-5 * if is_positive { 1.0 } else { mean(from).abs() };
         match difference.and_then(|difference| student.interval(difference)) {
             None => Self::Untested,
-            Some((low, _)) if low > rounding => Self::Rise,
-            Some((_, high)) if high < -rounding => Self::Fall,
+            Some((low, _)) if low > rounding && mean(to) > mean(from) => Self::Rise,
+            Some((_, high)) if high < -rounding && mean(to) < mean(from) => Self::Fall,
             Some(_) => Self::Unclear,
         }
     }

@@ -130,7 +130,8 @@ fn describe_ratio(ratio: f64) -> String {
     let written = |x: f64| number::typeset(&number::setting(number::snapped(x, 2)));
     match ratio.max(ratio.recip()) {
         factor if ratio <= 0.0 || !factor.is_finite() => String::new(),
-        ..2.0 => format!(" by about {}%,", written(100.0 * (ratio - 1.0).abs())),
+        ..1.01 => " by under 1%,".to_owned(),
+        ..2.0 => format!(" by about {:.0}%,", 100.0 * (ratio - 1.0).abs()),
         factor => format!(" by a factor of about {},", written(factor)),
     }
 }

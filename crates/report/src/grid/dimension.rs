@@ -64,7 +64,8 @@ impl Dimension {
                 let laws = laws.filter_map(|parent| ties::law(parent, &against(*parent)));
                 let own = against(column);
                 let range = || format!("= {}…{}", own[0].0, own[own.len() - 1].0);
-                let law = laws.min_by_key(String::len).unwrap_or_else(range);
+                let law = laws.min_by_key(|law| law.starts_with('≈'));
+                let law = law.unwrap_or_else(range);
                 format!("{column} {law}")
             } else {
                 label(column, cells[0].key(column))

@@ -48,6 +48,12 @@ fn no_change_is_claimed_within_the_scatter_or_from_one_trial() {
 }
 
 #[test]
+fn a_thousandfold_rise_is_seen_though_its_larger_end_scatters_widely() {
+    let page = page(3, |cell, trial| cell.k.powf(2.5) * (1.0 + trial as f64));
+    assert_says(&page, "S rises by a factor of about 1000,");
+}
+
+#[test]
 fn a_peak_is_not_hidden_behind_an_exponent() {
     let page = page(4, |cell, trial| match cell.k {
         400.0 => 100.0 + 50.0 * sign(trial),
