@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """NumPy's cost per element on the block that `cargo bench --bench formula` uses."""
 
 import timeit
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 ELEMENTS = 4096
-CALLS = 200
+CALLS = 10
 Block = NDArray[np.floating[Any]]
 # Each writes into y, so that no allocation is timed.
 ACTIVATIONS: dict[str, Callable[[Block, Block], object]] = {
@@ -24,12 +23,13 @@ ACTIVATIONS: dict[str, Callable[[Block, Block], object]] = {
 
 def main() -> None:
     points = np.arange(ELEMENTS) * 0.618 % 1 * 8 - 4
-    print(f"NumPy {np.__version__}, best of 50")
+    print(f"NumPy {np.__version__}, best of 200")
     for name, activation in ACTIVATIONS.items():
         for precision, x in (("f64", points), ("f32", points.astype(np.float32))):
             call = partial(activation, x, np.empty_like(x))
-            nanoseconds = min(timeit.repeat(call, number=CALLS, repeat=50)) / CALLS / ELEMENTS * 1e9
-            print(f"{name:9}{precision} {nanoseconds:6.2f} ns {1e3 / nanoseconds:7.0f} Melem/s")
+            best = min(timeit.repeat(call, number=CALLS, repeat=200))
+            ns = best / CALLS / ELEMENTS * 1e9
+            print(f"{name:9}{precision} {ns:6.2f} ns {1e3 / ns:7.0f} Melem/s")
 
 
 if __name__ == "__main__":
