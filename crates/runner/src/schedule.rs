@@ -11,6 +11,9 @@ const STORED_ROW_BYTES: u64 = 1024;
 /// The memory that a row takes while the tables are written.
 const REPORTED_ROW_BYTES: u64 = 2560;
 
+/// The memory that the program takes while it draws the figures.
+const DRAWING_BYTES: u64 = 40 << 20;
+
 pub(crate) struct Stage {
     pub dimension: usize,
     pub plan: Plan,
@@ -43,7 +46,7 @@ impl Schedule {
     /// A schedule that serves any one of `shares`, each being the work of one process.
     pub fn new(run: &Run, shares: &[&[Unit]], memory: u64) -> Result<Self, Error> {
         let rows = run.outline.rows();
-        let report_bytes = rows * REPORTED_ROW_BYTES;
+        let report_bytes = DRAWING_BYTES + rows * REPORTED_ROW_BYTES;
         let resident = run
             .dimensions
             .iter()

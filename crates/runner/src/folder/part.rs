@@ -126,7 +126,7 @@ mod tests {
             5e-324,
             f64::MAX,
             f64::NEG_INFINITY,
-            2.2250738585072011e-308,
+            f64::MIN_POSITIVE.next_down(),
         ];
         let mut values = numbers.map(Value::from).to_vec();
         values.extend([Value::Empty, "inf".into()]);
