@@ -14,9 +14,6 @@ pub enum Error {
     /// Work started, and some of it failed or did not hold.
     #[error("{0}")]
     Failed(String),
-    /// A signal stopped the work.
-    #[error("{0}")]
-    Stopped(String),
     /// Whoever read stdout has gone, as `head` does. This is not a failure.
     #[error("stdout was closed")]
     ClosedPipe,
@@ -39,7 +36,6 @@ impl Error {
             Self::ClosedPipe => 0,
             Self::Failed(_) => 1,
             Self::Input(_) => 2,
-            Self::Stopped(_) => 130,
         }
     }
 }

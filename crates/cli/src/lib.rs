@@ -4,9 +4,6 @@
 //! Commands print only through `output`, which sends results to stdout and everything else to
 //! stderr, and they end by returning an `Error`, whose kind is the exit status.
 
-// Removed once every command has landed.
-#![allow(dead_code)]
-
 mod commands;
 mod error;
 mod flags;
@@ -56,7 +53,7 @@ pub fn main(context: &Context) -> ExitCode {
     match Cli::parse().command.run(context) {
         Ok(()) | Err(error::Error::ClosedPipe) => ExitCode::SUCCESS,
         Err(error) => {
-            output::error(&error);
+            output::note(format_args!("error: {error}"));
             ExitCode::from(error.status())
         }
     }

@@ -31,17 +31,6 @@ pub fn warn(text: impl Display) {
     note(format_args!("warning: {text}"));
 }
 
-/// Says on stderr why the command ends.
-pub fn error(error: &Error) {
-    let text = error.to_string();
-    // A rendered diagnostic brings its own heading.
-    if text.starts_with("error") || matches!(error, Error::Stopped(_)) {
-        note(text);
-    } else {
-        note(format_args!("error: {text}"));
-    }
-}
-
 /// Lays out rows under a header, with the columns of numbers aligned to the right.
 pub fn table(header: &[impl AsRef<str>], rows: &[Vec<String>]) -> String {
     let one_line = |text: &str| printable(text).replace(['\n', '\t'], " ");
