@@ -39,6 +39,8 @@ impl Model {
     }
 
     /// The p = 2kd tangent features of a two-layer network, z ⊗ φ′(Wz) and their negatives.
+    ///
+    /// Where φ′ jumps, as relu's does, f has jumps that its gradient, and so S, does not see.
     pub fn neural_tangent(activation: Activation, k: usize) -> Self {
         Self::new(sharplaw_sweep::Model::Ntk, activation, k)
     }

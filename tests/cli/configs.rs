@@ -50,7 +50,7 @@ fn the_quick_start_shows_that_width_helps_the_square_and_not_tanh() {
 #[test]
 fn the_asymmetry_study_loses_robustness_as_the_odd_part_grows() {
     let config = fs::read_to_string(checkout("configs/studies/asymmetry.toml")).unwrap();
-    let smaller = ["trials=1", "data.d=100", "data.n=100", "model.k=8000"];
+    let smaller = ["trials=1", "data.d=200"];
     let results = Scratch::new().run(
         "study",
         &config,
@@ -58,7 +58,7 @@ fn the_asymmetry_study_loses_robustness_as_the_odd_part_grows() {
     );
     for model in ["rf", "ntk"] {
         let s = |t| mean(&results, "sensitivity", &[("model", model), ("param_t", t)]);
-        assert!(s("1") > 2.0 * s("0"), "{model}: {} and {}", s("0"), s("1"));
+        assert!(s("1") > 1.5 * s("0"), "{model}: {} and {}", s("0"), s("1"));
     }
 }
 

@@ -176,15 +176,9 @@ fn bad_arrays_are_errors_that_name_the_place() {
     }
 }
 
-#[test]
-fn the_librarys_types_can_cross_threads() {
-    fn shareable<T: Send + Sync>() {}
-    shareable::<(
-        Activation,
-        Model,
-        sharplaw::Fitted,
-        Experiment,
-        sharplaw::Results,
-        sharplaw::Error,
-    )>();
-}
+// Callers rely on these auto traits, so losing one has to break the build.
+const _: () = {
+    const fn shareable<T: Send + Sync>() {}
+    shareable::<(Activation, Model, sharplaw::Fitted)>();
+    shareable::<(Experiment, sharplaw::Results, sharplaw::Error)>();
+};

@@ -1,7 +1,7 @@
 //! Reads the keys of one table, and resolves it as it goes.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use sharplaw_data::ArrayPath;
 
@@ -113,8 +113,10 @@ impl<'a> Section<'a> {
 
     /// The same for `file.npy` or `file.npz:key`.
     pub fn array_path(&mut self, key: &str) -> Result<Option<ArrayPath>> {
-        let path = self.path(key)?;
-        Ok(path.map(|path| ArrayPath::parse(&path.to_string_lossy(), Path::new(""))))
+        let written = self.get(key).cloned();
+        self.path(key)?;
+        let parse = |node: Node| Ok(ArrayPath::parse(node.text()?, &node.place.text.folder));
+        written.map(parse).transpose()
     }
 
     /// Refuses `key`, if it is there; `reason` completes "`key` …".

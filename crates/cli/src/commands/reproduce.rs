@@ -13,6 +13,7 @@ use crate::{Context, output, published, session};
 const EXAMPLES: &str = "\
 Each source of a figure is written to OUT/figN/SOURCE/, and OUT is runs/ by default. Figures 1
 and 3 need no download. A gap from a published value never changes the exit status.
+The comparison is in no file, so it is printed even with --quiet.
 
 Examples:
   sharplaw reproduce fig3
