@@ -144,9 +144,12 @@ impl Body<'_> {
             .names
             .as_ref()
             .map(|names| layout.features().map(|at| names[at].clone()).collect());
+        let d = layout.features().count();
+        // Room for every line at once, though never for more cells than the text could spell.
+        let lines = self.text.matches('\n').count() + 1;
         let mut table = Table {
-            d: layout.features().count(),
-            features: Vec::new(),
+            d,
+            features: Vec::with_capacity(lines.saturating_mul(d).min(self.text.len() / 2)),
             names,
             labels: Vec::new(),
             lines: Vec::new(),
@@ -201,7 +204,6 @@ impl Body<'_> {
             }
             table.lines.push(line);
         }
-        table.features.shrink_to_fit();
         Ok(table)
     }
 }
