@@ -54,7 +54,7 @@ impl<'a, T: Float> Hidden<'a, T> {
                 Some(h)
             }
             (None, Some(kept)) => {
-                let mut h = Storage::zeros(kept.view().nrows(), kept.view().ncols());
+                let mut h = Storage::scratch(kept.view().nrows(), kept.view().ncols());
                 self.activate(0, Some(kept.view()), h.view_mut());
                 Some(h)
             }
@@ -88,11 +88,11 @@ impl<'a, T: Float> Hidden<'a, T> {
                 0
             }
         };
-        let mut drawn = Storage::zeros(d, room(weights.is_none()));
+        let mut drawn = Storage::scratch(d, room(weights.is_none()));
         let mut narrow = self
             .layer
             .narrow_weights(room(self.stored.is_none() && preactivations.is_none()));
-        let mut computed = Storage::zeros(n, room(self.stored.is_none()));
+        let mut computed = Storage::scratch(n, room(self.stored.is_none()));
         for (first, count) in inputs.blocks(neurons) {
             let w = match weights {
                 Some(weights) => weights.view().subcols(first, count),

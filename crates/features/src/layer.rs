@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use faer::{MatMut, MatRef};
-use sharplaw_linalg::{Storage, convert, for_each_column, multiply};
+use sharplaw_linalg::{Storage, convert, for_each_column, multiply, transpose};
 
 use crate::Error;
 use crate::fault::Float;
@@ -62,8 +62,8 @@ pub struct Layer<'a, T> {
 impl<'a, T: Float> Layer<'a, T> {
     /// A layer that draws each block when it is asked for.
     pub fn new(inputs: Inputs<'a>) -> Self {
-        let mut points = Storage::zeros(inputs.x.ncols(), inputs.x.nrows());
-        convert(points.view_mut(), inputs.x.transpose());
+        let mut points = Storage::scratch(inputs.x.ncols(), inputs.x.nrows());
+        transpose(points.view_mut(), inputs.x, T::round_from);
         Self {
             inputs,
             points,
@@ -75,7 +75,7 @@ impl<'a, T: Float> Layer<'a, T> {
     /// Computes the first `k` neurons once and holds them. No later neuron may then be asked for.
     pub fn keep(&mut self, k: usize) -> Result<(), Error> {
         let (d, n) = self.inputs.x.shape();
-        let (mut weights, mut preactivations) = (Storage::zeros(d, k), Storage::zeros(n, k));
+        let (mut weights, mut preactivations) = (Storage::scratch(d, k), Storage::scratch(n, k));
         let mut narrow = self.narrow_weights(self.inputs.block.min(k));
         for (first, count) in self.inputs.blocks(0..k) {
             self.inputs
@@ -94,7 +94,7 @@ impl<'a, T: Float> Layer<'a, T> {
 
     /// Room for `count` neurons in precision T.
     pub(crate) fn narrow_weights(&self, count: usize) -> Storage<T> {
-        Storage::zeros(self.inputs.x.nrows(), count)
+        Storage::scratch(self.inputs.x.nrows(), count)
     }
 
     pub(crate) fn preactivate(

@@ -32,7 +32,7 @@ pub fn respond_rf<T: Float>(
     let mut values = vec![vec![0.0; points]; fits.len()];
     let mut feature_slopes = values.clone();
     let mut gradients = Storage::<T>::zeros(d, fits.len() * points);
-    let mut terms = Storage::<T>::zeros(STRIP.min(widest), fits.len() * points);
+    let mut terms = Storage::<T>::scratch(STRIP.min(widest), fits.len() * points);
     let mut narrow = hidden.layer.narrow_weights(STRIP.min(widest));
     let faults = Faults::default();
 

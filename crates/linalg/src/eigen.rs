@@ -32,6 +32,9 @@ pub fn operator_norm(a: MatRef<'_, f64>) -> Result<f64, Error> {
 
 fn decompose(a: MatRef<'_, f64>, vectors: Option<MatMut<'_, f64>>) -> Result<Vec<f64>, Error> {
     let n = a.nrows();
+    if n > 256 {
+        crate::release_memory();
+    }
     let lower = || (0..n).flat_map(|j| (j..n).map(move |i| a[(i, j)]));
     if !lower().all(f64::is_finite) {
         return Err(Error::NotFinite);

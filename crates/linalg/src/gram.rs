@@ -2,20 +2,48 @@
 
 use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef};
-use rayon::prelude::*;
 
 use crate::product::{tasks, update};
 use crate::real::Update;
-use crate::{Real, Storage, column, column_mut};
+use crate::{Real, Storage, transpose};
+
+/// Columns of `a` transposed at a time.
+const DEPTH: usize = 512;
 
 /// dst += scale·aaᵀ, in the lower triangle.
-pub fn add_gram<T: Real>(dst: MatMut<'_, T>, scale: f64, a: MatRef<'_, T>) {
-    let tasks = tasks(a.nrows() * a.nrows() * a.ncols() / 2);
-    add_gram_in(dst, scale, a, tasks);
+pub fn add_gram<T: Real>(mut dst: MatMut<'_, T>, scale: f64, a: MatRef<'_, T>) {
+    let (n, depth) = a.shape();
+    if n < 256 || a.col_stride() == 1 {
+        return add_lower(dst, scale, a, a.transpose(), tasks(n * n * depth / 2));
+    }
+    // faer reads its right factor in place, which is a fifth faster along columns.
+    let mut transposed = Storage::scratch(DEPTH.min(depth), n);
+    for first in (0..depth).step_by(DEPTH) {
+        let (count, a) = (DEPTH.min(depth - first), a.get(.., first..));
+        transpose(
+            transposed.view_mut().subrows_mut(0, count),
+            a.subcols(0, count),
+            |entry| entry,
+        );
+        add_lower(
+            dst.rb_mut(),
+            scale,
+            a.subcols(0, count),
+            transposed.view().subrows(0, count),
+            tasks(n * n * count / 2),
+        );
+    }
 }
 
-fn add_gram_in<T: Real>(dst: MatMut<'_, T>, scale: f64, a: MatRef<'_, T>, tasks: usize) {
-    if tasks <= 1 || a.nrows() < 64 {
+/// dst += scale·ab, in the lower triangle.
+fn add_lower<T: Real>(
+    dst: MatMut<'_, T>,
+    scale: f64,
+    a: MatRef<'_, T>,
+    b: MatRef<'_, T>,
+    tasks: usize,
+) {
+    if tasks <= 1 || a.nrows() < 96 {
         return T::gemm(
             dst,
             Update {
@@ -23,27 +51,19 @@ fn add_gram_in<T: Real>(dst: MatMut<'_, T>, scale: f64, a: MatRef<'_, T>, tasks:
                 ..Update::add(scale)
             },
             a,
-            a.transpose(),
+            b,
         );
     }
     // The two small triangles together cost as much as the square between them.
-    let half = (a.nrows() / 2).next_multiple_of(8);
-    let ((first, _, square, second), (top, bottom)) =
-        (dst.split_at_mut(half, half), a.split_at_row(half));
+    let half = (a.nrows() / 2).next_multiple_of(24);
+    let (first, _, square, second) = dst.split_at_mut(half, half);
+    let ((top, bottom), (left, right)) = (a.split_at_row(half), b.split_at_col(half));
     rayon::join(
-        || {
-            update(
-                square,
-                Update::add(scale),
-                bottom,
-                top.transpose(),
-                tasks.div_ceil(2),
-            )
-        },
+        || update(square, Update::add(scale), bottom, left, tasks.div_ceil(2)),
         || {
             rayon::join(
-                || add_gram_in(first, scale, top, tasks.div_ceil(4)),
-                || add_gram_in(second, scale, bottom, tasks.div_ceil(4)),
+                || add_lower(first, scale, top, left, tasks.div_ceil(4)),
+                || add_lower(second, scale, bottom, right, tasks.div_ceil(4)),
             )
         },
     );
@@ -61,66 +81,20 @@ pub fn gram(a: MatRef<'_, f64>) -> Mat<f64> {
     result
 }
 
-/// dst += scale·weights ∘ (aaᵀ), in the lower triangle, a cache-sized tile of aaᵀ at a time.
-pub fn add_weighted_gram(
-    dst: MatMut<'_, f64>,
-    scale: f64,
-    weights: MatRef<'_, f64>,
-    a: MatRef<'_, f64>,
-) {
-    let n = a.nrows();
-    // A deep product needs wide tiles to repay its packing; a shallow one is bound by memory.
-    let (height, width) = if a.ncols() > 64 {
-        (480, 192)
-    } else {
-        (960, 16)
-    };
-    dst.par_col_chunks_mut(width).enumerate().for_each_init(
-        || Storage::zeros(height.min(n), width),
-        |tile, (strip, mut dst)| {
-            let (first, count) = (strip * width, dst.ncols());
-            for top in (first..n).step_by(height) {
-                let rows = height.min(n - top);
-                let mut tile = tile.view_mut().submatrix_mut(0, 0, rows, count);
-                let (left, right) = (a.subrows(top, rows), a.subrows(first, count));
-                f64::gemm(
-                    tile.rb_mut(),
-                    Update {
-                        scale,
-                        ..Update::REPLACE
-                    },
-                    left,
-                    right.transpose(),
-                );
-                for j in 0..count {
-                    let from = top.max(first + j);
-                    let out = &mut column_mut(dst.rb_mut(), j)[from..top + rows];
-                    let factors = column(weights, first + j)[from..].iter();
-                    for ((out, weight), term) in out
-                        .iter_mut()
-                        .zip(factors)
-                        .zip(&column(tile.as_ref(), j)[from - top..])
-                    {
-                        *out += weight * term;
-                    }
-                }
-            }
-        },
-    );
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::add_weighted_gram;
     use crate::testing::{assert_near, outer, random};
 
     #[test]
     fn formed_grams_match_the_definition() {
-        for depth in [5, 70] {
+        for depth in [5, 32, 530] {
             let (a, weights) = (random(501, depth, 1), random(501, 501, 2));
             let expected = outer(&a, &a);
             let (mut plain, mut weighted) = (Mat::zeros(501, 501), Mat::zeros(501, 501));
-            add_gram_in(plain.as_mut(), 1.0, a.as_ref(), 6);
+            add_gram(plain.as_mut(), 0.5, a.as_ref());
+            add_lower(plain.as_mut(), 0.5, a.as_ref(), a.transpose(), 6);
             add_weighted_gram(weighted.as_mut(), 2.0, weights.as_ref(), a.as_ref());
             for j in 0..501 {
                 assert_near(

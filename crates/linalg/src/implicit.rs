@@ -5,7 +5,9 @@
 use faer::MatRef;
 use rayon::prelude::*;
 
-use crate::skinny::{PANEL, longest_first, normalised};
+use crate::lanes::Ahead;
+use crate::ragged::{longest_first, normalised};
+use crate::skinny::PANEL;
 use crate::{Real, add_scaled};
 
 /// Terms are summed in precision T over this many columns, and in f64 beyond.
@@ -114,17 +116,27 @@ fn run_times<T: Real>(h: MatRef<'_, T>, widths: &[usize], xs: &[&[T]]) -> Vec<(V
             .map(|c| xs[c])
             .collect();
         let weights = &mut weights[..panel.ncols() * xs.len()];
-        T::dots(panel, &xs, weights);
+        let ahead = T::dots(panel, &xs, weights, next_panel(panel, &xs));
         let mut ys = Vec::with_capacity(xs.len());
         let results = results.iter_mut().enumerate().filter(|(c, _)| wanted(*c));
         for ((_, (inner, y)), weights) in results.zip(weights.chunks(panel.ncols())) {
             inner.extend_from_slice(weights);
             ys.push(y.as_mut_slice());
         }
-        T::axpys(panel, weights, &mut ys);
+        T::axpys(panel, weights, &mut ys, ahead);
         first += panel.ncols();
     }
     results
+}
+
+/// A cursor that crosses the panel after this one in the turns that both kernels take on it.
+fn next_panel<T>(panel: MatRef<'_, T>, xs: &[&[T]]) -> Ahead {
+    // A turn takes four packs and three vectors, and there are as many turns with AVX2's packs of
+    // 32 bytes as this assumes. With wider packs only part of the panel is fetched early.
+    let rows_of_turns: usize = xs.iter().step_by(3).map(|x| x.len()).sum();
+    let stride = panel.col_stride().unsigned_abs();
+    let step = (64 * stride).div_ceil(rows_of_turns.max(1)).min(64);
+    Ahead::new(panel.as_ptr().wrapping_add(panel.ncols() * stride), step)
 }
 
 #[cfg(test)]

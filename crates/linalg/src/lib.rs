@@ -11,24 +11,30 @@ mod cholesky;
 mod eigen;
 mod gram;
 mod implicit;
+mod lanes;
+mod pages;
 mod product;
+mod ragged;
 mod real;
 mod skinny;
 mod storage;
 mod symmetric;
 mod triangular;
 mod vector;
+mod weighted;
 
 pub use cholesky::cholesky_in_place;
 pub use eigen::{eigen, eigenvalues, operator_norm};
-pub use gram::{add_gram, add_weighted_gram, gram};
+pub use gram::{add_gram, gram};
 pub use implicit::{gram_times, gram_times_with_inner};
+pub use pages::release_memory;
 pub use product::{flop_rate, multiply, multiply_add, product};
 pub use real::Real;
-pub use storage::{Storage, column, column_mut, convert, for_each_column};
+pub use storage::{Storage, column, column_mut, convert, for_each_column, transpose};
 pub use symmetric::symmetric_times;
 pub use triangular::{cholesky_solve, cholesky_solve_matrix};
 pub use vector::{add_scaled, dot, frobenius_norm, norm};
+pub use weighted::add_weighted_gram;
 
 /// Why a decomposition could not be made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -18,7 +18,7 @@ pub(crate) fn tasks(work: usize) -> usize {
 
 /// Where to cut `len` rows or columns so that `tasks / 2` of the tasks get the first part.
 pub(crate) fn cut(len: usize, tasks: usize) -> usize {
-    (len * (tasks / 2) / tasks).next_multiple_of(8).min(len)
+    (len * (tasks / 2) / tasks).next_multiple_of(24).min(len)
 }
 
 pub(crate) fn update<T: Real>(
@@ -28,7 +28,7 @@ pub(crate) fn update<T: Real>(
     b: MatRef<'_, T>,
     tasks: usize,
 ) {
-    if tasks <= 1 || dst.nrows().max(dst.ncols()) < 32 {
+    if tasks <= 1 || dst.nrows().max(dst.ncols()) < 96 {
         return T::gemm(dst, how, a, b);
     }
     let (first, second) = (tasks / 2, tasks - tasks / 2);

@@ -8,6 +8,7 @@ use faer::linalg::matmul::{self, triangular::BlockStructure};
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{Accum, MatMut, MatRef, Par};
 
+use crate::lanes::Ahead;
 use crate::{Error, skinny};
 
 /// `f32` or `f64`. The hidden methods are this crate's sequential kernels.
@@ -44,10 +45,10 @@ pub trait Real:
     fn solve_lower(l: MatRef<'_, Self>, b: MatMut<'_, Self>);
 
     #[doc(hidden)]
-    fn dots(a: MatRef<'_, Self>, xs: &[&[Self]], out: &mut [Self]);
+    fn dots(a: MatRef<'_, Self>, xs: &[&[Self]], out: &mut [Self], ahead: Ahead) -> Ahead;
 
     #[doc(hidden)]
-    fn axpys(a: MatRef<'_, Self>, weights: &[Self], ys: &mut [&mut [Self]]);
+    fn axpys(a: MatRef<'_, Self>, weights: &[Self], ys: &mut [&mut [Self]], ahead: Ahead) -> Ahead;
 }
 
 /// How a product meets its destination.
@@ -146,13 +147,23 @@ macro_rules! real {
             }
 
             #[inline(never)]
-            fn dots(a: MatRef<'_, Self>, xs: &[&[Self]], out: &mut [Self]) {
-                pulp::Arch::new().dispatch(skinny::Dots { a, xs, out });
+            fn dots(a: MatRef<'_, Self>, xs: &[&[Self]], out: &mut [Self], ahead: Ahead) -> Ahead {
+                pulp::Arch::new().dispatch(skinny::Dots { a, xs, out, ahead })
             }
 
             #[inline(never)]
-            fn axpys(a: MatRef<'_, Self>, weights: &[Self], ys: &mut [&mut [Self]]) {
-                pulp::Arch::new().dispatch(skinny::Axpys { a, weights, ys });
+            fn axpys(
+                a: MatRef<'_, Self>,
+                weights: &[Self],
+                ys: &mut [&mut [Self]],
+                ahead: Ahead,
+            ) -> Ahead {
+                pulp::Arch::new().dispatch(skinny::Axpys {
+                    a,
+                    weights,
+                    ys,
+                    ahead,
+                })
             }
         }
     };

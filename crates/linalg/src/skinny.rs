@@ -10,72 +10,15 @@ use std::ops::Range;
 use faer::MatRef;
 use pulp::{Simd, WithSimd};
 
-use crate::{Real, column};
+use crate::column;
+use crate::lanes::{Ahead, Lanes};
 
 /// The most columns that a panel may have.
 pub const PANEL: usize = 32;
 
-/// One interface to pulp's vectors of either precision.
-trait Lanes: Real {
-    type Pack<S: Simd>: bytemuck::Pod;
-    fn splat<S: Simd>(simd: S, value: Self) -> Self::Pack<S>;
-    fn fma<S: Simd>(simd: S, a: Self::Pack<S>, b: Self::Pack<S>, c: Self::Pack<S>)
-    -> Self::Pack<S>;
-    fn total<S: Simd>(simd: S, pack: Self::Pack<S>) -> Self;
-    fn split<S: Simd>(values: &[Self]) -> (&[Self::Pack<S>], &[Self]);
-    fn split_mut<S: Simd>(values: &mut [Self]) -> (&mut [Self::Pack<S>], &mut [Self]);
-}
-
-macro_rules! lanes {
-    ($t:ty, $pack:ident, $splat:ident, $fma:ident, $total:ident, $split:ident, $split_mut:ident) => {
-        impl Lanes for $t {
-            type Pack<S: Simd> = S::$pack;
-            #[inline(always)]
-            fn splat<S: Simd>(simd: S, value: Self) -> S::$pack {
-                simd.$splat(value)
-            }
-            #[inline(always)]
-            fn fma<S: Simd>(simd: S, a: S::$pack, b: S::$pack, c: S::$pack) -> S::$pack {
-                simd.$fma(a, b, c)
-            }
-            #[inline(always)]
-            fn total<S: Simd>(simd: S, pack: S::$pack) -> Self {
-                simd.$total(pack)
-            }
-            #[inline(always)]
-            fn split<S: Simd>(values: &[Self]) -> (&[S::$pack], &[Self]) {
-                S::$split(values)
-            }
-            #[inline(always)]
-            fn split_mut<S: Simd>(values: &mut [Self]) -> (&mut [S::$pack], &mut [Self]) {
-                S::$split_mut(values)
-            }
-        }
-    };
-}
-
-lanes!(
-    f32,
-    f32s,
-    splat_f32s,
-    mul_add_e_f32s,
-    reduce_sum_f32s,
-    as_simd_f32s,
-    as_mut_simd_f32s
-);
-lanes!(
-    f64,
-    f64s,
-    splat_f64s,
-    mul_add_e_f64s,
-    reduce_sum_f64s,
-    as_simd_f64s,
-    as_mut_simd_f64s
-);
-
 /// The columns of a panel as slices.
 #[inline(always)]
-fn slices<T>(a: MatRef<'_, T>) -> [&[T]; PANEL] {
+pub(crate) fn slices<T>(a: MatRef<'_, T>) -> [&[T]; PANEL] {
     assert!(a.ncols() <= PANEL);
     from_fn(|j| if j < a.ncols() { column(a, j) } else { &[] })
 }
@@ -85,14 +28,20 @@ pub struct Dots<'a, T> {
     pub a: MatRef<'a, T>,
     pub xs: &'a [&'a [T]],
     pub out: &'a mut [T],
+    pub ahead: Ahead,
 }
 
 impl<T: Lanes> WithSimd for Dots<'_, T> {
-    type Output = ();
+    type Output = Ahead;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self { a, xs, out } = self;
+    fn with_simd<S: Simd>(self, simd: S) -> Ahead {
+        let Self {
+            a,
+            xs,
+            out,
+            mut ahead,
+        } = self;
         let (columns, width) = (slices(a), a.ncols());
         out.fill(T::ZERO);
         for j in (0..width).step_by(4) {
@@ -106,15 +55,41 @@ impl<T: Lanes> WithSimd for Dots<'_, T> {
                     continue;
                 }
                 for c in (0..active).step_by(3) {
-                    let (xs, out) = (&xs[c..active], &mut out[c * width..]);
+                    let (xs, out) = (&xs[c..active], &mut out[c * width + j..]);
+                    let used = 4.min(width - j);
                     match xs.len() {
-                        1 => dot_tile::<T, S, 1>(simd, group, xs, &rows, out, j, width),
-                        2 => dot_tile::<T, S, 2>(simd, group, xs, &rows, out, j, width),
-                        _ => dot_tile::<T, S, 3>(simd, group, xs, &rows, out, j, width),
+                        1 => dot_tile::<T, S, 1>(
+                            simd,
+                            group,
+                            xs,
+                            &rows,
+                            out,
+                            (used, width),
+                            &mut ahead,
+                        ),
+                        2 => dot_tile::<T, S, 2>(
+                            simd,
+                            group,
+                            xs,
+                            &rows,
+                            out,
+                            (used, width),
+                            &mut ahead,
+                        ),
+                        _ => dot_tile::<T, S, 3>(
+                            simd,
+                            group,
+                            xs,
+                            &rows,
+                            out,
+                            (used, width),
+                            &mut ahead,
+                        ),
                     }
                 }
             }
         }
+        ahead
     }
 }
 
@@ -130,13 +105,14 @@ fn dot_tile<T: Lanes, S: Simd, const C: usize>(
     xs: &[&[T]],
     rows: &Range<usize>,
     out: &mut [T],
-    first: usize,
-    width: usize,
+    (used, width): (usize, usize),
+    ahead: &mut Ahead,
 ) {
     let a: [_; 4] = from_fn(|l| T::split::<S>(&group[l][rows.clone()]));
     let x: [_; C] = from_fn(|c| T::split::<S>(&xs[c][rows.clone()]));
     let mut sums = [[T::splat(simd, T::ZERO); 4]; C];
     for i in 0..a[0].0.len() {
+        ahead.advance();
         for l in 0..4 {
             let entry = a[l].0[i];
             for c in 0..C {
@@ -150,8 +126,8 @@ fn dot_tile<T: Lanes, S: Simd, const C: usize>(
             for (&a, &x) in a[l].1.iter().zip(x[c].1) {
                 sum += a * x;
             }
-            if first + l < width {
-                out[c * width + first + l] += sum;
+            if l < used {
+                out[c * width + l] += sum;
             }
         }
     }
@@ -162,14 +138,20 @@ pub struct Axpys<'a, 'b, T> {
     pub a: MatRef<'a, T>,
     pub weights: &'a [T],
     pub ys: &'a mut [&'b mut [T]],
+    pub ahead: Ahead,
 }
 
 impl<T: Lanes> WithSimd for Axpys<'_, '_, T> {
-    type Output = ();
+    type Output = Ahead;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self { a, weights, ys } = self;
+    fn with_simd<S: Simd>(self, simd: S) -> Ahead {
+        let Self {
+            a,
+            weights,
+            ys,
+            mut ahead,
+        } = self;
         let columns = slices(a);
         let columns = &columns[..a.ncols()];
         let lanes = size_of::<T::Pack<S>>() / size_of::<T>();
@@ -178,11 +160,11 @@ impl<T: Lanes> WithSimd for Axpys<'_, '_, T> {
             let ys = &mut ys[..active];
             let end = ys[active - 1].len();
             while row + 4 * lanes <= end {
-                axpy_rows::<T, S, 4>(simd, columns, weights, ys, row);
+                axpy_rows::<T, S, 4>(simd, columns, weights, ys, row, &mut ahead);
                 row += 4 * lanes;
             }
             while row + lanes <= end {
-                axpy_rows::<T, S, 1>(simd, columns, weights, ys, row);
+                axpy_rows::<T, S, 1>(simd, columns, weights, ys, row, &mut ahead);
                 row += lanes;
             }
             while row < end {
@@ -194,6 +176,7 @@ impl<T: Lanes> WithSimd for Axpys<'_, '_, T> {
                 row += 1;
             }
         }
+        ahead
     }
 }
 
@@ -204,13 +187,14 @@ fn axpy_rows<T: Lanes, S: Simd, const R: usize>(
     weights: &[T],
     ys: &mut [&mut [T]],
     row: usize,
+    ahead: &mut Ahead,
 ) {
     for (group, ys) in ys.chunks_mut(3).enumerate() {
         let weights = &weights[3 * group * columns.len()..];
         match ys.len() {
-            1 => axpy_tile::<T, S, R, 1>(simd, columns, weights, ys, row),
-            2 => axpy_tile::<T, S, R, 2>(simd, columns, weights, ys, row),
-            _ => axpy_tile::<T, S, R, 3>(simd, columns, weights, ys, row),
+            1 => axpy_tile::<T, S, R, 1>(simd, columns, weights, ys, row, ahead),
+            2 => axpy_tile::<T, S, R, 2>(simd, columns, weights, ys, row, ahead),
+            _ => axpy_tile::<T, S, R, 3>(simd, columns, weights, ys, row, ahead),
         }
     }
 }
@@ -227,6 +211,7 @@ fn axpy_tile<T: Lanes, S: Simd, const R: usize, const C: usize>(
     weights: &[T],
     ys: &mut [&mut [T]],
     row: usize,
+    ahead: &mut Ahead,
 ) {
     let width = columns.len();
     let rows = row..row + R * size_of::<T::Pack<S>>() / size_of::<T>();
@@ -236,6 +221,7 @@ fn axpy_tile<T: Lanes, S: Simd, const R: usize, const C: usize>(
         sums[c].copy_from_slice(T::split::<S>(&ys[c][rows.clone()]).0);
     }
     for j in 0..width {
+        ahead.advance();
         let a = T::split::<S>(&columns[j][rows.clone()]).0;
         for r in 0..R {
             for c in 0..C {
@@ -248,27 +234,4 @@ fn axpy_tile<T: Lanes, S: Simd, const R: usize, const C: usize>(
             .0
             .copy_from_slice(&sums[c]);
     }
-}
-
-/// The order that puts the longest vector first, as the kernels need.
-pub fn longest_first(vectors: &[&[f64]]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..vectors.len()).collect();
-    order.sort_by_key(|&c| std::cmp::Reverse(vectors[c].len()));
-    order
-}
-
-/// A vector in precision T, scaled to size about one so that it can neither overflow nor vanish,
-/// and the power of two that undoes the scaling.
-pub fn normalised<T: Real>(vector: &[f64]) -> (Vec<T>, f64) {
-    let size = crate::norm(vector);
-    let scale = if size.is_normal() {
-        size.log2().round().exp2()
-    } else {
-        1.0
-    };
-    let inverse = 1.0 / scale;
-    (
-        vector.iter().map(|v| T::round_from(v * inverse)).collect(),
-        scale,
-    )
 }

@@ -1,21 +1,17 @@
 //! Large matrices, and access to a matrix by columns.
 
 use faer::{MatMut, MatRef};
-use memmap2::MmapMut;
 use rayon::prelude::*;
 
 use crate::Real;
-
-/// From this size on, a matrix is mapped in huge pages, which fault hundreds of times less often
-/// and go back to the system when dropped.
-const MAPPED_BYTES: usize = 2 << 20;
+use crate::pages::Pages;
 
 enum Memory<T> {
     Heap(Vec<T>),
-    Mapped(MmapMut),
+    Mapped(Pages),
 }
 
-/// A column-major matrix that starts as zeros and takes memory only where it is written.
+/// A column-major matrix whose memory, if it is large, is in huge pages and is used again.
 pub struct Storage<T> {
     memory: Memory<T>,
     rows: usize,
@@ -26,24 +22,25 @@ pub struct Storage<T> {
 impl<T: Real> Storage<T> {
     /// A matrix of zeros.
     pub fn zeros(rows: usize, columns: usize) -> Self {
+        let mut matrix = Self::scratch(rows, columns);
+        if matches!(&matrix.memory, Memory::Mapped(pages) if !pages.is_fresh()) {
+            for_each_column(matrix.view_mut(), |_, column| column.fill(T::ZERO));
+        }
+        matrix
+    }
+
+    /// A matrix of arbitrary values, to be written before it is read.
+    pub fn scratch(rows: usize, columns: usize) -> Self {
         // An odd number of cache lines, so that the entries of a row fall in different cache sets.
         let line = 64 / size_of::<T>();
-        let stride = if rows < 256 {
+        let stride = if rows < 128 {
             rows.max(1)
         } else {
             (rows.div_ceil(line) | 1) * line
         };
-        let bytes = stride * columns * size_of::<T>();
-        let mapped = (bytes >= MAPPED_BYTES)
-            .then(|| MmapMut::map_anon(bytes.next_multiple_of(MAPPED_BYTES)));
-        let memory = match mapped {
-            Some(Ok(map)) => {
-                // Only a hint: without it the pages are small.
-                #[cfg(target_os = "linux")]
-                let _ = map.advise(memmap2::Advice::HugePage);
-                Memory::Mapped(map)
-            }
-            _ => Memory::Heap(vec![T::ZERO; stride * columns]),
+        let memory = match Pages::take(stride * columns * size_of::<T>()) {
+            Some(pages) => Memory::Mapped(pages),
+            None => Memory::Heap(vec![T::ZERO; stride * columns]),
         };
         Self {
             memory,
@@ -53,9 +50,9 @@ impl<T: Real> Storage<T> {
         }
     }
 
-    /// The lower triangle of a + shift·I, in this precision.
+    /// The lower triangle of a + shift·I, in this precision. The rest is arbitrary.
     pub fn lower_of(a: MatRef<'_, f64>, shift: f64) -> Self {
-        let mut copy = Self::zeros(a.nrows(), a.ncols());
+        let mut copy = Self::scratch(a.nrows(), a.ncols());
         for_each_column(copy.view_mut(), |j, out| {
             let source = column(a, j);
             for (out, &value) in out[j..].iter_mut().zip(&source[j..]) {
@@ -70,7 +67,7 @@ impl<T: Real> Storage<T> {
     pub fn view(&self) -> MatRef<'_, T> {
         let values = match &self.memory {
             Memory::Heap(values) => values.as_slice(),
-            Memory::Mapped(map) => bytemuck::cast_slice(map),
+            Memory::Mapped(pages) => bytemuck::cast_slice(pages.bytes()),
         };
         MatRef::from_column_major_slice_with_stride(values, self.rows, self.columns, self.stride)
     }
@@ -79,7 +76,7 @@ impl<T: Real> Storage<T> {
     pub fn view_mut(&mut self) -> MatMut<'_, T> {
         let values = match &mut self.memory {
             Memory::Heap(values) => values.as_mut_slice(),
-            Memory::Mapped(map) => bytemuck::cast_slice_mut(map),
+            Memory::Mapped(pages) => bytemuck::cast_slice_mut(pages.bytes_mut()),
         };
         let padded = &mut values[..self.stride * self.columns];
         MatMut::from_column_major_slice_mut(padded, self.stride, self.columns)
@@ -120,16 +117,35 @@ pub fn for_each_column<T: Send>(a: MatMut<'_, T>, each: impl Fn(usize, &mut [T])
         .for_each(|(j, out)| each(j, out));
 }
 
-/// Copies `source`, in any layout, into `dst` of another precision.
+/// Copies `source` into `dst` of another precision.
 pub fn convert<T: Real>(dst: MatMut<'_, T>, source: MatRef<'_, f64>) {
-    for_each_column(dst, |j, out| match source.col(j).try_as_col_major() {
-        Some(values) => out
-            .iter_mut()
-            .zip(values.as_slice())
-            .for_each(|(o, &v)| *o = T::round_from(v)),
-        None => out
-            .iter_mut()
-            .zip(source.col(j).iter())
-            .for_each(|(o, &v)| *o = T::round_from(v)),
+    for_each_column(dst, |j, out| {
+        out.iter_mut()
+            .zip(column(source, j))
+            .for_each(|(out, &value)| *out = T::round_from(value));
     });
+}
+
+/// dst = map(source)ᵀ, entry by entry.
+pub fn transpose<S: Real, T: Real>(
+    dst: MatMut<'_, T>,
+    source: MatRef<'_, S>,
+    map: impl Fn(S) -> T + Sync,
+) {
+    // Enough rows of the source to use the whole of each cache line read.
+    const ROWS: usize = 16;
+    dst.par_col_chunks_mut(ROWS)
+        .enumerate()
+        .with_min_len(4)
+        .for_each(|(strip, dst)| {
+            let mut outs: Vec<&mut [T]> = dst
+                .col_iter_mut()
+                .map(|c| column_mut(c.as_mat_mut(), 0))
+                .collect();
+            for j in 0..source.ncols() {
+                outs.iter_mut()
+                    .zip(&column(source, j)[strip * ROWS..])
+                    .for_each(|(out, &value)| out[j] = map(value));
+            }
+        });
 }

@@ -1,22 +1,22 @@
 //! A symmetric matrix times a few vectors.
 
+use std::ops::Range;
+
 use faer::MatRef;
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
-use crate::skinny::longest_first;
-use crate::{Real, add_scaled, column};
+use crate::{add_scaled, column};
 
 /// Columns read together.
-const PANEL: usize = 8;
+const PANEL: usize = 4;
 
 /// Below this order, one thread is faster.
 const THREADED_ORDER: usize = 700;
 
 /// (a + shift·I)x for each vector x, with a cut to the leading block of x's length.
 pub fn symmetric_times(a: MatRef<'_, f64>, shift: f64, vectors: &[&[f64]]) -> Vec<Vec<f64>> {
-    let order = longest_first(vectors);
-    let xs: Vec<&[f64]> = order.iter().map(|&c| vectors[c]).collect();
-    let n = xs.first().map_or(0, |x| x.len());
+    let n = vectors.iter().map(|x| x.len()).max().unwrap_or(0);
     let parts = if n < THREADED_ORDER {
         1
     } else {
@@ -29,57 +29,92 @@ pub fn symmetric_times(a: MatRef<'_, f64>, shift: f64, vectors: &[&[f64]]) -> Ve
     };
     let partial: Vec<_> = (0..parts)
         .into_par_iter()
-        .map(|part| columns_times(a, edge(part), edge(part + 1), &xs))
+        .map(|part| {
+            pulp::Arch::new().dispatch(Columns {
+                a,
+                columns: edge(part)..edge(part + 1),
+                xs: vectors,
+            })
+        })
         .collect();
     let mut results: Vec<Vec<f64>> = vectors
         .iter()
         .map(|x| x.iter().map(|x| shift * x).collect())
         .collect();
     for part in &partial {
-        for (&c, y) in order.iter().zip(part) {
-            add_scaled(&mut results[c], 1.0, y);
+        for (result, y) in results.iter_mut().zip(part) {
+            add_scaled(result, 1.0, y);
         }
     }
     results
 }
 
-/// The terms that come from columns `from..to` of the lower triangle and from their mirror image.
-fn columns_times(a: MatRef<'_, f64>, from: usize, to: usize, xs: &[&[f64]]) -> Vec<Vec<f64>> {
-    let mut ys: Vec<Vec<f64>> = xs.iter().map(|x| vec![0.0; x.len()]).collect();
-    let mut weights = vec![0.0; PANEL * xs.len()];
-    for first in (from..to).step_by(PANEL) {
-        let end = (first + PANEL).min(to);
-        for (x, y) in xs.iter().zip(&mut ys) {
-            let end = end.min(x.len());
-            for j in first..end {
-                let entries = column(a, j);
-                let mut sum = entries[j] * x[j];
-                for i in j + 1..end {
-                    y[i] += entries[i] * x[j];
-                    sum += entries[i] * x[i];
+/// The terms that come from some columns of the lower triangle and from their mirror image. Each
+/// entry is read once for both.
+struct Columns<'a> {
+    a: MatRef<'a, f64>,
+    columns: Range<usize>,
+    xs: &'a [&'a [f64]],
+}
+
+impl WithSimd for Columns<'_> {
+    type Output = Vec<Vec<f64>>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+        let Self { a, columns, xs } = self;
+        let mut ys: Vec<Vec<f64>> = xs.iter().map(|x| vec![0.0; x.len()]).collect();
+        for first in columns.step_by(PANEL) {
+            for (x, y) in xs.iter().zip(&mut ys) {
+                // The panel's own triangle, and the rows that do not fill a pack.
+                let end = (first + PANEL).min(x.len());
+                let packed_end =
+                    end + S::as_simd_f64s(&x[end..]).0.len() * size_of::<S::f64s>() / 8;
+                for j in first..end {
+                    let entries = column(a, j);
+                    let mut sum = entries[j] * x[j];
+                    for i in (j + 1..end).chain(packed_end..x.len()) {
+                        y[i] += entries[i] * x[j];
+                        sum += entries[i] * x[i];
+                    }
+                    y[j] += sum;
                 }
-                y[j] += sum;
+                if packed_end > end {
+                    below(simd, a, first, &x[..packed_end], y);
+                }
             }
         }
-        let (width, panel) = (end - first, a.get(end.., first..end));
-        let below: Vec<&[f64]> = xs
-            .iter()
-            .filter(|x| x.len() > end)
-            .map(|x| &x[end..])
-            .collect();
-        let weights = &mut weights[..width * below.len()];
-        f64::dots(panel, &below, weights);
-        for (c, weights) in weights.chunks_mut(width).enumerate() {
-            add_scaled(&mut ys[c][first..end], 1.0, weights);
-            weights.copy_from_slice(&xs[c][first..end]);
-        }
-        let mut targets: Vec<&mut [f64]> = ys[..below.len()]
-            .iter_mut()
-            .map(|y| &mut y[end..])
-            .collect();
-        f64::axpys(panel, weights, &mut targets);
+        ys
     }
-    ys
+}
+
+/// The terms from under the triangle of the panel that starts at `first`.
+#[inline(always)]
+#[allow(
+    clippy::needless_range_loop,
+    reason = "constant bounds unroll into registers"
+)]
+fn below<S: Simd>(simd: S, a: MatRef<'_, f64>, first: usize, x: &[f64], y: &mut [f64]) {
+    let rows = first + PANEL..x.len();
+    let (mut columns, mut weights) = ([&[][..]; PANEL], [simd.splat_f64s(0.0); PANEL]);
+    let mut sums = weights;
+    let x_packs = S::as_simd_f64s(&x[rows.clone()]).0;
+    for l in 0..PANEL {
+        columns[l] = &S::as_simd_f64s(&column(a, first + l)[rows.clone()]).0[..x_packs.len()];
+        weights[l] = simd.splat_f64s(x[first + l]);
+    }
+    let y_packs = &mut S::as_mut_simd_f64s(&mut y[rows]).0[..x_packs.len()];
+    for i in 0..x_packs.len() {
+        let mut total = y_packs[i];
+        for l in 0..PANEL {
+            sums[l] = simd.mul_add_e_f64s(columns[l][i], x_packs[i], sums[l]);
+            total = simd.mul_add_e_f64s(columns[l][i], weights[l], total);
+        }
+        y_packs[i] = total;
+    }
+    for l in 0..PANEL {
+        y[first + l] += simd.reduce_sum_f64s(sums[l]);
+    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,8 @@ use faer::{MatMut, MatRef};
 use rayon::prelude::*;
 
 use crate::cholesky::solve_lower_threaded;
-use crate::skinny::{longest_first, normalised};
+use crate::lanes::Ahead;
+use crate::ragged::{longest_first, normalised};
 use crate::{Real, column};
 
 /// Columns of L read together.
@@ -67,7 +68,12 @@ fn forward<T: Real>(l: MatRef<'_, T>, xs: &mut [Vec<T>]) {
             weights.extend(x[first..end].iter().map(|&x| -x));
             below.push(&mut x[end..]);
         }
-        T::axpys(l.get(end.., first..end), &weights, &mut below);
+        T::axpys(
+            l.get(end.., first..end),
+            &weights,
+            &mut below,
+            Ahead::none(&weights),
+        );
     }
 }
 
@@ -82,7 +88,12 @@ fn backward<T: Real>(l: MatRef<'_, T>, xs: &mut [Vec<T>]) {
             .take_while(|x| x.len() > end)
             .map(|x| &x[end..])
             .collect();
-        T::dots(l.get(end.., first..end), &below, &mut sums);
+        T::dots(
+            l.get(end.., first..end),
+            &below,
+            &mut sums,
+            Ahead::none(&xs[0]),
+        );
         for j in (first..end).rev() {
             let entries = column(l, j);
             for (c, x) in xs.iter_mut().take_while(|x| x.len() > j).enumerate() {

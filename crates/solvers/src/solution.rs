@@ -61,6 +61,8 @@ pub enum Algorithm {
     Pcg,
     /// Conjugate gradients on the f64 kernel, preconditioned by an f32 factor.
     PcgF32Factor,
+    /// Conjugate gradients on f64 features, without forming the kernel.
+    PcgFeatures,
     /// Conjugate gradients on f32 features, without forming the kernel.
     PcgF32Features,
     /// Gradient descent.
@@ -81,6 +83,7 @@ impl Algorithm {
             Self::MinNorm => "min_norm",
             Self::Pcg => "pcg",
             Self::PcgF32Factor => "pcg_f32_factor",
+            Self::PcgFeatures => "pcg_features",
             Self::PcgF32Features => "pcg_f32_features",
             Self::Descent { .. } => "gd",
         }

@@ -1,4 +1,4 @@
-//! The route for wide random features: H in f32, and conjugate gradients instead of K.
+//! The route for wide random features: conjugate gradients instead of K, with H in f32 or f64.
 //!
 //! Forming K costs n²k, and applying HHᵀ to a vector 4nk. Preconditioned by the kernel at infinite
 //! width, each step shrinks the error by about √(n/k), so a dozen steps do. Every cell takes its
@@ -12,7 +12,7 @@ use sharplaw_features::{Features, Fit, Float, Hidden, Inputs, Layer, Response, r
 use sharplaw_linalg::{
     Storage, add_gram, add_scaled, cholesky_in_place, cholesky_solve, column, dot, norm,
 };
-use sharplaw_solvers::{Algorithm, Solution, conjugate_gradients};
+use sharplaw_solvers::{Algorithm, DIGITS_LOST, Solution, conjugate_gradients};
 use sharplaw_theory::series_kernel;
 
 use crate::cost::{self, Layout};
@@ -21,36 +21,77 @@ use crate::problem::{Problem, by_activation, extent, ridges};
 use crate::trial::Trial;
 use crate::{Error, Subject};
 
-/// The relative error in θ at which conjugate gradients stop.
-pub(crate) const TOLERANCE: f64 = 1e-6;
+/// What the route aims for in one precision.
+#[derive(Clone, Copy)]
+pub(crate) struct Grade {
+    /// The size of an entry of H, against f64.
+    pub size: f64,
+    /// The relative error in θ at which conjugate gradients stop.
+    pub tolerance: f64,
+    epsilon: f64,
+    /// The largest estimated relative error of a gradient, as a vector. Rounding errors point
+    /// every way, so its length, and with it S, is some tens of times closer.
+    gradient_error: f64,
+    algorithm: Algorithm,
+}
 
-/// The largest estimated relative error of a gradient, as a vector. Rounding errors point every
-/// way, so its length, and with it S, is some tens of times closer.
-const GRADIENT_ERROR: f64 = 2e-5;
+impl Grade {
+    pub const SINGLE: Self = Self {
+        size: 0.5,
+        tolerance: 1e-6,
+        epsilon: f32::EPSILON as f64,
+        gradient_error: 2e-5,
+        algorithm: Algorithm::PcgF32Features,
+    };
+    pub const DOUBLE: Self = Self {
+        size: 1.0,
+        tolerance: 1e-11,
+        epsilon: f64::EPSILON,
+        gradient_error: 1e-10,
+        algorithm: Algorithm::PcgFeatures,
+    };
+}
 
 /// Neurons computed in both precisions to measure the rounding.
 const SAMPLED_NEURONS: usize = 48;
 
 /// Returns the problems that it could not answer accurately.
-pub(crate) fn run<'p>(trial: &Trial<'_>, problems: &[&'p Problem]) -> Vec<&'p Problem> {
-    if problems.is_empty() {
-        return Vec::new();
+pub(crate) fn run<'p>(
+    trial: &Trial<'_>,
+    problems: &[&'p Problem],
+    grade: Grade,
+) -> Vec<&'p Problem> {
+    match grade.algorithm {
+        _ if problems.is_empty() => Vec::new(),
+        Algorithm::PcgF32Features => run_in::<f32>(trial, problems, grade),
+        _ => run_in::<f64>(trial, problems, grade),
     }
+}
+
+fn run_in<'p, T: Float>(
+    trial: &Trial<'_>,
+    problems: &[&'p Problem],
+    grade: Grade,
+) -> Vec<&'p Problem> {
     let ((n, k), (layout, _)) = (
         extent(problems),
-        cost::implicit(&trial.job, problems, trial.room),
+        cost::implicit(&trial.job, problems, trial.room, grade),
     );
     let inputs = trial.inputs(n, layout.block);
-    let (mut layer, mut kept) = (Layer::<f32>::new(inputs), false);
+    let (mut layer, mut kept) = (Layer::<T>::new(inputs), false);
     let groups: Vec<_> = by_activation(problems).collect();
-    let roundings = roundings(trial, inputs, &layer, &groups);
+    let roundings = roundings(trial, inputs, &layer, &groups, grade);
+    let mut inner = None;
     let mut answered = Vec::new();
     for (index, (group, rounding)) in groups.iter().zip(roundings).enumerate() {
         let subject = trial.subject(group[0]);
         let ridges = ridges(group);
         for (place, &ridge) in ridges.iter().enumerate() {
-            let Some((rounding, factor)) = rounding.zip(preconditioner(trial, subject, n, ridge))
-            else {
+            let last = index + 1 == groups.len() && place + 1 == ridges.len();
+            let Some(rounding) = rounding else { continue };
+            let all = inner.take().unwrap_or_else(|| scaled_inner(trial, n));
+            inner = (!last).then(|| Storage::lower_of(all.view(), 0.0));
+            let Some(factor) = preconditioner(trial, subject, all, ridge) else {
                 continue;
             };
             let chosen = |problem: &&Problem| problem.cell.ridge == ridge;
@@ -58,6 +99,7 @@ pub(crate) fn run<'p>(trial: &Trial<'_>, problems: &[&'p Problem]) -> Vec<&'p Pr
                 trial,
                 factor,
                 rounding,
+                grade,
             };
             let promising = solver.promising(group.iter().copied().filter(chosen).collect());
             if promising.is_empty() {
@@ -66,7 +108,6 @@ pub(crate) fn run<'p>(trial: &Trial<'_>, problems: &[&'p Problem]) -> Vec<&'p Pr
             if layout.keep && !std::mem::replace(&mut kept, true) && layer.keep(k).is_err() {
                 return Vec::new();
             }
-            let last = index + 1 == groups.len() && place + 1 == ridges.len();
             let taken = if last {
                 layer.take_preactivations()
             } else {
@@ -88,14 +129,21 @@ pub(crate) fn run<'p>(trial: &Trial<'_>, problems: &[&'p Problem]) -> Vec<&'p Pr
         .collect()
 }
 
-/// For each activation, the root mean square error of an entry of H, with as much again for the
-/// products that read it. There is none where f32 overflows or has nothing left.
-fn roundings(
+/// The root mean square of an entry of H, and of its error with that of the products that read it.
+#[derive(Clone, Copy)]
+struct Rounding {
+    size: f64,
+    error: f64,
+}
+
+/// Each activation's rounding, unless H overflows or has nothing left.
+fn roundings<T: Float>(
     trial: &Trial<'_>,
     inputs: Inputs<'_>,
-    narrow: &Layer<'_, f32>,
+    narrow: &Layer<'_, T>,
     groups: &[&[&Problem]],
-) -> Vec<Option<f64>> {
+    grade: Grade,
+) -> Vec<Option<Rounding>> {
     fn sample<T: Float>(layer: &Layer<'_, T>, subject: &Subject, count: usize) -> Option<Vec<f64>> {
         let (hidden, mut values) = (
             Hidden::new(layer, &*subject.function, Features::Random),
@@ -126,24 +174,33 @@ fn roundings(
             sharplaw_metrics::root_mean_square(&errors),
             sharplaw_metrics::root_mean_square(&exact),
         );
-        (size > 1e-12).then(|| error.hypot(2.0 * f64::from(f32::EPSILON) * size))
+        (size > 1e-12).then(|| Rounding {
+            size,
+            error: error.hypot(2.0 * grade.epsilon * size),
+        })
     };
     groups.iter().map(rounding).collect()
 }
 
-/// The Cholesky factor of an approximate K/k + ridge·I at infinite width.
+/// The lower triangle of XᵀX/d.
+fn scaled_inner(trial: &Trial<'_>, n: usize) -> Storage<f64> {
+    let mut inner = Storage::zeros(n, n);
+    add_gram(
+        inner.view_mut(),
+        1.0 / trial.d() as f64,
+        trial.sample.x.subcols(0, n).transpose(),
+    );
+    inner
+}
+
+/// Turns XᵀX/d into the Cholesky factor of an approximate K/k + ridge·I at infinite width.
 fn preconditioner(
     trial: &Trial<'_>,
     subject: &Subject,
-    n: usize,
+    mut factor: Storage<f64>,
     ridge: f64,
 ) -> Option<Storage<f64>> {
-    let (mut factor, d) = (Storage::zeros(n, n), trial.d() as f64);
-    add_gram(
-        factor.view_mut(),
-        1.0 / d,
-        trial.sample.x.subcols(0, n).transpose(),
-    );
+    let n = factor.view().nrows();
     series_kernel(
         &*subject.function,
         subject.traits().ok()?,
@@ -152,7 +209,7 @@ fn preconditioner(
     .ok()?;
     (0..n).for_each(|i| factor.view_mut()[(i, i)] += ridge);
     cholesky_in_place(factor.view_mut()).ok()?;
-    trial.spend(cost::preconditioner_work(n as f64, d)).ok()?;
+    trial.spend(cost::preconditioner_work(n as f64)).ok()?;
     Some(factor)
 }
 
@@ -160,7 +217,8 @@ fn preconditioner(
 struct Solver<'t> {
     trial: &'t Trial<'t>,
     factor: Storage<f64>,
-    rounding: f64,
+    rounding: Rounding,
+    grade: Grade,
 }
 
 impl Solver<'_> {
@@ -175,16 +233,17 @@ impl Solver<'_> {
             .zip(labels);
         problems.retain(|problem| {
             let (alpha, y) = alphas.next().expect("a solution for each problem");
-            let error = self.rounding * norm(&alpha) / dot(&alpha, y).sqrt();
-            error / (1.0 - problem.cell.n as f64 / problem.k() as f64) < 0.7 * GRADIENT_ERROR
+            let error = self.rounding.error * norm(&alpha) / dot(&alpha, y).sqrt();
+            error / (1.0 - problem.cell.n as f64 / problem.k() as f64)
+                < 0.7 * self.grade.gradient_error
         });
         problems
     }
 
     /// Answers what it can, and returns the first cell of each problem that it answered.
-    fn answer(
+    fn answer<T: Float>(
         &self,
-        hidden: &Hidden<'_, f32>,
+        hidden: &Hidden<'_, T>,
         problems: &[&Problem],
         layout: Layout,
     ) -> Result<Vec<usize>, Error> {
@@ -217,12 +276,12 @@ impl Solver<'_> {
         };
         let expected = probes
             .iter()
-            .map(|probe| cost::steps(probe))
+            .map(|probe| cost::steps(probe, self.grade))
             .fold(0.0, f64::max);
         let precondition = |vectors: &[&[f64]]| cholesky_solve(self.factor.view(), vectors);
         let iterates = conjugate_gradients(
             &rights,
-            TOLERANCE,
+            self.grade.tolerance,
             10 + 3 * expected as usize,
             times,
             precondition,
@@ -247,14 +306,18 @@ impl Solver<'_> {
                 let check = Check {
                     alpha: &iterates[c].x,
                     response: &response,
-                    rounding: self.rounding,
+                    rounding: self.rounding.error,
+                    grade: self.grade,
                 };
                 let Some(solution) = check.solution(rights[c], problem.shift(trial.d())) else {
                     continue;
                 };
                 let probe = probes.partition_point(|probe| probe.cell.n < problem.cell.n);
                 if c < probes.len() {
-                    noise_gains[c] = Some(check.gradient_lengths());
+                    // ‖α‖ is at least about 1/λ_min, and the trace at least λ_max.
+                    let trace = (problem.cell.n * problem.k()) as f64 * self.rounding.size.powi(2);
+                    noise_gains[c] =
+                        (trace * norm(check.alpha) < DIGITS_LOST).then(|| check.gradient_lengths());
                 } else if noise_gains[probe]
                     .as_ref()
                     .is_some_and(|gains| check.is_accurate(gains))
@@ -287,6 +350,7 @@ struct Check<'a> {
     alpha: &'a [f64],
     response: &'a Response,
     rounding: f64,
+    grade: Grade,
 }
 
 impl Check<'_> {
@@ -303,13 +367,13 @@ impl Check<'_> {
         add_scaled(&mut gap, shift, self.alpha);
         add_scaled(&mut gap, -1.0, y);
         let residual = norm(&gap) / norm(y);
-        (residual <= 20.0 * TOLERANCE).then(|| Solution {
+        (residual <= 20.0 * self.grade.tolerance).then(|| Solution {
             alpha: self.alpha.to_vec(),
             fitted: self.fitted().to_vec(),
             residual,
             rank: y.len(),
             digits_lost: false,
-            algorithm: Algorithm::PcgF32Features,
+            algorithm: self.grade.algorithm,
         })
     }
 
@@ -324,7 +388,7 @@ impl Check<'_> {
     fn is_accurate(&self, noise_gains: &[f64]) -> bool {
         let (theta, alpha) = (dot(self.alpha, self.fitted()).sqrt(), norm(self.alpha));
         // In few dimensions more of the error lies along the gradient.
-        let allowed = GRADIENT_ERROR
+        let allowed = self.grade.gradient_error
             * (self.response.gradients.nrows() as f64 / 100.0)
                 .sqrt()
                 .min(1.0);

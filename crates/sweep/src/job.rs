@@ -5,13 +5,15 @@ use std::sync::{Arc, OnceLock};
 use faer::MatRef;
 use sharplaw_activation::Activation;
 use sharplaw_data::{Key, Source};
+use sharplaw_linalg::release_memory;
 use sharplaw_theory::Traits;
 
-use crate::cost::Routes;
+use crate::cost::{self, Routes};
+use crate::implicit::Grade;
 use crate::problem::Problem;
 use crate::progress::Progress;
 use crate::trial::Trial;
-use crate::{Cell, Error, Observer, Plan, Settings, formed, implicit, limit, network};
+use crate::{Cell, Error, Observer, Plan, Precision, Settings, formed, implicit, limit, network};
 
 /// An activation under study.
 #[derive(Clone)]
@@ -78,11 +80,18 @@ impl Job<'_> {
             let Some(trial) = Trial::draw(*self, key, &problems, plan.room, &progress) else {
                 continue;
             };
-            let mut left = implicit::run(&trial, &routes.implicit);
+            let mut left = implicit::run(&trial, &routes.implicit, routes.grade);
+            if self.settings.precision == Precision::Auto {
+                let (wide, rest) = cost::split(self, left, plan.room, Grade::DOUBLE);
+                left = [implicit::run(&trial, &wide, Grade::DOUBLE), rest].concat();
+            }
             left.extend(routes.formed);
             // Problems were made in order, so their addresses restore it.
             left.sort_by_key(|&problem| std::ptr::from_ref(problem));
             formed::run(&trial, &left);
+            if !routes.limit.is_empty() || !routes.network.is_empty() {
+                release_memory();
+            }
             limit::run(&trial, &routes.limit);
             routes
                 .network

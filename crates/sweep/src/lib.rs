@@ -3,8 +3,8 @@
 //! A trial draws its largest data and layer once, and each cell takes their leading part. Cells
 //! then go by one of four routes:
 //!
-//! - `implicit`: wide random features in f32, by conjugate gradients, without forming K. A cell
-//!   whose accuracy cannot be shown there goes on to the next route.
+//! - `implicit`: wide random features, by conjugate gradients, without forming K. A cell whose
+//!   accuracy cannot be shown in f32 is tried in f64, and then goes on to the next route.
 //! - `formed`: K in f64, grown through the widths.
 //! - `limit`: the kernel at infinite width.
 //! - `network`: the two-layer network, trained.

@@ -13,10 +13,11 @@ pub(crate) use stages::{
     LIMIT_ENTRY_WORK, eigenvalue_work, norm_work, preconditioner_work, solve_work, step_work, steps,
 };
 
+use crate::implicit::Grade;
 use crate::problem::{Problem, extent};
 use crate::{Job, Method, Model, Precision};
 
-/// Below this much work, about a twentieth of a second, everything is done in f64.
+/// Below this much work, about a twentieth of a second, every kernel is formed in f64.
 const SMALL: f64 = 2e9;
 
 /// The problems of one draw, by the route that each takes first.
@@ -25,6 +26,7 @@ pub(crate) struct Routes<'p> {
     pub formed: Vec<&'p Problem>,
     pub limit: Vec<&'p Problem>,
     pub network: Vec<&'p Problem>,
+    pub grade: Grade,
     pub cost: Cost,
     /// The memory needed even if every cell falls back to f64.
     pub least_bytes: f64,
@@ -37,27 +39,28 @@ impl<'p> Routes<'p> {
             problems.iter().partition(|problem| problem.is_network());
         let (limits, finite): (Vec<&Problem>, Vec<_>) =
             linear.into_iter().partition(|problem| problem.is_limit());
-        let (mut wide, mut rest): (Vec<&Problem>, Vec<_>) = finite
-            .iter()
-            .partition(|problem| suits_single(job, problem));
         let all_formed = formed(job, &finite, room).1;
-        let split = implicit(job, &wide, room)
-            .1
-            .then(formed(job, &rest, room).1);
-        if all_formed.work < SMALL || split.work >= all_formed.work || split.bytes > room.bytes {
-            (wide, rest) = (Vec::new(), finite);
-        }
+        let grade = if job.settings.precision == Precision::Auto {
+            Grade::SINGLE
+        } else {
+            Grade::DOUBLE
+        };
+        let (wide, rest) = split(job, finite, room, grade);
 
         let (mut cost, mut description) = (routes::drawing(job, extent(problems).0), Vec::new());
-        let single = implicit(job, &wide, room);
-        let double = formed(job, &rest, room);
+        let iterated = implicit(job, &wide, room, grade);
+        let factored = formed(job, &rest, room);
         let ways = [
             (
                 &wide,
-                single.1,
-                format!("conjugate gradients on f32 features, {}", single.0),
+                iterated.1,
+                format!(
+                    "conjugate gradients on f{} features, {}",
+                    64.0 * grade.size,
+                    iterated.0
+                ),
             ),
-            (&rest, double.1, format!("kernels in f64, {}", double.0)),
+            (&rest, factored.1, format!("kernels in f64, {}", factored.0)),
             (
                 &limits,
                 limit(job, &limits, room).1,
@@ -79,6 +82,7 @@ impl<'p> Routes<'p> {
             formed: rest,
             limit: limits,
             network,
+            grade,
             cost,
             least_bytes,
             description,
@@ -94,14 +98,38 @@ impl<'p> Routes<'p> {
     }
 }
 
-/// Whether a problem may try f32 features. Near k = n conjugate gradients are slow and the
+/// Divides problems of finite width between the implicit route and the formed one.
+pub(crate) fn split<'p>(
+    job: &Job<'_>,
+    problems: Vec<&'p Problem>,
+    room: Room,
+    grade: Grade,
+) -> (Vec<&'p Problem>, Vec<&'p Problem>) {
+    let all_formed = formed(job, &problems, room).1;
+    if all_formed.work < SMALL {
+        return (Vec::new(), problems);
+    }
+    let (wide, rest): (Vec<&Problem>, Vec<_>) = problems
+        .iter()
+        .partition(|problem| suits_implicit(job, problem));
+    let divided = implicit(job, &wide, room, grade)
+        .1
+        .then(formed(job, &rest, room).1);
+    if divided.work < all_formed.work && divided.bytes <= room.bytes {
+        (wide, rest)
+    } else {
+        (Vec::new(), problems)
+    }
+}
+
+/// Whether a problem may try the implicit route. Near k = n conjugate gradients are slow and the
 /// rounding is amplified, and where φ jumps one rounded sign is a whole step.
-fn suits_single(job: &Job<'_>, problem: &Problem) -> bool {
+fn suits_implicit(job: &Job<'_>, problem: &Problem) -> bool {
     let (settings, cell) = (job.settings, &problem.cell);
-    let needs_f64 = settings.spectrum || settings.interaction || settings.attack || settings.save;
-    settings.precision == Precision::Auto
-        && settings.method == Method::Direct
-        && !needs_f64
+    let needs_kernel =
+        settings.spectrum || settings.interaction || settings.attack || settings.save;
+    settings.method == Method::Direct
+        && !needs_kernel
         && cell.model == Model::Rf
         && problem.k() / 2 >= cell.n
         && job.activations[cell.activation]

@@ -5,6 +5,7 @@ use sharplaw_solvers::eigen_bytes;
 
 use super::stages::*;
 use super::{Cost, Layout, Room};
+use crate::implicit::Grade;
 use crate::problem::{Problem, by_activation, by_width, extent, ridges};
 use crate::{Job, Method, Model, means};
 
@@ -74,7 +75,12 @@ pub(super) fn drawing(job: &Job<'_>, n: usize) -> Cost {
     }
 }
 
-pub(crate) fn implicit(job: &Job<'_>, problems: &[&Problem], room: Room) -> (Layout, Cost) {
+pub(crate) fn implicit(
+    job: &Job<'_>,
+    problems: &[&Problem],
+    room: Room,
+    grade: Grade,
+) -> (Layout, Cost) {
     let sizes = Sizes::of(job, problems);
     let Sizes { n, k, d, points } = sizes;
     let solves = by_activation(problems)
@@ -83,33 +89,38 @@ pub(crate) fn implicit(job: &Job<'_>, problems: &[&Problem], room: Room) -> (Lay
     let together = by_activation(problems).map(<[_]>::len).max().unwrap_or(0) as f64;
     let passes = problems
         .iter()
-        .map(|problem| steps(problem) * problem.k() as f64 / k)
+        .map(|problem| steps(problem, grade) * problem.k() as f64 / k)
         .fold(0.0, f64::max)
         + 1.0;
     let cell_work = |problem: &&Problem| {
         let (n, k) = (problem.cell.n as f64, problem.k() as f64);
-        (steps(problem) + 1.0) * n * (2.6 * k + 4.0 * n) + k * d * points
+        (steps(problem, grade) + 1.0) * n * (5.0 * grade.size * k + 4.0 * n)
+            + 2.0 * grade.size * k * d * points
     };
     let cells: f64 = problems.iter().map(cell_work).sum();
     Layout::best(room, job.settings.test_points, |layout| {
         let block = (layout.block as f64).min(k);
         let layer = if layout.keep {
-            k * (8.0 * d + 4.0 * n * solves.min(2.0))
+            8.0 * k * (d + grade.size * n * solves.min(2.0))
         } else {
-            block * (12.0 * d + 4.0 * n)
+            8.0 * block * (d + grade.size * (d + n))
         };
         let vectors = 8.0 * together * n * (6.0 + 2.0 * room.threads.max(2) as f64);
         let responses = sizes.response_bytes(together.min(layout.fits as f64), points, block);
-        let activate = 0.5 * ACTIVATION_WORK * n * k;
+        let activate = grade.size * ACTIVATION_WORK * n * k;
         let features = if layout.keep {
             // Each pass also waits for H to cross the memory bus.
-            sizes.layer_work(0.5) + solves * (activate + 12.0 * passes * n * k)
+            sizes.layer_work(grade.size) + solves * (activate + 10.0 * grade.size * passes * n * k)
         } else {
-            solves * passes * (sizes.layer_work(0.5) + activate)
+            solves * passes * (sizes.layer_work(grade.size) + activate)
         };
         Cost {
-            bytes: sizes.sample_bytes() + 4.0 * n * d + 8.0 * n * n + layer + vectors + responses,
-            work: features + solves * preconditioner_work(n, d) + cells,
+            bytes: sizes.sample_bytes()
+                + 8.0 * n * (grade.size * d + n * solves.min(2.0))
+                + layer
+                + vectors
+                + responses,
+            work: features + n * n * d + solves * preconditioner_work(n) + cells,
         }
     })
 }

@@ -1,6 +1,6 @@
 //! The work of single stages. The constants are fitted to the `stages` benchmark.
 
-use crate::implicit::TOLERANCE;
+use crate::implicit::Grade;
 use crate::problem::Problem;
 
 /// One normal draw, and one value of a typical activation in f64.
@@ -39,11 +39,11 @@ pub(crate) fn norm_work(n: f64, d: f64) -> f64 {
 }
 
 /// The approximate limit kernel and its factor.
-pub(crate) fn preconditioner_work(n: f64, d: f64) -> f64 {
-    n * n * (d + n / 2.5 + 300.0)
+pub(crate) fn preconditioner_work(n: f64) -> f64 {
+    n * n * (n / 2.5 + 300.0)
 }
 
 /// The steps of conjugate gradients to expect on the implicit route.
-pub(crate) fn steps(problem: &Problem) -> f64 {
-    1.0 + 2.0 * TOLERANCE.ln() / (problem.cell.n as f64 / problem.k() as f64).ln()
+pub(crate) fn steps(problem: &Problem, grade: Grade) -> f64 {
+    1.0 + 2.0 * grade.tolerance.ln() / (problem.cell.n as f64 / problem.k() as f64).ln()
 }
