@@ -1,6 +1,7 @@
 //! Runs the real executable in scratch folders.
 
 mod activations;
+mod beyond;
 mod configs;
 mod data_check;
 mod data_fetch;
@@ -10,9 +11,12 @@ mod format;
 mod habits;
 mod identity;
 mod inspect;
+mod invariance;
 mod library;
 mod manual;
 mod native_plugins;
+mod numerics;
+mod reference;
 mod reproduce;
 mod resume;
 mod run;
@@ -21,9 +25,5 @@ mod snapshots;
 mod standard_activations;
 mod submit;
 mod suite;
-mod beyond;
-mod invariance;
-mod numerics;
-mod reference;
 mod support;
 mod sweeps;

@@ -68,8 +68,7 @@ impl WithSimd for Columns<'_> {
             for (x, y) in xs.iter().zip(&mut ys) {
                 // The panel's own triangle, and the rows that do not fill a pack.
                 let end = (first + PANEL).min(x.len());
-                let packed_end =
-                    end + S::as_simd_f64s(&x[end..]).0.len() * size_of::<S::f64s>() / 8;
+                let packed_end = x.len() - S::as_simd_f64s(&x[end..]).1.len();
                 for j in first..end {
                     let entries = column(a, j);
                     let mut sum = entries[j] * x[j];

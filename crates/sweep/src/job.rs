@@ -13,7 +13,7 @@ use crate::implicit::Grade;
 use crate::problem::Problem;
 use crate::progress::Progress;
 use crate::trial::Trial;
-use crate::{Cell, Error, Observer, Plan, Precision, Settings, formed, implicit, limit, network};
+use crate::{Cell, Error, Observer, Plan, Settings, formed, implicit, limit, network};
 
 /// An activation under study.
 #[derive(Clone)]
@@ -81,7 +81,7 @@ impl Job<'_> {
                 continue;
             };
             let mut left = implicit::run(&trial, &routes.implicit, routes.grade);
-            if self.settings.precision == Precision::Auto {
+            if routes.grade == Grade::SINGLE {
                 let (wide, rest) = cost::split(self, left, plan.room, Grade::DOUBLE);
                 left = [implicit::run(&trial, &wide, Grade::DOUBLE), rest].concat();
             }

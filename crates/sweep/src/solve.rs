@@ -100,7 +100,10 @@ impl<'t> Solver<'t> {
             };
             return sizes.into_iter().map(one).collect();
         }
-        let work = crate::cost::solve_work(sizes[sizes.len() - 1] as f64);
+        let work = crate::cost::solve_work(
+            sizes[sizes.len() - 1] as f64,
+            crate::cost::likely_grade(&trial.job),
+        );
         if let Err(stopped) = trial.spend(work) {
             return vec![Err(stopped); sizes.len()];
         }

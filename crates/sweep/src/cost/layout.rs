@@ -66,7 +66,7 @@ impl Layout {
             let Some(next) = layouts.next() else { break };
             chosen = next;
         }
-        chosen.0.spare_bytes = room.bytes - chosen.1.bytes;
+
         chosen
     }
 }

@@ -40,15 +40,13 @@ impl<'p> Routes<'p> {
         let (limits, finite): (Vec<&Problem>, Vec<_>) =
             linear.into_iter().partition(|problem| problem.is_limit());
         let all_formed = formed(job, &finite, room).1;
-        let grade = if job.settings.precision == Precision::Auto {
-            Grade::SINGLE
-        } else {
-            Grade::DOUBLE
-        };
+        let grade = first_grade(job);
         let (wide, rest) = split(job, finite, room, grade);
 
         let (mut cost, mut description) = (routes::drawing(job, extent(problems).0), Vec::new());
-        let iterated = implicit(job, &wide, room, grade);
+        let likely =
+            [likely_grade(job), grade].map(|grade| (grade, implicit(job, &wide, room, grade)));
+        let (likely, iterated) = likely[usize::from(likely[0].1.1.bytes > room.bytes)];
         let factored = formed(job, &rest, room);
         let ways = [
             (
@@ -56,7 +54,7 @@ impl<'p> Routes<'p> {
                 iterated.1,
                 format!(
                     "conjugate gradients on f{} features, {}",
-                    64.0 * grade.size,
+                    64.0 * likely.size,
                     iterated.0
                 ),
             ),
@@ -95,6 +93,23 @@ impl<'p> Routes<'p> {
             .flatten()
             .copied()
             .collect()
+    }
+}
+
+/// The precision that is tried first.
+fn first_grade(job: &Job<'_>) -> Grade {
+    match job.settings.precision {
+        Precision::Auto => Grade::SINGLE,
+        Precision::F64 => Grade::DOUBLE,
+    }
+}
+
+/// The precision to expect. A dataset's kernel is seldom conditioned well enough for f32.
+pub(crate) fn likely_grade(job: &Job<'_>) -> Grade {
+    if job.source.available().is_some() {
+        Grade::DOUBLE
+    } else {
+        first_grade(job)
     }
 }
 

@@ -4,7 +4,7 @@ use sharplaw_data::Source;
 use sharplaw_solvers::eigen_bytes;
 
 use super::stages::*;
-use super::{Cost, Layout, Room};
+use super::{Cost, Layout, Room, likely_grade};
 use crate::implicit::Grade;
 use crate::problem::{Problem, by_activation, by_width, extent, ridges};
 use crate::{Job, Method, Model, means};
@@ -138,7 +138,7 @@ pub(crate) fn formed(job: &Job<'_>, problems: &[&Problem], room: Room) -> (Layou
     let together = by_activation(problems).map(<[_]>::len).max().unwrap_or(0) as f64;
     let (solving, ridges) = (solving(job, problems), ridges(problems).len() as f64);
     let narrow = widest_below_n(problems) as f64;
-    Layout::best(room, settings.test_points, |layout| {
+    let cost = |layout: Layout| {
         let block = (layout.block as f64).min(k);
         let squares =
             1.0 + has(Model::Ntk) + centred + if layout.keep_factors { ridges } else { 1.0 };
@@ -196,7 +196,22 @@ pub(crate) fn formed(job: &Job<'_>, problems: &[&Problem], room: Room) -> (Layou
             bytes: sizes.sample_bytes() + 8.0 * entries + responses + solving.bytes,
             work,
         }
-    })
+    };
+    // Any kernel may turn out singular, so room for its eigenvectors is left where there is any.
+    let careful = Room {
+        bytes: room.bytes - (eigen_bytes(n as usize) - solving.bytes).max(0.0),
+        ..room
+    };
+    let fitting = Some(Layout::best(careful, settings.test_points, cost))
+        .filter(|best| best.1.bytes <= careful.bytes);
+    let (layout, cost) = fitting.unwrap_or_else(|| Layout::best(room, settings.test_points, cost));
+    (
+        Layout {
+            spare_bytes: room.bytes - cost.bytes + solving.bytes,
+            ..layout
+        },
+        cost,
+    )
 }
 
 pub(crate) fn limit(job: &Job<'_>, problems: &[&Problem], room: Room) -> (Layout, Cost) {
@@ -228,6 +243,7 @@ pub(crate) fn limit(job: &Job<'_>, problems: &[&Problem], room: Room) -> (Layout
     (
         Layout {
             keep_factors: false,
+            spare_bytes: room.bytes - cost.bytes + solving.bytes,
             ..layout
         },
         cost,
@@ -260,12 +276,19 @@ fn attack_points(job: &Job<'_>, problem: &Problem) -> f64 {
 /// The solves and the spectral measures, beyond the kernel and one factor of it.
 fn solving(job: &Job<'_>, problems: &[&Problem]) -> Cost {
     let (settings, d) = (job.settings, job.source.d() as f64);
-    let mut cost = Cost::default();
+    let grade = likely_grade(job);
+    let first_factors = |group: &[&Problem]| {
+        ridges(group).len() as f64 * grade.size * (extent(group).0 as f64).powi(3) / 3.0
+    };
+    let mut cost = Cost {
+        bytes: 0.0,
+        work: by_activation(problems).map(first_factors).sum(),
+    };
     for group in by_activation(problems)
         .flat_map(by_width)
         .flat_map(|width| width.chunk_by(|a, b| a.cell.ridge == b.cell.ridge))
     {
-        cost.work += solve_work(extent(group).0 as f64);
+        cost.work += solve_work(extent(group).0 as f64, grade);
         for problem in group {
             let (cell, n) = (&problem.cell, problem.cell.n as f64);
             let kernels = if cell.model == Model::Rf { 2.0 } else { 1.0 };

@@ -17,9 +17,9 @@ pub(super) const DESCENT_STEPS: f64 = 1000.0;
 pub(super) const ATTACK_POINTS: f64 = 60.0;
 pub(super) const ASCENT_POINTS: f64 = 60.0;
 
-/// Solving one width of one ridge.
-pub(crate) fn solve_work(n: f64) -> f64 {
-    n * n * (n / 3.0).min(150.0 + n / 15.0) + 100.0 * n * n
+/// Solving one width of one ridge, mostly with an earlier factor if n is large.
+pub(crate) fn solve_work(n: f64, grade: Grade) -> f64 {
+    n * n * (n / 3.0 + 100.0).min(grade.size * (240.0 + n / 15.0))
 }
 
 /// One product of a formed kernel with a vector.
