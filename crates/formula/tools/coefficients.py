@@ -58,9 +58,7 @@ FITS: Sequence[tuple[str, Function, tuple[Any, Any], int, int]] = [
 
 
 def main() -> None:
-    print(
-        "//! Written by `tools/coefficients.py`. Polynomials start at their highest power.\n"
-    )
+    print("//! Written by `tools/coefficients.py`. Polynomials start at their highest power.\n")
     print("use super::real::Coefficients;")
     for kind, bits in (("f32", 12), ("f64", 32)):
         tables = {
@@ -68,9 +66,7 @@ def main() -> None:
             "HALF_PI": split(mp.pi / 2, bits, 3),
         }
         for name, function, interval, single, double in FITS:
-            tables[name] = mp.chebyfit(
-                function, interval, single if kind == "f32" else double
-            )
+            tables[name] = mp.chebyfit(function, interval, single if kind == "f32" else double)
         print(f"\nimpl Coefficients for {kind} {{")
         for name, table in tables.items():
             terms = ", ".join(literal(term, kind) for term in table)
