@@ -27,3 +27,4 @@ mod submit;
 mod suite;
 mod support;
 mod sweeps;
+mod theorems;

@@ -46,7 +46,7 @@ pub struct Moments {
     pub mean_square: f64,
     /// Var φ.
     pub variance: f64,
-    /// μ₁ = E[ρφ], which is E φ′ with any jumps of φ counted.
+    /// μ₁ = E(ρφ), which is E φ′ with any jumps of φ counted.
     pub mu1: f64,
     /// m₂ = E[(ρ² − 1)φ], which is E φ″ with any kinks counted.
     pub m2: f64,
