@@ -45,6 +45,7 @@ mod value;
 
 pub use digest::Digest;
 pub use error::Error;
+pub use number::{counted, rounded};
 pub use plot_spec::{Axis, PlotSpec};
 pub use report::{File, Profile, Published, Report};
 pub use summary::{CellSummary, Statistic, Summary};

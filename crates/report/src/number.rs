@@ -13,7 +13,7 @@ fn leading_power(x: f64, digits: usize) -> i32 {
 }
 
 /// `x` to so many significant digits, keeping all of those before the point.
-pub(crate) fn rounded(x: f64, digits: usize) -> String {
+pub fn rounded(x: f64, digits: usize) -> String {
     if x == 0.0 || !x.is_finite() {
         Value::Number(x).to_string()
     } else if PLAIN.contains(&x.abs()) {
@@ -80,7 +80,7 @@ pub(crate) fn typeset(number: &str) -> String {
 }
 
 /// "1 cell", "2 cells".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -1,23 +1,11 @@
 //! Numbers as messages show them.
 
 use bytesize::ByteSize;
-
-/// "1 cell", "2 cells".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
+pub use sharplaw_report::counted as count;
 
 /// Four significant digits, with an exponent only where zeros would pile up.
 pub fn number(value: f64) -> String {
-    let size = value.abs();
-    if size == 0.0 || !size.is_finite() {
-        value.to_string()
-    } else if (1e-3..1e6).contains(&size) {
-        let decimals = (3.0 - size.log10().floor()).max(0.0) as usize;
-        format!("{value:.decimals$}")
-    } else {
-        format!("{value:.3e}")
-    }
+    sharplaw_report::rounded(value, 4)
 }
 
 /// A size in binary units.
@@ -53,8 +41,11 @@ mod tests {
 
     #[test]
     fn numbers_keep_four_digits() {
-        let shown = [0.0, 0.012345, -1.23456, 12345.6, 1.5e-9].map(number);
-        assert_eq!(shown, ["0", "0.01235", "-1.235", "12346", "1.500e-9"]);
+        let shown = [0.0, 0.012345, -1.23456, 12345.6, 1.5e-9, 0.99999].map(number);
+        assert_eq!(
+            shown,
+            ["0", "0.01235", "-1.235", "12346", "1.500e-9", "1.000"]
+        );
     }
 
     #[test]
