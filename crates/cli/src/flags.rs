@@ -31,7 +31,7 @@ pub struct DataFlags {
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct MachineFlags {
     /// Threads to compute on [default: the cores that this process may use]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     pub threads: Option<NonZeroUsize>,
 
     /// Memory to stay within, as in 4GiB [default: most of what this process may use]
@@ -66,6 +66,11 @@ pub struct RunFlags {
     /// Print only warnings and errors
     #[arg(long, short)]
     pub quiet: bool,
+}
+
+/// A number of threads or jobs.
+pub fn parse_count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "give a whole number of 1 or more")
 }
 
 fn parse_memory(text: &str) -> Result<u64, String> {

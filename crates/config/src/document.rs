@@ -23,7 +23,8 @@ pub fn read(path: &Path) -> Result<String> {
         let mut start = File::open(path)?.take(CONFIG_BYTES as u64 + 1);
         start.read_to_end(&mut bytes)?;
         check_length(bytes.len()).map_err(io::Error::other)?;
-        String::from_utf8(bytes).map_err(|_| io::Error::other("it is not text in UTF-8"))
+        String::from_utf8(bytes)
+            .map_err(|_| io::Error::other("it is not text in UTF-8; save it in that encoding"))
     };
     read().map_err(|cause| Error::Read {
         path: path.to_owned(),

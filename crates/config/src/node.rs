@@ -37,18 +37,27 @@ impl Node {
     pub fn parsed(parsed: Spanned<DeValue<'_>>, origin: &Place, offset: usize) -> Result<Self> {
         let at = |span: std::ops::Range<usize>| origin.at(offset + span.start..offset + span.end);
         let place = at(parsed.span());
-        let too_large = || place.error("this number is too large");
+        let too_large =
+            |largest| place.error(format!("this number is too large: the largest {largest}"));
         let value = match parsed.into_inner() {
             DeValue::String(text) => Value::Plain(text.as_ref().into()),
             DeValue::Boolean(flag) => Value::Plain(flag.into()),
             DeValue::Integer(digits) => {
                 let whole = i64::from_str_radix(digits.as_str(), digits.radix());
-                Value::Plain(whole.map_err(|_| too_large())?.into())
+                Value::Plain(
+                    whole
+                        .map_err(|_| too_large(format!("whole number in TOML is {}", i64::MAX)))?
+                        .into(),
+                )
             }
             DeValue::Float(digits) => {
                 let fits = |x: &f64| !x.is_infinite() || digits.as_str().ends_with("inf");
                 let number = digits.as_str().parse().ok().filter(fits);
-                Value::Plain(number.ok_or_else(too_large)?.into())
+                Value::Plain(
+                    number
+                        .ok_or_else(|| too_large("is about 1.8e308".into()))?
+                        .into(),
+                )
             }
             DeValue::Datetime(_) => {
                 return Err(place.error("no key takes a date; for text, add quotes"));

@@ -10,7 +10,7 @@ use sharplaw_runner::wording::{bytes, count, duration};
 
 use super::report;
 use crate::error::{Error, Result};
-use crate::flags::{DataFlags, MachineFlags, SetFlags};
+use crate::flags::{DataFlags, MachineFlags, SetFlags, parse_count};
 use crate::slurm::{self, Batch, Sbatch};
 use crate::{Context, output, session, shell};
 
@@ -33,7 +33,7 @@ pub struct Args {
     config: PathBuf,
 
     /// How many jobs to divide the sweep between
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     jobs: NonZeroUsize,
 
     /// Where to write; every node must see it [default: a folder under runs/, named after the config]
