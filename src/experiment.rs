@@ -101,9 +101,9 @@ impl Experiment {
         let mut work = run.work(folder, Shard::WHOLE).map_err(Error::new)?;
         work.claim(Vec::new()).map_err(Error::new)?;
         let mut results = work.execute(&()).map_err(Error::new)?;
-        results
-            .warnings
-            .splice(0..0, self.config.notes.iter().cloned());
+        let notes = self.config.notes.iter().cloned();
+        let notes = notes.chain(run.notes().map(String::from));
+        results.warnings.splice(0..0, notes);
         Ok(Results(results))
     }
 }

@@ -161,3 +161,41 @@ fn fashion_mnist_tells_trousers_from_sneakers() {
         assert!(number(&row, "test_accuracy") > 0.97, "{row:?}");
     }
 }
+
+#[test]
+fn rows_in_neither_class_are_counted_once_by_label() {
+    let scratch = Scratch::new();
+    let pets = |odd: &[(u32, &str)]| {
+        let rows = table(|i, [a, b, c, d], first| {
+            let usual = if first { "cat" } else { "dog" };
+            let label = odd.iter().find(|(row, _)| *row == i);
+            format!("{a},{b},{c},{d},{}\n", label.map_or(usual, |odd| odd.1))
+        });
+        format!("a,b,c,d,y\n{rows}")
+    };
+    let data = "source = 'files'\ntrain = 'train.csv'\ntest = 'test.csv'\nn = 12\n\
+                label = 'y'\nclasses = ['cat', 'dog']";
+    scratch.write("pets.toml", config(data));
+    scratch.write("train.csv", pets(&[]));
+    scratch.write("test.csv", pets(&[]));
+    let clean = scratch
+        .sharplaw(&["run", "pets.toml", "--dry-run"])
+        .exits(0);
+    assert_eq!(clean.stderr, "");
+
+    scratch.write("train.csv", pets(&[(4, "DOG"), (5, "DOG"), (6, "fox")]));
+    scratch.write("test.csv", pets(&[(1, "Cat")]));
+    for command in [&["run"][..], &["run", "--dry-run"], &["data", "check"]] {
+        let finished = scratch
+            .sharplaw(&[command, &["pets.toml"]].concat())
+            .exits(0)
+            .says("`classes` leaves out 3 of the 30 rows of ")
+            .says(r#"train.csv, labelled "DOG" (2 rows), "fox" (1 row); and 1 of the 30 rows"#)
+            .says(r#"test.csv, labelled "Cat" (1 row)"#);
+        assert_eq!(finished.stderr.matches("leaves out").count(), 1);
+    }
+    let page = scratch.read("runs/pets/report.html");
+    assert_eq!(page.matches("leaves out 3 of the 30 rows").count(), 1);
+    scratch.sharplaw(&["report", "runs/pets"]).exits(0);
+    assert!(scratch.read("runs/pets/report.html") == page);
+}

@@ -76,3 +76,18 @@ fn control_characters_in_a_users_text_stay_off_the_terminal() {
         .exits(2);
     assert!(!(missing.stderr + &misspelt.stderr).contains('\x1b'));
 }
+
+#[test]
+fn a_wrong_argument_is_told_what_would_do() {
+    let scratch = Scratch::new();
+    scratch.write("a.toml", "seed = 18446744073709551615");
+    for (args, advice) in [
+        (&["run", "a.toml", "--threads", "0"][..], "1 or more"),
+        (&["submit", "a.toml", "--jobs", "0"], "1 or more"),
+        (&["run", "a.toml"], "9223372036854775807"),
+        (&["report", "a.toml"], "it is not a run folder"),
+        (&["report", "."], "figN/SOURCE"),
+    ] {
+        scratch.sharplaw(args).exits(2).says(advice);
+    }
+}

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use sharplaw_activation::{Registry, Resolved};
-use sharplaw_data::{ArrayPath, Origin, Source, Spec};
+use sharplaw_data::{ArrayPath, Origin, Source, Spec, Store};
 use sharplaw_report::{Columns, PlotSpec, Value};
 use sharplaw_sweep::{Cell, Model, Settings, Subject};
 
@@ -158,6 +158,15 @@ impl Experiment {
             settings.test_points = settings.test_points.min(rows.test);
         }
         settings
+    }
+
+    /// Opens the data, one source at a time: a sampler at each d, or a dataset at its own.
+    pub fn sources(&self, store: &Store) -> impl Iterator<Item = Result<Source>> {
+        (0..self.dimensions.len().max(1)).map(move |index| {
+            let d = self.dimensions.get(index).copied();
+            Source::open(&self.data, d, self.settings.seed, store)
+                .map_err(|error| self.locate(error))
+        })
     }
 
     /// An error of the data source, with a caret under the key of `[data]` that it blames.

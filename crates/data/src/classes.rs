@@ -21,6 +21,23 @@ pub(crate) fn members(labels: &[Class], classes: &[Class; 2]) -> Vec<usize> {
         .collect()
 }
 
+/// Says how many rows of these files belong to neither class, and with which labels, if any do.
+pub(crate) fn left_out<'a>(
+    files: impl Iterator<Item = &'a (Rows, Vec<Class>)>,
+    classes: &[Class; 2],
+) -> Option<String> {
+    let of_file = |(rows, labels): &(Rows, Vec<Class>)| {
+        let others = labels.iter().filter(|label| !classes.contains(label));
+        let count = others.clone().count();
+        (count > 0).then(|| {
+            let (total, file, census) = (labels.len(), &rows.file, census(others));
+            format!("{count} of the {total} rows of {file}, labelled {census}")
+        })
+    };
+    let losses: Vec<_> = files.filter_map(of_file).collect();
+    (!losses.is_empty()).then(|| format!("`classes` leaves out {}", losses.join("; and ")))
+}
+
 /// Refuses classes that a training set lacks.
 pub(crate) fn require_both(
     file: &str,
@@ -64,10 +81,10 @@ fn absent(what: &str, file: &str, labels: &[Class]) -> Error {
 }
 
 /// Each label with its count, for a message.
-fn census(labels: &[Class]) -> String {
+fn census<'a>(labels: impl IntoIterator<Item = &'a Class>) -> String {
     let mut counts = BTreeMap::new();
     labels
-        .iter()
+        .into_iter()
         .for_each(|label| *counts.entry(label.to_string()).or_insert(0) += 1);
     some_of(counts.iter().map(|(label, count)| {
         format!(

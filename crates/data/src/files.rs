@@ -13,18 +13,26 @@ use crate::spec::{ArrayPair, Class, Column, Files};
 /// Rows that have no labels yet, and the labels as their file has them.
 type Unsorted = (Rows, Vec<Class>);
 
-/// The training rows, and the test rows if there are any.
-pub(crate) fn load(
-    files: &Files,
-    chosen: Option<&[Class; 2]>,
-) -> Result<(Rows, Option<Rows>), Error> {
+/// What a user's files hold.
+pub(crate) struct Loaded {
+    pub train: Rows,
+    pub test: Option<Rows>,
+    /// A sentence on the rows that are in neither chosen class.
+    pub left_out: Option<String>,
+}
+
+pub(crate) fn load(files: &Files, chosen: Option<&[Class; 2]>) -> Result<Loaded, Error> {
     let chosen = chosen.map(|classes| classes.clone().map(table::as_read));
-    let ((mut train, labels), mut test) = match files {
+    let (train, mut test) = match files {
         Files::Arrays { train, test } => (arrays(train)?, test.as_ref().map(arrays).transpose()?),
         Files::Csv { train, test, label } => {
             tables(train, test.as_deref(), label, chosen.as_ref())?
         }
     };
+    let left_out = chosen
+        .as_ref()
+        .and_then(|chosen| classes::left_out([&train].into_iter().chain(&test), chosen));
+    let (mut train, labels) = train;
     if let Some(chosen) = &chosen {
         classes::require_both(&train.file, &labels, chosen)?;
         classes::keep(&mut train, &labels, chosen);
@@ -39,7 +47,11 @@ pub(crate) fn load(
             classes::keep_all(rows, labels, implied.as_ref())?;
         }
     }
-    Ok((train, test.map(|(rows, _)| rows)))
+    Ok(Loaded {
+        train,
+        test: test.map(|(rows, _)| rows),
+        left_out,
+    })
 }
 
 fn arrays(pair: &ArrayPair) -> Result<Unsorted, Error> {

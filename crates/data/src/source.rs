@@ -25,6 +25,7 @@ pub struct Source {
     supply: Supply,
     steps: Vec<Step>,
     pipeline: Pipeline,
+    note: Option<String>,
 }
 
 pub(crate) enum Supply {
@@ -41,7 +42,7 @@ impl Source {
     /// one is given. Nothing is downloaded: see [`Store::ensure`].
     pub fn open(spec: &Spec, d: Option<usize>, seed: u64, store: &Store) -> Result<Self, Error> {
         let name = spec.origin.name();
-        let dataset = match &spec.origin {
+        let (dataset, note) = match &spec.origin {
             Origin::Sampler {
                 sampler,
                 teacher,
@@ -64,15 +65,16 @@ impl Source {
             } => {
                 let found = store.locate(*set, path.as_deref())?;
                 let (train, test) = images::load(&found, *classes)?;
-                Dataset::new(train, Some(test), *shuffle, seed)?
+                (Dataset::new(train, Some(test), *shuffle, seed)?, None)
             }
             Origin::Files {
                 files,
                 classes,
                 shuffle,
             } => {
-                let (train, test) = files::load(files, classes.as_ref())?;
-                Dataset::new(train, test, *shuffle, seed)?
+                let loaded = files::load(files, classes.as_ref())?;
+                let dataset = Dataset::new(loaded.train, loaded.test, *shuffle, seed)?;
+                (dataset, loaded.left_out)
             }
         };
         let own = dataset.train.d;
@@ -83,7 +85,8 @@ impl Source {
             );
             return Err(Error::setting("d", problem));
         }
-        Self::new(name, own, seed, Supply::Stored(dataset), &spec.preprocess)
+        let source = Self::new(name, own, seed, Supply::Stored(dataset), &spec.preprocess)?;
+        Ok(Self { note, ..source })
     }
 
     /// The paper's synthetic data: x, z and the labels are all standard normal.
@@ -131,6 +134,7 @@ impl Source {
             supply,
             steps: steps.to_vec(),
             pipeline: Pipeline::default(),
+            note: None,
         };
         let mut pipeline = Pipeline::default();
         for &step in steps {
@@ -152,6 +156,11 @@ impl Source {
     /// The name used in results.
     pub fn name(&self) -> &str {
         self.name
+    }
+
+    /// What the user should know of how the files were read: the rows that `classes` left out.
+    pub fn note(&self) -> Option<&str> {
+        self.note.as_deref()
     }
 
     /// The dimension of a point.

@@ -2,16 +2,17 @@
 
 use rayon::prelude::*;
 use sharplaw_activation::{Order, Resolved};
-use sharplaw_config::Experiment;
 use sharplaw_report::{Profile, Published, Report};
 use sharplaw_theory::Parity;
 
+use crate::Run;
 use crate::wording::number;
 
 /// Past this many activations, a sweep over a parameter is better read from the figures.
 const MAX_PROFILES: usize = 100;
 
-pub(crate) fn of(experiment: &Experiment, published: Vec<Published>) -> Report {
+pub(crate) fn of(run: &Run, published: Vec<Published>) -> Report {
+    let experiment = run.experiment;
     let untitled = || format!("Sensitivity on {} data", experiment.data.origin.name());
     let activations = experiment.activations.par_iter().take(MAX_PROFILES);
     Report {
@@ -19,6 +20,7 @@ pub(crate) fn of(experiment: &Experiment, published: Vec<Published>) -> Report {
         plots: experiment.plots.clone(),
         profiles: activations.map(profile).collect(),
         published,
+        warnings: run.notes().map(String::from).collect(),
         ..Report::default()
     }
 }

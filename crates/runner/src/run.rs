@@ -12,7 +12,7 @@ use crate::cost::Cost;
 use crate::folder::Provenance;
 use crate::outline::{NamedCell, Outline, activation_name, cell_name};
 use crate::shard::{Division, Unit};
-use crate::{Error, Folder, Results, Shard, Watcher, limits, wording};
+use crate::{Error, Folder, Watcher, limits, wording};
 
 /// More threads than any machine has cores.
 const MAX_THREADS: usize = 4096;
@@ -75,7 +75,7 @@ impl<'a> Run<'a> {
         store.ensure(&experiment.data, &mut |_| {})?;
         let dimensions = pool.install(|| open_dimensions(experiment, &store))?;
         let weights = experiment.weights.as_ref();
-        Ok(Self {
+        let run = Self {
             weights: weights
                 .map(|path| read_weights(path, &dimensions))
                 .transpose()?,
@@ -85,12 +85,14 @@ impl<'a> Run<'a> {
             experiment,
             pool,
             dimensions,
-        })
+        };
+        run.notes().for_each(|note| watcher.warn(note));
+        Ok(run)
     }
 
-    /// Computes every row without touching the disk.
-    pub fn in_memory(&self, watcher: &dyn Watcher) -> Result<Results, Error> {
-        self.work(None, Shard::WHOLE)?.execute(watcher)
+    /// What the user should know of how the data was read.
+    pub fn notes(&self) -> impl Iterator<Item = &str> {
+        self.dimensions.iter().filter_map(|one| one.source.note())
     }
 
     /// How this run differs from the experiment in a folder, other than in its cells and trials.
@@ -167,15 +169,9 @@ fn budget(asked: Option<u64>, threads: usize, watcher: &dyn Watcher) -> (u64, St
 }
 
 fn open_dimensions(experiment: &Experiment, store: &Store) -> Result<Vec<Dimension>, Error> {
-    let mut asked: Vec<_> = experiment.dimensions.iter().copied().map(Some).collect();
-    if asked.is_empty() {
-        asked.push(None);
-    }
     let mut first = 0;
-    let open = |d| {
-        let locate = |error| experiment.locate(error);
-        let source =
-            Source::open(&experiment.data, d, experiment.settings.seed, store).map_err(locate)?;
+    let open = |source: Result<Source, sharplaw_config::Error>| {
+        let source = source?;
         let (cells, settings) = (
             experiment.cells(source.d())?,
             experiment.settings_for(&source),
@@ -183,7 +179,7 @@ fn open_dimensions(experiment: &Experiment, store: &Store) -> Result<Vec<Dimensi
         let n = cells.iter().map(|cell| cell.n).max().unwrap_or(0);
         source
             .check_sizes(n, settings.test_points)
-            .map_err(locate)?;
+            .map_err(|error| experiment.locate(error))?;
         let dimension = Dimension {
             source,
             settings,
@@ -193,7 +189,7 @@ fn open_dimensions(experiment: &Experiment, store: &Store) -> Result<Vec<Dimensi
         first += dimension.cells.len();
         Ok(dimension)
     };
-    asked.into_iter().map(open).collect()
+    experiment.sources(store).map(open).collect()
 }
 
 fn read_weights(path: &ArrayPath, dimensions: &[Dimension]) -> Result<Mat<f64>, Error> {

@@ -56,10 +56,7 @@ impl<'a> Holdings<'a> {
         let Some((folder, parts)) = &mut self.store else {
             return Ok(None);
         };
-        let page = self
-            .run
-            .pool
-            .install(|| page::of(self.run.experiment, published));
+        let page = self.run.pool.install(|| page::of(self.run, published));
         folder.claim(&self.run.outline, &page)?;
         parts.set_damaged_aside();
         Ok(Some(page))

@@ -68,23 +68,13 @@ pub fn run(args: Args, context: &Context) -> Result {
 
 /// Each d with its source. Images have no prediction and a known d, so they need not be here.
 fn sources(experiment: &Experiment) -> Result<Vec<(usize, Option<Source>)>> {
-    let open = |d| {
-        let source = Source::open(
-            &experiment.data,
-            d,
-            experiment.settings.seed,
-            &Store::default(),
-        );
-        let source = source.map_err(|error| Error::input(experiment.locate(error)))?;
-        Ok((source.d(), Some(source)))
-    };
-    match experiment.data.origin {
-        Origin::Sampler { .. } => experiment
-            .dimensions
-            .iter()
-            .map(|&d| open(Some(d)))
-            .collect(),
-        Origin::Images { set, .. } => Ok(vec![(set.d(), None)]),
-        Origin::Files { .. } => Ok(vec![open(None)?]),
+    if let Origin::Images { set, .. } = experiment.data.origin {
+        return Ok(vec![(set.d(), None)]);
     }
+    let store = Store::default();
+    let sources = experiment.sources(&store).map(|source| {
+        let source = source.map_err(Error::input)?;
+        Ok((source.d(), Some(source)))
+    });
+    sources.collect()
 }

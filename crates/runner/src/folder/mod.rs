@@ -46,7 +46,8 @@ pub struct Folder {
 impl Folder {
     /// Opens a folder that an earlier run made.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let advice = "Name a folder that `sharplaw run` or `sharplaw submit` has written.";
+        let advice = "Name a folder that `sharplaw run` or `sharplaw submit` has written, or one of the \
+                      figN/SOURCE folders of `sharplaw reproduce`.";
         let absent = || {
             Error::reading(
                 path,
@@ -158,7 +159,7 @@ impl Folder {
 
     pub(crate) fn write_report(&self, page: &Report, results: &Results) -> Result<(), Error> {
         let report = Report {
-            warnings: results.warnings.clone(),
+            warnings: [&page.warnings[..], &results.warnings].concat(),
             missing: results.missing.iter().cloned().collect(),
             provenance: self.provenance.facts(),
             config: self.provenance.config_text(),
@@ -188,10 +189,11 @@ impl Folder {
 }
 
 fn read_provenance(folder: &Path) -> Result<Option<Provenance>, Error> {
+    use io::ErrorKind::{NotADirectory, NotFound};
     let path = folder.join(RUN);
     match fs::read_to_string(&path) {
         Ok(text) => Provenance::parse(&text, &path),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
         Err(error) => Err(Error::reading(
             &path,
             error,

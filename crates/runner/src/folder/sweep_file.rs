@@ -18,6 +18,8 @@ struct SweepFile {
     plots: Vec<StoredPlot>,
     profiles: Vec<StoredProfile>,
     published: Vec<StoredPoint>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -82,7 +84,7 @@ mod axes {
     }
 }
 
-/// Stores an outline, and of `page` the title, plots, profiles and published points.
+/// Stores an outline, and of `page` the title, plots, profiles, published points and warnings.
 pub(super) fn encode(outline: &Outline, page: &Report) -> Vec<u8> {
     let cell = |cell: &NamedCell| StoredCell {
         name: cell.name.clone(),
@@ -105,6 +107,7 @@ pub(super) fn encode(outline: &Outline, page: &Report) -> Vec<u8> {
         plots: page.plots.iter().cloned().map(StoredPlot).collect(),
         profiles: page.profiles.iter().map(profile).collect(),
         published: page.published.iter().cloned().map(StoredPoint).collect(),
+        warnings: page.warnings.clone(),
     };
     serde_json::to_vec(&file).expect("plain data always serialises")
 }
@@ -150,6 +153,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Outline, Report), String> {
         plots: file.plots.into_iter().map(|plot| plot.0).collect(),
         profiles: file.profiles.into_iter().map(profile).collect(),
         published: file.published.into_iter().map(|point| point.0).collect(),
+        warnings: file.warnings,
         ..Report::default()
     };
     Ok((outline, page))

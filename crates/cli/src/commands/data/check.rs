@@ -39,15 +39,9 @@ pub fn run(args: Args, context: &Context) -> Result {
         Store::from_env(args.data.data_dir, args.data.offline),
     );
     super::ensure(&store, spec, false)?;
-    let dimensions = &experiment.dimensions;
-    for index in 0..dimensions.len().max(1) {
-        let source = Source::open(
-            spec,
-            dimensions.get(index).copied(),
-            experiment.settings.seed,
-            &store,
-        )
-        .map_err(|error| Error::input(experiment.locate(error)))?;
+    for (index, source) in experiment.sources(&store).enumerate() {
+        let source = source.map_err(Error::input)?;
+        source.note().into_iter().for_each(output::warn);
         let report = check(&source).map_err(Error::input)?;
         let parts = [
             heading(&source, &report, &spec.preprocess),
