@@ -2,11 +2,16 @@
 
 use std::ops::Range;
 
+use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{MatMut, MatRef};
-use sharplaw_linalg::{Storage, convert, for_each_column, multiply, transpose};
+use rayon::prelude::*;
+use sharplaw_linalg::{Storage, add_gram, convert, for_each_column, multiply, transpose};
 
 use crate::Error;
 use crate::fault::Float;
+
+/// Neurons that one task draws and multiplies, when a whole layer is made.
+const PIECE: usize = 768;
 
 /// Writes the weights of neuron j. The same j always gives the same weights.
 pub type Neurons<'a> = dyn Fn(usize, &mut [f64]) + Sync + 'a;
@@ -36,6 +41,13 @@ impl Inputs<'_> {
     /// Writes the neurons from `first` on into the columns of `w`.
     pub fn draw(&self, first: usize, w: MatMut<'_, f64>) {
         for_each_column(w, |j, weights| (self.neurons)(first + j, weights));
+    }
+
+    /// The lower triangle of scale·XᵀX.
+    pub fn inner(&self, scale: f64) -> Storage<f64> {
+        let mut inner = Storage::zeros(self.x.ncols(), self.x.ncols());
+        add_gram(inner.view_mut(), scale, self.x.transpose());
+        inner
     }
 
     /// The blocks of a range of neurons, as (first, count).
@@ -76,13 +88,14 @@ impl<'a, T: Float> Layer<'a, T> {
     pub fn keep(&mut self, k: usize) -> Result<(), Error> {
         let (d, n) = self.inputs.x.shape();
         let (mut weights, mut preactivations) = (Storage::scratch(d, k), Storage::scratch(n, k));
-        let mut narrow = self.narrow_weights(self.inputs.block.min(k));
-        for (first, count) in self.inputs.blocks(0..k) {
-            self.inputs
-                .draw(first, weights.view_mut().subcols_mut(first, count));
-            let out = preactivations.view_mut().subcols_mut(first, count);
-            self.preactivate(weights.view().subcols(first, count), &mut narrow, out)?;
-        }
+        let pieces = weights
+            .view_mut()
+            .par_col_chunks_mut(PIECE)
+            .zip(preactivations.view_mut().par_col_chunks_mut(PIECE));
+        pieces.enumerate().try_for_each(|(piece, (mut w, out))| {
+            self.inputs.draw(piece * PIECE, w.rb_mut());
+            self.preactivate(w.rb(), &mut self.narrow_weights(w.ncols()), out)
+        })?;
         (self.weights, self.preactivations) = (Some(weights), Some(preactivations));
         Ok(())
     }

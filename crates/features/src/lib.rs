@@ -25,6 +25,7 @@ pub use interaction::{Centring, Interaction};
 pub use kernel::Kernel;
 pub use layer::{Inputs, Layer, Neurons};
 pub use network::{Direction, Network, Weights};
+pub use ntk::respond_ntk;
 pub use response::{Fit, Response};
 pub use rf::respond_rf;
 

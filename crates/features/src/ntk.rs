@@ -4,100 +4,60 @@
 
 use faer::{Mat, MatRef};
 use sharplaw_activation::Order;
-use sharplaw_linalg::{Storage, column, column_mut, dot, multiply, multiply_add, product};
+use sharplaw_linalg::{
+    Storage, column, column_mut, convert, dot, multiply, multiply_add, norm, product,
+};
 
-use crate::fault::Faults;
+use crate::fault::{Faults, Float};
 use crate::{Block, Error, Fault, Fit, Hidden, Response};
 
 /// Models of one n share a product until it has about this many columns.
 const COLUMNS: usize = 96;
 
 /// Every model's response at the points `z`, in one pass over the neurons.
-pub(crate) fn respond_ntk(
+///
+/// The gradient's three large products are in precision T. All else is f64, f and φ's arguments too.
+pub fn respond_ntk<T: Float>(
     hidden: &Hidden<'_, f64>,
     fits: &[Fit<'_>],
     z: MatRef<'_, f64>,
 ) -> Result<Vec<Result<Response, Fault>>, Error> {
     let inputs = hidden.layer.inputs;
-    let (d, points) = z.shape();
     let mut order: Vec<usize> = (0..fits.len()).collect();
     order.sort_by_key(|&c| (fits[c].alpha.len(), fits[c].k));
-    let sorted: Vec<Fit<'_>> = order.iter().map(|&c| fits[c]).collect();
-    let by_n = || sorted.chunk_by(|a, b| a.alpha.len() == b.alpha.len());
-    let mut widths: Vec<usize> = fits.iter().map(|fit| fit.k).collect();
-    widths.sort_unstable();
-    widths.dedup();
+    // Each α is scaled to length one, so that the labels' size cannot overflow T.
+    let lengths: Vec<f64> = order
+        .iter()
+        .map(|&c| norm(fits[c].alpha).max(f64::MIN_POSITIVE))
+        .collect();
+    let alphas: Vec<Vec<f64>> = order
+        .iter()
+        .zip(&lengths)
+        .map(|(&c, length)| fits[c].alpha.iter().map(|a| a / length).collect())
+        .collect();
+    let sorted: Vec<Fit<'_>> = order
+        .iter()
+        .zip(&alphas)
+        .map(|(&c, alpha)| Fit {
+            k: fits[c].k,
+            alpha,
+        })
+        .collect();
 
-    let inner = product(inputs.x.transpose(), z);
-    let mut u = Mat::zeros(inner.nrows(), points);
-    // α∘u and the gradient, for each model and point.
-    let mut weighted = Storage::<f64>::zeros(inner.nrows(), fits.len() * points);
-    let mut gradients = Storage::<f64>::zeros(d, fits.len() * points);
-    let faults = Faults::default();
+    let (mut sums, faults) = (Sums::<T>::new(&sorted, inputs.x, z), Faults::default());
+    hidden.for_each_block(
+        0..fits.iter().map(|fit| fit.k).max().unwrap_or(0),
+        |block| {
+            let pre = product(block.w.transpose(), z);
+            let at =
+                |order| faults.at_test_points(hidden.activation, order, block.first, pre.as_ref());
+            sums.add_slopes(block, at(Order::First).as_ref());
+            inputs.spend(T::COST * sums.add_curvatures(block, at(Order::Second).as_ref()))
+        },
+    )?;
+    inputs.spend(T::COST * sums.add_points(inputs.x))?;
 
-    hidden.for_each_block(0..widths.last().copied().unwrap_or(0), |block| {
-        let (first, end) = (block.first, block.first + block.h.ncols());
-        let pre = product(block.w.transpose(), z);
-        let slopes = faults.at_test_points(hidden.activation, Order::First, first, pre.as_ref());
-        let curvatures =
-            faults.at_test_points(hidden.activation, Order::Second, first, pre.as_ref());
-
-        let mut done = 0;
-        for stop in widths
-            .iter()
-            .copied()
-            .filter(|&k| first < k && k < end)
-            .chain([end])
-        {
-            let neurons = done..stop - first;
-            multiply_add(
-                u.as_mut(),
-                1.0,
-                block.h.get(.., neurons.clone()),
-                slopes.get(neurons, ..),
-            );
-            done = stop - first;
-            for (c, fit) in sorted.iter().enumerate().filter(|(_, fit)| fit.k == stop) {
-                for t in 0..points {
-                    let out = column_mut(weighted.view_mut(), c * points + t);
-                    for ((out, alpha), u) in out.iter_mut().zip(fit.alpha).zip(u.col_as_slice(t)) {
-                        *out = alpha * u;
-                    }
-                }
-            }
-        }
-
-        let mut start = 0;
-        for panel in by_n().flat_map(|group| group.chunks(COLUMNS.div_ceil(points))) {
-            let terms = curvature_terms(block, panel, inner.as_ref(), curvatures.as_ref());
-            let out = gradients.view_mut().subcols_mut(start, terms.nrows());
-            multiply_add(
-                out,
-                2.0,
-                block.w.subcols(0, terms.ncols()),
-                terms.transpose(),
-            );
-            start += terms.nrows();
-            inputs
-                .spend(2.0 * (terms.nrows() * terms.ncols() * (d + panel[0].alpha.len())) as f64)?;
-        }
-        Ok(())
-    })?;
-
-    let mut start = 0;
-    for group in by_n() {
-        let (n, columns) = (group[0].alpha.len(), group.len() * points);
-        let out = gradients.view_mut().subcols_mut(start, columns);
-        multiply_add(
-            out,
-            2.0,
-            inputs.x.subcols(0, n),
-            weighted.view().submatrix(0, start, n, columns),
-        );
-        start += columns;
-        inputs.spend(2.0 * (d * n * columns) as f64)?;
-    }
-
+    let (d, points) = z.shape();
     let mut places = vec![0; fits.len()];
     order
         .iter()
@@ -106,65 +66,165 @@ pub(crate) fn respond_ntk(
     let respond = |(fit, place): (&Fit<'_>, usize)| {
         hidden.check(fit.alpha.len(), fit.k)?;
         faults.check(1, fit.k)?;
-        let value = |t: usize| {
-            2.0 * dot(
-                column(weighted.view(), place * points + t),
-                inner.col_as_slice(t),
-            )
-        };
+        let (factor, own) = (2.0 * lengths[place], place * points..(place + 1) * points);
+        let gradients = sums.gradients.view().get(.., own.clone());
+        let values = sums.values[own]
+            .iter()
+            .map(|value| factor * value)
+            .collect();
         Ok(Response::new(
-            (0..points).map(value).collect(),
-            gradients.view().subcols(place * points, points).to_owned(),
+            values,
+            Mat::from_fn(d, points, |i, t| factor * gradients[(i, t)].into()),
         ))
     };
     Ok(fits.iter().zip(places).map(respond).collect())
 }
 
-/// φ″(Wᵀz)∘Hᵀv over a block, a row for each model and point. The models share n, and ascend in k.
-fn curvature_terms(
-    block: Block<'_, f64>,
-    panel: &[Fit<'_>],
-    inner: MatRef<'_, f64>,
-    curvatures: MatRef<'_, f64>,
-) -> Mat<f64> {
-    let (n, points) = (panel[0].alpha.len(), inner.ncols());
-    let count = panel[panel.len() - 1]
-        .k
-        .saturating_sub(block.first)
-        .min(block.h.ncols());
-    let mut terms = Mat::zeros(panel.len() * points, count);
-    if count == 0 {
-        return terms;
-    }
-    let mut v = Mat::zeros(n, terms.nrows());
-    for index in 0..terms.nrows() {
-        let factors = panel[index / points]
-            .alpha
-            .iter()
-            .zip(column(inner, index % points));
-        v.col_as_slice_mut(index)
-            .iter_mut()
-            .zip(factors)
-            .for_each(|(v, (alpha, inner))| *v = alpha * inner);
-    }
-    multiply(
-        terms.as_mut(),
-        v.transpose(),
-        block.h.submatrix(0, 0, n, count),
-    );
-    for j in 0..count {
-        for (fit, terms) in panel
-            .iter()
-            .zip(terms.col_as_slice_mut(j).chunks_mut(points))
-        {
-            for (t, term) in terms.iter_mut().enumerate() {
-                *term = if block.first + j < fit.k {
-                    *term * curvatures[(j, t)]
-                } else {
-                    0.0
-                };
-            }
+/// Half of f and of ∇f, a column for each model and point. The models ascend in n, then in k.
+struct Sums<'a, T> {
+    fits: &'a [Fit<'a>],
+    /// Xᵀz and u, n×T.
+    inner: Mat<f64>,
+    u: Mat<f64>,
+    /// α∘u.
+    weighted: Storage<T>,
+    values: Vec<f64>,
+    gradients: Storage<T>,
+}
+
+fn by_n<'a>(fits: &'a [Fit<'a>]) -> impl Iterator<Item = &'a [Fit<'a>]> {
+    fits.chunk_by(|a, b| a.alpha.len() == b.alpha.len())
+}
+
+fn narrowed<T: Float>(matrix: MatRef<'_, f64>) -> Storage<T> {
+    let mut copy = Storage::scratch(matrix.nrows(), matrix.ncols());
+    convert(copy.view_mut(), matrix);
+    copy
+}
+
+impl<'a, T: Float> Sums<'a, T> {
+    fn new(fits: &'a [Fit<'a>], x: MatRef<'_, f64>, z: MatRef<'_, f64>) -> Self {
+        let ((d, n), columns) = (x.shape(), fits.len() * z.ncols());
+        Self {
+            fits,
+            inner: product(x.transpose(), z),
+            u: Mat::zeros(n, z.ncols()),
+            weighted: Storage::scratch(n, columns),
+            values: vec![0.0; columns],
+            gradients: Storage::zeros(d, columns),
         }
     }
-    terms
+
+    /// Grows u over a block, and takes it up for each model that ends there.
+    fn add_slopes(&mut self, block: Block<'_, f64>, slopes: MatRef<'_, f64>) {
+        let (first, end, points) = (block.first, block.first + block.h.ncols(), self.u.ncols());
+        let mut done = first;
+        while done < end {
+            let stop = self
+                .fits
+                .iter()
+                .map(|fit| fit.k)
+                .filter(|&k| k > done)
+                .fold(end, usize::min);
+            let neurons = done - first..stop - first;
+            multiply_add(
+                self.u.as_mut(),
+                1.0,
+                block.h.get(.., neurons.clone()),
+                slopes.get(neurons, ..),
+            );
+            for (c, fit) in self
+                .fits
+                .iter()
+                .enumerate()
+                .filter(|(_, fit)| fit.k == stop)
+            {
+                for t in 0..points {
+                    let terms: Vec<f64> = fit
+                        .alpha
+                        .iter()
+                        .zip(self.u.col_as_slice(t))
+                        .map(|(alpha, u)| alpha * u)
+                        .collect();
+                    self.values[c * points + t] = dot(&terms, self.inner.col_as_slice(t));
+                    let out = column_mut(self.weighted.view_mut(), c * points + t);
+                    out.iter_mut()
+                        .zip(terms)
+                        .for_each(|(out, term)| *out = T::round_from(term));
+                }
+            }
+            done = stop;
+        }
+    }
+
+    /// Adds W(φ″(Wᵀz)∘Hᵀv) over a block. Returns the operations done.
+    fn add_curvatures(&mut self, block: Block<'_, f64>, curvatures: MatRef<'_, f64>) -> f64 {
+        let (points, h, w) = (
+            self.u.ncols(),
+            narrowed::<T>(block.h),
+            narrowed::<T>(block.w),
+        );
+        let (mut columns, mut work) = (0..0, 0);
+        for panel in by_n(self.fits).flat_map(|group| group.chunks(COLUMNS.div_ceil(points))) {
+            columns = columns.end..columns.end + panel.len() * points;
+            let reach = |fit: &Fit<'_>| fit.k.saturating_sub(block.first).min(block.h.ncols());
+            let (n, count) = (panel[0].alpha.len(), reach(&panel[panel.len() - 1]));
+            if count == 0 {
+                continue;
+            }
+            let (mut v, mut terms) = (
+                Storage::<T>::scratch(n, columns.len()),
+                Storage::<T>::scratch(count, columns.len()),
+            );
+            for index in 0..columns.len() {
+                let factors = panel[index / points]
+                    .alpha
+                    .iter()
+                    .zip(self.inner.col_as_slice(index % points));
+                column_mut(v.view_mut(), index)
+                    .iter_mut()
+                    .zip(factors)
+                    .for_each(|(v, (alpha, inner))| *v = T::round_from(alpha * inner));
+            }
+            multiply(
+                terms.view_mut(),
+                h.view().get(..n, ..count).transpose(),
+                v.view(),
+            );
+            for index in 0..columns.len() {
+                let (own, beyond) =
+                    column_mut(terms.view_mut(), index).split_at_mut(reach(&panel[index / points]));
+                own.iter_mut()
+                    .zip(column(curvatures, index % points))
+                    .for_each(|(term, &curvature)| *term = *term * T::round_from(curvature));
+                beyond.fill(T::ZERO);
+            }
+            multiply_add(
+                self.gradients.view_mut().get_mut(.., columns.clone()),
+                1.0,
+                w.view().subcols(0, count),
+                terms.view(),
+            );
+            work += 2 * columns.len() * count * (n + block.w.nrows());
+        }
+        work as f64
+    }
+
+    /// Adds X(α∘u). Returns the operations done.
+    fn add_points(&mut self, x: MatRef<'_, f64>) -> f64 {
+        let (x, mut columns, mut work) = (narrowed::<T>(x), 0..0, 0);
+        for group in by_n(self.fits) {
+            let n = group[0].alpha.len();
+            columns = columns.end..columns.end + group.len() * self.u.ncols();
+            let weighted = self.weighted.view().get(..n, columns.clone());
+            multiply_add(
+                self.gradients.view_mut().get_mut(.., columns.clone()),
+                1.0,
+                x.view().subcols(0, n),
+                weighted,
+            );
+            work += 2 * x.view().nrows() * n * columns.len();
+        }
+        work as f64
+    }
 }

@@ -2,8 +2,7 @@
 
 use faer::{Mat, MatRef};
 
-use crate::ntk::respond_ntk;
-use crate::{Error, Fault, Features, Hidden, respond_rf};
+use crate::{Error, Fault, Features, Hidden, respond_ntk, respond_rf};
 
 /// The model on the first `alpha.len()` samples and the first `k` neurons.
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +47,7 @@ impl Hidden<'_, f64> {
     ) -> Result<Vec<Result<Response, Fault>>, Error> {
         match self.features {
             Features::Random => respond_rf(self, fits, z),
-            Features::Tangent => respond_ntk(self, fits, z),
+            Features::Tangent => respond_ntk::<f64>(self, fits, z),
         }
     }
 }

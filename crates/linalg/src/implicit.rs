@@ -55,7 +55,7 @@ fn apply<T: Real>(
     let order = longest_first(vectors);
     let runs = widths.iter().max().map_or(0, |width| width.div_ceil(RUN));
     // Dealing the runs out in turn balances the parts, and fixes the order of every sum.
-    let count = runs.min(2 * rayon::current_num_threads().max(2));
+    let count = runs.min(4 * rayon::current_num_threads().max(2));
     let work = |index: usize| {
         let mut part = Part {
             totals: vectors.iter().map(|x| vec![0.0; x.len()]).collect(),

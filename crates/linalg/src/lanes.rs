@@ -85,14 +85,21 @@ impl Ahead {
     }
 
     #[inline(always)]
-    #[allow(unsafe_code)]
     pub(crate) fn advance(&mut self) {
-        // SAFETY: every x86-64 has SSE, and a prefetch is a hint that cannot fault at any address.
-        #[cfg(target_arch = "x86_64")]
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T1>(self.address.cast());
-        }
+        prefetch(self.address);
         self.address = self.address.wrapping_add(self.step);
+    }
+}
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+#[allow(unsafe_code)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub(crate) fn prefetch<T>(address: *const T) {
+    // SAFETY: every x86-64 has SSE, and a prefetch is a hint that cannot fault at any address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(address.cast());
     }
 }

@@ -3,22 +3,27 @@
 use std::sync::OnceLock;
 use std::time::Instant;
 
+use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef};
 
 use crate::Real;
 use crate::real::Update;
 
 /// The least multiply-adds that repay handing a task to another thread.
-const TASK: usize = 1 << 21;
+const TASK: usize = 1 << 22;
 
 /// Into how many tasks to split so many multiply-adds.
 pub(crate) fn tasks(work: usize) -> usize {
-    rayon::current_num_threads().min(work / TASK).max(1)
+    // More tasks than threads, so that a thread which is held up does not hold up the rest.
+    let threads = rayon::current_num_threads();
+    (if threads > 1 { 2 * threads } else { 1 })
+        .min(work / TASK)
+        .max(1)
 }
 
 /// Where to cut `len` rows or columns so that `tasks / 2` of the tasks get the first part.
 pub(crate) fn cut(len: usize, tasks: usize) -> usize {
-    (len * (tasks / 2) / tasks).next_multiple_of(24).min(len)
+    (len * (tasks / 2) / tasks).next_multiple_of(48).min(len)
 }
 
 pub(crate) fn update<T: Real>(
@@ -29,7 +34,7 @@ pub(crate) fn update<T: Real>(
     tasks: usize,
 ) {
     if tasks <= 1 || dst.nrows().max(dst.ncols()) < 96 {
-        return T::gemm(dst, how, a, b);
+        return by_strips(dst, how, a, b);
     }
     let (first, second) = (tasks / 2, tasks - tasks / 2);
     if dst.nrows() >= dst.ncols() {
@@ -45,6 +50,24 @@ pub(crate) fn update<T: Real>(
         rayon::join(
             || update(left, how, a, b_left, first),
             || update(right, how, a, b_right, second),
+        );
+    }
+}
+
+/// faer cuts a large left factor into powers of two, which its kernels of 24 or 96 floats do not
+/// divide, so each piece would end in a slow remainder. A strip of 96 floats has none.
+fn by_strips<T: Real>(mut dst: MatMut<'_, T>, how: Update, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+    let rows = 384 / size_of::<T>();
+    if dst.row_stride() != 1 || b.row_stride() != 1 || b.ncols() < 32 || a.ncols() < 256 {
+        return T::gemm(dst, how, a, b);
+    }
+    for top in (0..a.nrows()).step_by(rows) {
+        let count = rows.min(a.nrows() - top);
+        T::gemm(
+            dst.rb_mut().subrows_mut(top, count),
+            how,
+            a.subrows(top, count),
+            b,
         );
     }
 }

@@ -6,6 +6,7 @@ use faer::MatRef;
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
+use crate::lanes::prefetch;
 use crate::{add_scaled, column};
 
 /// Columns read together.
@@ -103,9 +104,11 @@ fn below<S: Simd>(simd: S, a: MatRef<'_, f64>, first: usize, x: &[f64], y: &mut 
         weights[l] = simd.splat_f64s(x[first + l]);
     }
     let y_packs = &mut S::as_mut_simd_f64s(&mut y[rows]).0[..x_packs.len()];
+    let next_panel = PANEL as isize * a.col_stride() * 8;
     for i in 0..x_packs.len() {
         let mut total = y_packs[i];
         for l in 0..PANEL {
+            prefetch(std::ptr::from_ref(&columns[l][i]).wrapping_byte_offset(next_panel));
             sums[l] = simd.mul_add_e_f64s(columns[l][i], x_packs[i], sums[l]);
             total = simd.mul_add_e_f64s(columns[l][i], weights[l], total);
         }

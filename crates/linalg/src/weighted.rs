@@ -5,6 +5,7 @@ use faer::{MatMut, MatRef};
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
+use crate::lanes::prefetch;
 use crate::real::Update;
 use crate::skinny::{PANEL, slices};
 use crate::{Real, Storage, column, column_mut};
@@ -106,6 +107,8 @@ impl WithSimd for Strip<'_> {
         } = self;
         let ((n, count), panel) = (dst.shape(), slices(a));
         let (panel, height) = (&panel[..a.ncols()], PACKS * size_of::<S::f64s>() / 8);
+        let ahead =
+            [dst.col_stride(), weights.col_stride()].map(|stride| 8 * COLUMNS as isize * stride);
         for first in (0..count).step_by(COLUMNS) {
             let end = (first + COLUMNS).min(count);
             let mut factors = [[0.0; COLUMNS]; PANEL];
@@ -151,6 +154,10 @@ impl WithSimd for Strip<'_> {
                         let weights =
                             S::as_simd_f64s(&column(weights, first + c)[top..top + height]).0;
                         for r in 0..PACKS {
+                            prefetch(std::ptr::from_ref(&out[r]).wrapping_byte_offset(ahead[0]));
+                            prefetch(
+                                std::ptr::from_ref(&weights[r]).wrapping_byte_offset(ahead[1]),
+                            );
                             out[r] = simd.mul_add_e_f64s(weights[r], sums[c][r], out[r]);
                         }
                     }

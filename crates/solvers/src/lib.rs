@@ -39,9 +39,7 @@ pub enum Error {
     )]
     NoRoom(u64),
     /// Gradient descent ended without converging.
-    #[error(
-        "gradient descent {stop} after {steps} steps, at a relative residual of {residual:.1e}"
-    )]
+    #[error("gradient descent {stop} at step {steps}, at a relative residual of {residual:.1e}")]
     Descent {
         /// Why it ended.
         stop: Stop,

@@ -24,7 +24,7 @@ const ORDER_PER_STEP: f64 = 70.0;
 /// What a [`Path`] may do.
 #[derive(Clone, Copy, Debug)]
 pub struct PathOptions {
-    /// Factor in f32 where the conditioning allows, and iterate to 1e-7 instead of 1e-12.
+    /// Factor in f32 where the conditioning allows, and iterate to about 1e-6 instead of 1e-12.
     pub single: bool,
     /// Hold a factor from one width to the next.
     pub keep_factor: bool,
@@ -163,7 +163,12 @@ impl Path {
         if condition > DIGITS_LOST {
             return None;
         }
-        let tolerance = if self.options.single { 1e-7 } else { 1e-12 };
+        let tolerance = match factor {
+            Factor::Single(_) => 1e-6,
+            // A worse conditioned kernel carries more of θ's error into f.
+            Factor::Double(_) if self.options.single => 1e-7,
+            Factor::Double(_) => 1e-12,
+        };
         let rights: Vec<&[f64]> = sizes.iter().map(|&n| &system.y[..n]).collect();
         let Ok(iterates) = conjugate_gradients::<Infallible>(
             &rights,

@@ -3,9 +3,12 @@
 use std::ops::Range;
 
 use faer::{Mat, MatRef};
-use sharplaw_features::{Centring, Features, Fit, Hidden, Interaction, Kernel, Layer, Response};
-use sharplaw_linalg::{Storage, add_gram, norm};
-use sharplaw_solvers::System;
+use rayon::prelude::*;
+use sharplaw_features::{
+    Centring, Features, Fit, Hidden, Interaction, Kernel, Layer, Response, respond_ntk,
+};
+use sharplaw_linalg::norm;
+use sharplaw_solvers::{Algorithm, System};
 
 use crate::cost::{self, Layout};
 use crate::means::population_means;
@@ -36,21 +39,23 @@ pub(crate) fn run(trial: &Trial<'_>, problems: &[&Problem]) {
     if layout.keep && layer.keep(k).is_err() {
         return;
     }
-    let mut inner = None;
-    for group in by_activation(problems) {
-        let (features, kernel) = if group[0].cell.model == Model::Rf {
-            (Features::Random, Kernel::random(inputs))
-        } else {
-            let inner = inner.get_or_insert_with(|| {
-                let mut inner = Storage::zeros(n, n);
-                add_gram(inner.view_mut(), 1.0, inputs.x.transpose());
-                inner
-            });
-            (Features::Tangent, Kernel::tangent(inputs, inner.view()))
+    let inner = problems
+        .iter()
+        .any(|problem| problem.cell.model == Model::Ntk)
+        .then(|| inputs.inner(1.0));
+    let sweep = |group: &&[&Problem]| {
+        let (features, kernel) = match inner.as_ref().filter(|_| group[0].cell.model == Model::Ntk)
+        {
+            Some(inner) => (Features::Tangent, Kernel::tangent(inputs, inner.view())),
+            None => (Features::Random, Kernel::random(inputs)),
         };
         let hidden = Hidden::new(&layer, &*trial.subject(group[0]).function, features);
         Sums::new(trial, group, &hidden, kernel).sweep(group, layout);
-    }
+    };
+    let groups: Vec<_> = by_activation(problems).collect();
+    groups
+        .par_chunks(groups.len().div_ceil(layout.lanes))
+        .for_each(|lane| lane.iter().for_each(sweep));
 }
 
 /// A solved problem that waits for its response, and the entries of Kα found without K.
@@ -58,6 +63,9 @@ struct Waiting<'p> {
     solved: Solved<'p>,
     witnessed: Vec<(usize, f64)>,
     tolerance: f64,
+    /// The tangent kernel is well conditioned and nothing is of an extreme size, so the products
+    /// of the gradient lose little in f32.
+    suits_f32: bool,
 }
 
 /// Everything that is a sum over neurons, for one model and activation.
@@ -197,7 +205,11 @@ impl<'a> Sums<'a> {
             y: alpha,
         }
         .trace();
+        let ordinary =
+            self.trial.data_warning.is_none() && self.trial.job.weights.is_none() && trace > 1e-6;
+        let tangent = solved.problem.cell.model == Model::Ntk;
         Waiting {
+            suits_f32: tangent && ordinary && solved.solution.algorithm == Algorithm::PcgF32Factor,
             witnessed: self.kernel.witnessed(alpha),
             tolerance: AGREEMENT * trace * norm(alpha),
             solved,
@@ -208,7 +220,20 @@ impl<'a> Sums<'a> {
     fn answer(&self, waiting: Vec<Waiting<'_>>, layout: Layout) {
         for batch in waiting.chunks(layout.fits) {
             let fits: Vec<Fit<'_>> = batch.iter().map(|waiting| waiting.solved.fit()).collect();
-            let Ok(responses) = self.hidden.respond(&fits, self.trial.z()) else {
+            let single = batch
+                .iter()
+                .all(|waiting| waiting.suits_f32)
+                .then(|| respond_ntk::<f32>(self.hidden, &fits, self.trial.z()));
+            let finite = |responses: &Vec<Result<Response, _>>| {
+                responses
+                    .iter()
+                    .flatten()
+                    .all(|response| response.gradients.is_all_finite())
+            };
+            let single = single.and_then(Result::ok).filter(finite);
+            let Some(responses) =
+                single.or_else(|| self.hidden.respond(&fits, self.trial.z()).ok())
+            else {
                 return;
             };
             let finish = |(waiting, response): (&Waiting<'_>, Result<Response, _>)| {
@@ -233,6 +258,7 @@ impl<'a> Sums<'a> {
             solved,
             witnessed,
             tolerance,
+            ..
         } = waiting;
         let mut without_kernel = response
             .fitted

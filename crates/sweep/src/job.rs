@@ -92,7 +92,7 @@ impl Job<'_> {
             if !routes.limit.is_empty() || !routes.network.is_empty() {
                 release_memory();
             }
-            limit::run(&trial, &routes.limit);
+            limit::run(&trial, &routes.limit, plan);
             routes
                 .network
                 .iter()

@@ -1,5 +1,7 @@
 //! The route for infinite width, where the kernel is K/p.
 
+use std::sync::PoisonError;
+
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use sharplaw_features::Response;
@@ -14,17 +16,17 @@ use crate::problem::{Problem, by_activation, extent};
 use crate::solve::Solver;
 use crate::theory::family;
 use crate::trial::Trial;
-use crate::{Error, Model};
+use crate::{Error, Model, Plan};
 
-pub(crate) fn run(trial: &Trial<'_>, problems: &[&Problem]) {
+pub(crate) fn run(trial: &Trial<'_>, problems: &[&Problem], plan: &Plan) {
     for group in by_activation(problems) {
-        if let Err(error) = answer(trial, group) {
+        if let Err(error) = answer(trial, group, plan) {
             trial.emit(group.iter().map(|&problem| (problem, Err(error.clone()))));
         }
     }
 }
 
-fn answer(trial: &Trial<'_>, problems: &[&Problem]) -> Result<(), Error> {
+fn answer(trial: &Trial<'_>, problems: &[&Problem], plan: &Plan) -> Result<(), Error> {
     let (settings, subject, model) = (
         trial.job.settings,
         trial.subject(problems[0]),
@@ -35,7 +37,7 @@ fn answer(trial: &Trial<'_>, problems: &[&Problem]) -> Result<(), Error> {
     let limit = LimitKernel::new(&*subject.function, subject.traits()?, family(model), x)?;
     let kernel = limit.gram()?;
     let centring = if model == Model::Rf && (settings.spectrum || settings.interaction) {
-        Some(Centring::new(trial, problems[0], x, &kernel)?)
+        Some(Centring::new(trial, problems[0], x, &kernel, plan)?)
     } else {
         None
     };
@@ -132,6 +134,7 @@ impl Centring {
         problem: &Problem,
         x: MatRef<'_, f64>,
         kernel: &Mat<f64>,
+        plan: &Plan,
     ) -> Result<Self, Error> {
         let (source, subject) = (trial.job.source, trial.subject(problem));
         let population = source.population(0..cost::limit_population(source));
@@ -149,7 +152,16 @@ impl Centring {
             };
             (0..points.ncols()).into_par_iter().map(at).collect()
         };
-        let (m, overall) = (means(x)?, mean(&means(population.as_ref())?));
+        // The lock is not held while computing: a thread that waits on the pool may take up another trial.
+        let cache = || {
+            plan.mean_kernels
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        let known = cache().get(&problem.cell.activation).copied();
+        let overall = known.map_or_else(|| means(population.as_ref()).map(|all| mean(&all)), Ok)?;
+        cache().insert(problem.cell.activation, overall);
+        let m = means(x)?;
         let uniform = vec![1.0 / population.ncols() as f64; population.ncols()];
         Ok(Self {
             kernel: Mat::from_fn(m.len(), m.len(), |i, j| {

@@ -88,7 +88,7 @@ pub(crate) fn outcomes(
             let all = || numbers.iter().chain(&attacked);
             if let Some((name, _)) = all().find(|(_, value)| !value.is_finite()) {
                 return Err(Error::Cell(format!(
-                    "{name} overflows with activation {}",
+                    "{name} overflows: the labels, the data or activation {} are too large",
                     subject.label
                 )));
             }

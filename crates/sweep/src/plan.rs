@@ -1,6 +1,8 @@
 //! How many trials run at once, and what that costs.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::{Arc, Mutex};
 
 use sharplaw_linalg::flop_rate;
 
@@ -28,6 +30,8 @@ pub struct Plan {
     /// The time of one trial on one core.
     pub core_seconds: f64,
     pub(crate) room: Room,
+    /// By activation, the mean of the limit kernel over the population, which all trials share.
+    pub(crate) mean_kernels: Arc<Mutex<HashMap<usize, f64>>>,
     description: String,
 }
 
@@ -70,6 +74,7 @@ impl Job<'_> {
                     bytes: (shared + in_flight as f64 * cost.bytes) as u64,
                     core_seconds: cost.work / flop_rate(),
                     room,
+                    mean_kernels: Arc::default(),
                     description: largest
                         .map_or(String::new(), |routes| routes.description.join("; ")),
                 };

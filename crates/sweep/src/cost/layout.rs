@@ -31,6 +31,8 @@ impl Cost {
 pub(crate) struct Layout {
     /// Hold W and XᵀW, instead of drawing them again for each pass.
     pub keep: bool,
+    /// Activations swept side by side, since a solve's steps are too short to share out well.
+    pub lanes: usize,
     /// Neurons in a block.
     pub block: usize,
     /// Models evaluated in one pass.
@@ -46,14 +48,16 @@ impl Layout {
     pub fn best(room: Room, test_points: usize, cost: impl Fn(Self) -> Cost) -> (Self, Cost) {
         let wide = 1024 * room.threads.min(16);
         let sizes = [
-            (wide, 2048, true),
-            (512, 512, true),
-            (512, 512, false),
-            (64, 1, false),
+            (room.threads, wide, 2048, true),
+            (1, wide, 2048, true),
+            (1, 512, 512, true),
+            (1, 512, 512, false),
+            (1, 64, 1, false),
         ];
         let layouts = [true, false].into_iter().flat_map(|keep| {
-            sizes.map(|(block, columns, keep_factors)| Self {
+            sizes.map(|(lanes, block, columns, keep_factors)| Self {
                 keep,
+                lanes,
                 block,
                 fits: (columns / test_points.max(1)).max(1),
                 keep_factors,

@@ -105,7 +105,7 @@ pub(crate) fn implicit(
         } else {
             8.0 * block * (d + grade.size * (d + n))
         };
-        let vectors = 8.0 * together * n * (6.0 + 2.0 * room.threads.max(2) as f64);
+        let vectors = 8.0 * together * n * (6.0 + 4.0 * room.threads.max(2) as f64);
         let responses = sizes.response_bytes(together.min(layout.fits as f64), points, block);
         let activate = grade.size * ACTIVATION_WORK * n * k;
         let features = if layout.keep {
@@ -138,20 +138,18 @@ pub(crate) fn formed(job: &Job<'_>, problems: &[&Problem], room: Room) -> (Layou
     let together = by_activation(problems).map(<[_]>::len).max().unwrap_or(0) as f64;
     let (solving, ridges) = (solving(job, problems), ridges(problems).len() as f64);
     let narrow = widest_below_n(problems) as f64;
+    let lanes = |layout: Layout| layout.lanes.min(by_activation(problems).count()).max(1) as f64;
     let cost = |layout: Layout| {
         let block = (layout.block as f64).min(k);
-        let squares =
-            1.0 + has(Model::Ntk) + centred + if layout.keep_factors { ridges } else { 1.0 };
-        let layer = if layout.keep {
-            k * (d + n) + block * n
-        } else {
-            block * (2.0 * d + n)
-        };
+        let squares = 1.0 + centred + if layout.keep_factors { ridges } else { 1.0 };
+        let shared = n * d + has(Model::Ntk) * n * n + f64::from(layout.keep) * k * (d + n);
+        let layer = block * (n + if layout.keep { 0.0 } else { 2.0 * d })
+            + has(Model::Ntk) * (n * d + block * (n + d));
         let interaction = f64::from(settings.interaction) * (points * d * n + block * d);
         let centring =
             centred * block * n + population.min(means::CHUNK as f64) * (2.0 * d + block);
         let saved = f64::from(settings.save) * k * d;
-        let entries = n * d + squares * n * n + n * narrow + layer + interaction + centring + saved;
+        let entries = squares * n * n + n * narrow + layer + interaction + centring + saved;
         let attacks = f64::from(settings.attack) * sizes.response_bytes(3.0, 6.0 * points, block);
         let responses =
             sizes.response_bytes(together.min(layout.fits as f64), points, block) + attacks;
@@ -193,21 +191,26 @@ pub(crate) fn formed(job: &Job<'_>, problems: &[&Problem], room: Room) -> (Layou
             }
         }
         Cost {
-            bytes: sizes.sample_bytes() + 8.0 * entries + responses + solving.bytes,
+            bytes: sizes.sample_bytes()
+                + 8.0 * shared
+                + lanes(layout) * (8.0 * entries + responses + solving.bytes),
             work,
         }
     };
     // Any kernel may turn out singular, so room for its eigenvectors is left where there is any.
     let careful = Room {
-        bytes: room.bytes - (eigen_bytes(n as usize) - solving.bytes).max(0.0),
+        bytes: room.bytes
+            - room.threads.min(by_activation(problems).count()) as f64
+                * (eigen_bytes(n as usize) - solving.bytes).max(0.0),
         ..room
     };
     let fitting = Some(Layout::best(careful, settings.test_points, cost))
         .filter(|best| best.1.bytes <= careful.bytes);
     let (layout, cost) = fitting.unwrap_or_else(|| Layout::best(room, settings.test_points, cost));
+    let spare_bytes = (room.bytes - cost.bytes) / lanes(layout) + solving.bytes;
     (
         Layout {
-            spare_bytes: room.bytes - cost.bytes + solving.bytes,
+            spare_bytes,
             ..layout
         },
         cost,
@@ -226,7 +229,9 @@ pub(crate) fn limit(job: &Job<'_>, problems: &[&Problem], room: Room) -> (Layout
             .iter()
             .map(|problem| attack_points(job, problem))
             .sum();
-        n * (n / 2.0 + points * (1.0 + attacked)) + centred(group) * population * (population + n)
+        n * n / 2.0
+            + (n + LIMIT_POINT_ENTRIES) * points * (1.0 + attacked)
+            + centred(group) * (population + LIMIT_POINT_ENTRIES) * (population + n)
     };
     let centring = by_activation(problems).map(centred).fold(0.0, f64::max)
         * (n * n + population * (d + 3.0 * points + 100.0));

@@ -10,6 +10,9 @@ pub(super) const ACTIVATION_WORK: f64 = 100.0;
 /// One entry of a kernel at infinite width.
 pub(crate) const LIMIT_ENTRY_WORK: f64 = 4000.0;
 
+/// Expanding φ at a new point's norm takes as long as this many entries.
+pub(super) const LIMIT_POINT_ENTRIES: f64 = 1000.0;
+
 /// The steps of gradient descent assumed: the true number follows the condition number.
 pub(super) const DESCENT_STEPS: f64 = 1000.0;
 

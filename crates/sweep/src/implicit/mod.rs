@@ -10,7 +10,7 @@ mod solver;
 pub(crate) use accuracy::Grade;
 
 use sharplaw_features::{Features, Float, Hidden, Layer};
-use sharplaw_linalg::{Storage, add_gram, cholesky_in_place};
+use sharplaw_linalg::{Storage, cholesky_in_place};
 use sharplaw_theory::series_kernel;
 
 use crate::problem::{Problem, by_activation, extent, ridges};
@@ -72,7 +72,9 @@ fn answer<T: Float>(trial: &Trial<'_>, problems: &[&Problem], grade: Grade) -> V
     let (mut answered, mut inner, mut started) = (Vec::new(), None, false);
     for (index, (group, rounding)) in groups.iter().enumerate() {
         let (subject, last) = (trial.subject(group[0]), index + 1 == groups.len());
-        let own_inner = inner.take().unwrap_or_else(|| scaled_inner(trial, n));
+        let own_inner = inner
+            .take()
+            .unwrap_or_else(|| inputs.inner(1.0 / trial.d() as f64));
         inner = (!last).then(|| Storage::lower_of(own_inner.view(), 0.0));
         let Some((rounding, factor)) = rounding.zip(preconditioner(
             trial,
@@ -112,17 +114,6 @@ fn answer<T: Float>(trial: &Trial<'_>, problems: &[&Problem], grade: Grade) -> V
         );
     }
     answered
-}
-
-/// The lower triangle of XᵀX/d.
-fn scaled_inner(trial: &Trial<'_>, n: usize) -> Storage<f64> {
-    let mut inner = Storage::zeros(n, n);
-    add_gram(
-        inner.view_mut(),
-        1.0 / trial.d() as f64,
-        trial.sample.x.subcols(0, n).transpose(),
-    );
-    inner
 }
 
 /// Turns XᵀX/d into the Cholesky factor of an approximate K/k + ridge·I at infinite width.
