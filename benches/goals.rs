@@ -1,8 +1,9 @@
 //! Times whole processes side by side: sharplaw against the NumPy peer, and against itself.
 //!
 //! `cargo bench --bench goals -- [peer] [threads] [points] [wide] [large] [growth]` runs the named
-//! sections, or all. `PYTHON` names an interpreter with NumPy and SciPy, and `TRIALS` the trials
-//! of the comparison with the peer. Peak memory is read from /proc, so on Linux alone.
+//! sections, or all. `PYTHON` names an interpreter with NumPy and SciPy, `TRIALS` the trials of
+//! the comparison with the peer, and `ROUNDS` how often each ratio's runs are repeated. Peak
+//! memory is read from /proc, so on Linux alone.
 
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -91,21 +92,38 @@ fn single(n: usize, k: usize, d: usize) -> String {
     format!("d = {d}\nn = {n}\n[model]\nkind = 'rf'\nactivation = 'tanh'\nk = {k}")
 }
 
+/// The median of each measurement over some rounds. They take turns, so that a slow spell of the
+/// machine falls on all alike.
+fn medians<const N: usize>(round: impl Fn() -> [f64; N]) -> [f64; N] {
+    let rounds: Vec<[f64; N]> = (0..setting("ROUNDS", 3)).map(|_| round()).collect();
+    std::array::from_fn(|place| {
+        let mut times: Vec<f64> = rounds.iter().map(|round| round[place]).collect();
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2]
+    })
+}
+
+fn setting(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+}
+
 fn peer() {
-    let trials =
-        std::env::var("TRIALS").map_or(10, |trials| trials.parse().expect("TRIALS is a number"));
+    let trials = setting("TRIALS", 10);
     for ((name, model, sweep), goal) in FIGURES.into_iter().zip([3.0, 2.5]) {
-        let mut python = Command::new(std::env::var("PYTHON").unwrap_or("python3".into()));
-        python.args([
-            concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peer.py"),
-            model,
-            "nested",
-            &trials.to_string(),
-        ]);
-        let peer = measure(&mut python).seconds;
-        println!("  {:<28}{peer:7.2} s", format!("{name}, NumPy"));
-        let auto = sharplaw(&format!("{name}, auto"), sweep, trials, &[]);
-        let exact = sharplaw(&format!("{name}, f64"), sweep, trials, &F64);
+        let [peer, auto, exact] = medians(|| {
+            let mut python = Command::new(std::env::var("PYTHON").unwrap_or("python3".into()));
+            python.args([
+                concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peer.py"),
+                model,
+                "nested",
+                &trials.to_string(),
+            ]);
+            let peer = measure(&mut python).seconds;
+            println!("  {:<28}{peer:7.2} s", format!("{name}, NumPy"));
+            let auto = sharplaw(&format!("{name}, auto"), sweep, trials, &[]);
+            let exact = sharplaw(&format!("{name}, f64"), sweep, trials, &F64);
+            [peer, auto, exact]
+        });
         println!(
             "{name}: {:.2}× the peer in auto (goal {goal}), {:.2}× in f64 (goal 1.3)",
             peer / auto,
@@ -121,13 +139,15 @@ fn threads() {
         ("n = 4000", &large),
         ("Figure 3", FIGURE_3),
     ] {
-        let [one, two] = ["1", "2"].map(|threads| {
-            sharplaw(
-                &format!("{name}, {threads} threads"),
-                sweep,
-                1,
-                &["--threads", threads],
-            )
+        let [one, two] = medians(|| {
+            ["1", "2"].map(|threads| {
+                sharplaw(
+                    &format!("{name}, {threads} threads"),
+                    sweep,
+                    1,
+                    &["--threads", threads],
+                )
+            })
         });
         println!(
             "{name}, one trial: {:.2}× on two threads (goal 1.8)",
@@ -146,7 +166,7 @@ fn points() {
                 &["--set", &format!("data.test_points={points}")],
             )
         };
-        let [one, many] = [1, 32].map(with);
+        let [one, many] = medians(|| [1, 32].map(with));
         println!(
             "{name}: 32 test points take {:.2}× the time of one (goal 1.5)",
             many / one

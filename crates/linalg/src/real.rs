@@ -9,7 +9,7 @@ use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{Accum, MatMut, MatRef, Par};
 
 use crate::lanes::Ahead;
-use crate::{Error, skinny};
+use crate::{Error, skinny, symmetric};
 
 /// `f32` or `f64`. The hidden methods are this crate's sequential kernels.
 pub trait Real:
@@ -43,6 +43,9 @@ pub trait Real:
 
     #[doc(hidden)]
     fn solve_lower(l: MatRef<'_, Self>, b: MatMut<'_, Self>);
+
+    #[doc(hidden)]
+    fn symmetric(columns: symmetric::Columns<'_, Self>) -> Vec<Vec<Self>>;
 
     #[doc(hidden)]
     fn dots(a: MatRef<'_, Self>, xs: &[&[Self]], out: &mut [Self], ahead: Ahead) -> Ahead;
@@ -144,6 +147,11 @@ macro_rules! real {
             #[inline(never)]
             fn solve_lower(l: MatRef<'_, Self>, b: MatMut<'_, Self>) {
                 solve_lower_triangular_in_place(l, b, Par::Seq);
+            }
+
+            #[inline(never)]
+            fn symmetric(columns: symmetric::Columns<'_, Self>) -> Vec<Vec<Self>> {
+                pulp::Arch::new().dispatch(columns)
             }
 
             #[inline(never)]

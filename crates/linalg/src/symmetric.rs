@@ -6,8 +6,9 @@ use faer::MatRef;
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
-use crate::lanes::prefetch;
-use crate::{add_scaled, column};
+use crate::lanes::{Lanes, prefetch};
+use crate::ragged::normalised;
+use crate::{Real, column};
 
 /// Columns read together.
 const PANEL: usize = 4;
@@ -16,7 +17,8 @@ const PANEL: usize = 4;
 const THREADED_ORDER: usize = 700;
 
 /// (a + shift·I)x for each vector x, with a cut to the leading block of x's length.
-pub fn symmetric_times(a: MatRef<'_, f64>, shift: f64, vectors: &[&[f64]]) -> Vec<Vec<f64>> {
+pub fn symmetric_times<T: Real>(a: MatRef<'_, T>, shift: f64, vectors: &[&[f64]]) -> Vec<Vec<f64>> {
+    let (xs, scales): (Vec<Vec<T>>, Vec<f64>) = vectors.iter().map(|x| normalised(x)).unzip();
     let n = vectors.iter().map(|x| x.len()).max().unwrap_or(0);
     let parts = if n < THREADED_ORDER {
         1
@@ -28,23 +30,24 @@ pub fn symmetric_times(a: MatRef<'_, f64>, shift: f64, vectors: &[&[f64]]) -> Ve
         let share = 1.0 - (1.0 - part as f64 / parts as f64).sqrt();
         ((share * n as f64) as usize).next_multiple_of(PANEL).min(n)
     };
-    let partial: Vec<_> = (0..parts)
-        .into_par_iter()
-        .map(|part| {
-            pulp::Arch::new().dispatch(Columns {
-                a,
-                columns: edge(part)..edge(part + 1),
-                xs: vectors,
-            })
+    let columns = |part| {
+        T::symmetric(Columns {
+            a,
+            columns: edge(part)..edge(part + 1),
+            xs: &xs,
         })
-        .collect();
+    };
+    let partial: Vec<_> = (0..parts).into_par_iter().map(columns).collect();
     let mut results: Vec<Vec<f64>> = vectors
         .iter()
         .map(|x| x.iter().map(|x| shift * x).collect())
         .collect();
-    for part in &partial {
-        for (result, y) in results.iter_mut().zip(part) {
-            add_scaled(result, 1.0, y);
+    for part in partial {
+        for ((result, y), scale) in results.iter_mut().zip(part).zip(&scales) {
+            result
+                .iter_mut()
+                .zip(y)
+                .for_each(|(result, y)| *result += scale * y.into());
         }
     }
     results
@@ -52,35 +55,35 @@ pub fn symmetric_times(a: MatRef<'_, f64>, shift: f64, vectors: &[&[f64]]) -> Ve
 
 /// The terms that come from some columns of the lower triangle and from their mirror image. Each
 /// entry is read once for both.
-struct Columns<'a> {
-    a: MatRef<'a, f64>,
+pub struct Columns<'a, T> {
+    a: MatRef<'a, T>,
     columns: Range<usize>,
-    xs: &'a [&'a [f64]],
+    xs: &'a [Vec<T>],
 }
 
-impl WithSimd for Columns<'_> {
-    type Output = Vec<Vec<f64>>;
+impl<T: Lanes> WithSimd for Columns<'_, T> {
+    type Output = Vec<Vec<T>>;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
         let Self { a, columns, xs } = self;
-        let mut ys: Vec<Vec<f64>> = xs.iter().map(|x| vec![0.0; x.len()]).collect();
+        let mut ys: Vec<Vec<T>> = xs.iter().map(|x| vec![T::ZERO; x.len()]).collect();
         for first in columns.step_by(PANEL) {
             for (x, y) in xs.iter().zip(&mut ys) {
                 // The panel's own triangle, and the rows that do not fill a pack.
                 let end = (first + PANEL).min(x.len());
-                let packed_end = x.len() - S::as_simd_f64s(&x[end..]).1.len();
+                let packed_start = end + T::split::<S>(&x[end..]).1.len();
                 for j in first..end {
                     let entries = column(a, j);
                     let mut sum = entries[j] * x[j];
-                    for i in (j + 1..end).chain(packed_end..x.len()) {
+                    for i in j + 1..packed_start {
                         y[i] += entries[i] * x[j];
                         sum += entries[i] * x[i];
                     }
                     y[j] += sum;
                 }
-                if packed_end > end {
-                    below(simd, a, first, &x[..packed_end], y);
+                if packed_start < x.len() {
+                    below(simd, a, first, packed_start..x.len(), x, y);
                 }
             }
         }
@@ -88,34 +91,40 @@ impl WithSimd for Columns<'_> {
     }
 }
 
-/// The terms from under the triangle of the panel that starts at `first`.
+/// The terms from some rows under the triangle of the panel that starts at `first`.
 #[inline(always)]
 #[allow(
     clippy::needless_range_loop,
     reason = "constant bounds unroll into registers"
 )]
-fn below<S: Simd>(simd: S, a: MatRef<'_, f64>, first: usize, x: &[f64], y: &mut [f64]) {
-    let rows = first + PANEL..x.len();
-    let (mut columns, mut weights) = ([&[][..]; PANEL], [simd.splat_f64s(0.0); PANEL]);
+fn below<T: Lanes, S: Simd>(
+    simd: S,
+    a: MatRef<'_, T>,
+    first: usize,
+    rows: Range<usize>,
+    x: &[T],
+    y: &mut [T],
+) {
+    let (mut columns, mut weights) = ([&[][..]; PANEL], [T::splat(simd, T::ZERO); PANEL]);
     let mut sums = weights;
-    let x_packs = S::as_simd_f64s(&x[rows.clone()]).0;
+    let x_packs = T::split::<S>(&x[rows.clone()]).0;
     for l in 0..PANEL {
-        columns[l] = &S::as_simd_f64s(&column(a, first + l)[rows.clone()]).0[..x_packs.len()];
-        weights[l] = simd.splat_f64s(x[first + l]);
+        columns[l] = &T::split::<S>(&column(a, first + l)[rows.clone()]).0[..x_packs.len()];
+        weights[l] = T::splat(simd, x[first + l]);
     }
-    let y_packs = &mut S::as_mut_simd_f64s(&mut y[rows]).0[..x_packs.len()];
-    let next_panel = PANEL as isize * a.col_stride() * 8;
+    let y_packs = &mut T::split_mut::<S>(&mut y[rows]).0[..x_packs.len()];
+    let next_panel = (PANEL * size_of::<T>()) as isize * a.col_stride();
     for i in 0..x_packs.len() {
         let mut total = y_packs[i];
         for l in 0..PANEL {
             prefetch(std::ptr::from_ref(&columns[l][i]).wrapping_byte_offset(next_panel));
-            sums[l] = simd.mul_add_e_f64s(columns[l][i], x_packs[i], sums[l]);
-            total = simd.mul_add_e_f64s(columns[l][i], weights[l], total);
+            sums[l] = T::fma(simd, columns[l][i], x_packs[i], sums[l]);
+            total = T::fma(simd, columns[l][i], weights[l], total);
         }
         y_packs[i] = total;
     }
     for l in 0..PANEL {
-        y[first + l] += simd.reduce_sum_f64s(sums[l]);
+        y[first + l] += T::total(simd, sums[l]);
     }
 }
 
@@ -137,6 +146,13 @@ mod tests {
             .zip(symmetric_times(lower.view(), 0.5, &slices))
         {
             assert_near(&y, &leading_times(&full, x), 1e-11);
+        }
+        let narrow = Storage::<f32>::lower_of(full.as_ref(), 0.0);
+        for (x, y) in vectors
+            .iter()
+            .zip(symmetric_times(narrow.view(), 0.0, &slices))
+        {
+            assert_near(&y, &leading_times(&full, x), 1e-4);
         }
     }
 }

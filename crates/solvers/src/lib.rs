@@ -13,6 +13,7 @@ mod descent;
 mod extremes;
 mod inverse;
 mod path;
+mod refine;
 mod solution;
 mod tall;
 

@@ -5,14 +5,12 @@
 //! factor costs n³/3 and a step of conjugate gradients about 4n², so a factor is kept for as
 //! long as that pays.
 
-use std::convert::Infallible;
-
-use sharplaw_linalg::{Storage, cholesky_in_place, cholesky_solve, symmetric_times};
+use sharplaw_linalg::{Storage, cholesky_in_place, cholesky_solve};
 
 use crate::Error;
-use crate::cg::conjugate_gradients;
 use crate::extremes::smallest_eigenvalue;
 use crate::inverse::{Cholesky, Inverse};
+use crate::refine::{Solved, in_double, in_single};
 use crate::solution::{Algorithm, Conditioning, DIGITS_LOST, ROUNDING, Solution, System};
 
 /// Below this order a factor costs less than the steps that would replace it.
@@ -163,41 +161,44 @@ impl Path {
         if condition > DIGITS_LOST {
             return None;
         }
-        let tolerance = match factor {
-            Factor::Single(_) => 1e-6,
-            // A worse conditioned kernel carries more of θ's error into f.
-            Factor::Double(_) if self.options.single => 1e-7,
-            Factor::Double(_) => 1e-12,
+        let max_steps = (n as f64 / ORDER_PER_STEP) as usize;
+        // A kernel too ill conditioned for f32 carries more of θ's error into f, so it goes further.
+        let (tolerance, algorithm) = match factor {
+            Factor::Single(_) => (1e-6, Algorithm::PcgF32Factor),
+            Factor::Double(_) => (
+                if self.options.single { 1e-7 } else { 1e-12 },
+                Algorithm::Pcg,
+            ),
         };
-        let rights: Vec<&[f64]> = sizes.iter().map(|&n| &system.y[..n]).collect();
-        let Ok(iterates) = conjugate_gradients::<Infallible>(
-            &rights,
-            tolerance,
-            (n as f64 / ORDER_PER_STEP) as usize,
-            |_, vectors| Ok(symmetric_times(system.kernel, system.shift, vectors)),
-            |vectors| match factor {
-                Factor::Single(l) => cholesky_solve(l.view(), vectors),
-                Factor::Double(l) => cholesky_solve(l.view(), vectors),
-            },
-        );
-        let steps = iterates.iter().map(|iterate| iterate.steps).max()?;
-        let alphas = iterates
-            .into_iter()
-            .map(|iterate| iterate.converged.then_some(iterate.x))
-            .collect::<Option<_>>()?;
-        let algorithm = match factor {
-            Factor::Single(_) => Algorithm::PcgF32Factor,
-            Factor::Double(_) => Algorithm::Pcg,
-        };
-        let checked = Solution::check_all(
-            system,
+        let Solved {
             alphas,
-            |rank| Conditioning { rank, condition },
-            algorithm,
-            10.0 * tolerance,
-        );
+            fitted,
+            steps,
+        } = match factor {
+            Factor::Single(l) => in_single(system, sizes, l.view(), tolerance, max_steps),
+            Factor::Double(l) => in_double(system, sizes, l.view(), tolerance, max_steps),
+        }?;
+        let check = |(alpha, fitted): (Vec<f64>, Vec<f64>)| {
+            let conditioning = Conditioning {
+                rank: alpha.len(),
+                condition,
+            };
+            Solution::check_fitted(
+                system,
+                alpha,
+                fitted,
+                conditioning,
+                algorithm,
+                10.0 * tolerance,
+            )
+            .ok()
+        };
         Some((
-            checked.into_iter().collect::<Result<_, _>>().ok()?,
+            alphas
+                .into_iter()
+                .zip(fitted)
+                .map(check)
+                .collect::<Option<_>>()?,
             steps as f64,
         ))
     }
@@ -233,15 +234,17 @@ impl Path {
         } else {
             0
         });
-        let rights: Vec<&[f64]> = together.iter().map(|&n| &system.y[..n]).collect();
-        let alphas = cholesky_solve(l.view(), &rights);
-        let checked = Solution::check_all(
-            system,
-            alphas,
-            |rank| Conditioning { rank, condition },
-            Algorithm::Cholesky,
-            ROUNDING,
-        );
+        let check = |alpha: Vec<f64>| {
+            let conditioning = Conditioning {
+                rank: alpha.len(),
+                condition,
+            };
+            Solution::check(system, alpha, conditioning, Algorithm::Cholesky, ROUNDING)
+        };
+        let checked: Vec<_> = cholesky_solve(l.view(), &system.labels(together))
+            .into_iter()
+            .map(check)
+            .collect();
         if apart.is_empty() {
             self.floor = Some(Floor {
                 order: n,

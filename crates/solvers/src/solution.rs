@@ -43,6 +43,18 @@ impl System<'_> {
         (0..self.y.len()).map(|i| self.kernel[(i, i)] + self.shift)
     }
 
+    /// The labels of each leading size.
+    pub(crate) fn labels(&self, sizes: &[usize]) -> Vec<&[f64]> {
+        sizes.iter().map(|&n| &self.y[..n]).collect()
+    }
+
+    /// y − (K + shift·I)α, given Kα.
+    pub(crate) fn gap(&self, alpha: &[f64], fitted: &[f64]) -> Vec<f64> {
+        (0..alpha.len())
+            .map(|i| self.y[i] - fitted[i] - self.shift * alpha[i])
+            .collect()
+    }
+
     pub(crate) fn times(&self, vector: &[f64]) -> Vec<f64> {
         symmetric_times(self.kernel, self.shift, &[vector]).swap_remove(0)
     }
@@ -59,7 +71,7 @@ pub enum Algorithm {
     MinNorm,
     /// Conjugate gradients, preconditioned by the f64 factor of a narrower kernel.
     Pcg,
-    /// Conjugate gradients on the f64 kernel, preconditioned by an f32 factor.
+    /// Conjugate gradients on an f32 kernel and factor, refined against the f64 kernel.
     PcgF32Factor,
     /// Conjugate gradients on f64 features, without forming the kernel.
     PcgFeatures,
@@ -145,59 +157,7 @@ pub struct Solution {
 }
 
 impl Solution {
-    /// Measures each α's residual, and refuses a backward error above `allowed`.
-    pub(crate) fn check_all(
-        system: System<'_>,
-        alphas: Vec<Vec<f64>>,
-        conditioning: impl Fn(usize) -> Conditioning,
-        algorithm: Algorithm,
-        allowed: f64,
-    ) -> Vec<Result<Self, Error>> {
-        let slices: Vec<&[f64]> = alphas.iter().map(Vec::as_slice).collect();
-        let all_fitted = symmetric_times(system.kernel, 0.0, &slices);
-        let check = |(alpha, fitted): (Vec<f64>, Vec<f64>)| {
-            let (n, system) = (alpha.len(), system.leading(alpha.len()));
-            let Conditioning { rank, condition } = conditioning(n);
-            let gap: Vec<f64> = (0..n)
-                .map(|i| fitted[i] + system.shift * alpha[i] - system.y[i])
-                .collect();
-            let (size, trace) = (norm(system.y), system.trace());
-            let (misfit, target) = if rank < n {
-                (
-                    norm(&system.times(&gap)) / trace,
-                    norm(&system.times(system.y)) / trace,
-                )
-            } else {
-                (norm(&gap), size)
-            };
-            // With no labels or no features to fit, α = 0 is exact.
-            let exact = misfit == 0.0 || trace == 0.0;
-            let backward = if exact {
-                0.0
-            } else {
-                misfit / (trace * norm(&alpha) + size)
-            };
-            if backward.is_nan() || backward > allowed {
-                return Err(Error::Inaccurate(backward));
-            }
-            let residual = if exact {
-                0.0
-            } else {
-                misfit / target.max(f64::EPSILON * size)
-            };
-            Ok(Self {
-                alpha,
-                fitted,
-                residual,
-                rank,
-                digits_lost: condition > DIGITS_LOST,
-                algorithm,
-            })
-        };
-        alphas.into_iter().zip(all_fitted).map(check).collect()
-    }
-
-    /// [`Self::check_all`] for one α.
+    /// Measures α's residual in its leading block, and refuses a backward error above `allowed`.
     pub(crate) fn check(
         system: System<'_>,
         alpha: Vec<f64>,
@@ -205,6 +165,55 @@ impl Solution {
         algorithm: Algorithm,
         allowed: f64,
     ) -> Result<Self, Error> {
-        Self::check_all(system, vec![alpha], |_| conditioning, algorithm, allowed).swap_remove(0)
+        let fitted = System {
+            shift: 0.0,
+            ..system
+        }
+        .times(&alpha);
+        Self::check_fitted(system, alpha, fitted, conditioning, algorithm, allowed)
+    }
+
+    /// [`Self::check`], given Kα.
+    pub(crate) fn check_fitted(
+        system: System<'_>,
+        alpha: Vec<f64>,
+        fitted: Vec<f64>,
+        Conditioning { rank, condition }: Conditioning,
+        algorithm: Algorithm,
+        allowed: f64,
+    ) -> Result<Self, Error> {
+        let (system, gap) = (system.leading(alpha.len()), system.gap(&alpha, &fitted));
+        let (size, trace) = (norm(system.y), system.trace());
+        let (misfit, target) = if rank < alpha.len() {
+            (
+                norm(&system.times(&gap)) / trace,
+                norm(&system.times(system.y)) / trace,
+            )
+        } else {
+            (norm(&gap), size)
+        };
+        // With no labels or no features to fit, α = 0 is exact.
+        let exact = misfit == 0.0 || trace == 0.0;
+        let backward = if exact {
+            0.0
+        } else {
+            misfit / (trace * norm(&alpha) + size)
+        };
+        if backward.is_nan() || backward > allowed {
+            return Err(Error::Inaccurate(backward));
+        }
+        let residual = if exact {
+            0.0
+        } else {
+            misfit / target.max(f64::EPSILON * size)
+        };
+        Ok(Self {
+            alpha,
+            fitted,
+            residual,
+            rank,
+            digits_lost: condition > DIGITS_LOST,
+            algorithm,
+        })
     }
 }
