@@ -2,7 +2,7 @@
 //!
 //! `cargo bench --bench goals -- [peer] [threads] [points] [wide] [large] [growth]` runs the named
 //! sections, or all. `PYTHON` names an interpreter with NumPy and SciPy, `TRIALS` the trials of
-//! the comparison with the peer, and `ROUNDS` how often each ratio's runs are repeated. Peak
+//! a figure's sweep, and `ROUNDS` how often each ratio's runs are repeated. Peak
 //! memory is read from /proc, so on Linux alone.
 
 use std::process::{Command, Stdio};
@@ -133,11 +133,12 @@ fn peer() {
 }
 
 fn threads() {
-    let large = single(4000, 60_000, 1000);
-    for (name, sweep) in [
-        ("Figure 1", FIGURE_1),
-        ("n = 4000", &large),
-        ("Figure 3", FIGURE_3),
+    let (large, redrawn) = (single(4000, 60_000, 1000), single(1600, 100_000, 200));
+    for (name, sweep, memory) in [
+        ("Figure 1", FIGURE_1, "4GiB"),
+        ("n = 4000", &large, "4GiB"),
+        ("k = 100000", &redrawn, "256MiB"),
+        ("Figure 3", FIGURE_3, "4GiB"),
     ] {
         let [one, two] = medians(|| {
             ["1", "2"].map(|threads| {
@@ -145,7 +146,7 @@ fn threads() {
                     &format!("{name}, {threads} threads"),
                     sweep,
                     1,
-                    &["--threads", threads],
+                    &["--threads", threads, "--memory", memory],
                 )
             })
         });
@@ -162,7 +163,7 @@ fn points() {
             sharplaw(
                 &format!("{name}, {points} test points"),
                 sweep,
-                4,
+                setting("TRIALS", 10),
                 &["--set", &format!("data.test_points={points}")],
             )
         };

@@ -5,51 +5,9 @@ use std::sync::Mutex;
 
 use faer::{Mat, MatRef};
 use sharplaw_activation::{Activation, EvalError, Order};
-use sharplaw_linalg::{Real, column, for_each_column};
+use sharplaw_linalg::{column, for_each_column};
 
-/// A precision in which activations are evaluated.
-pub trait Float: Real {
-    /// The largest usable value: sums of its square must stay finite.
-    const LIMIT: Self;
-    /// The time of one operation, against f64.
-    const COST: f64;
-
-    /// Evaluates the activation in this precision.
-    fn eval(
-        activation: &dyn Activation,
-        order: Order,
-        x: &[Self],
-        y: &mut [Self],
-    ) -> Result<(), EvalError>;
-}
-
-impl Float for f64 {
-    const LIMIT: Self = 1e100;
-    const COST: f64 = 1.0;
-
-    fn eval(
-        activation: &dyn Activation,
-        order: Order,
-        x: &[Self],
-        y: &mut [Self],
-    ) -> Result<(), EvalError> {
-        activation.eval(order, x, y)
-    }
-}
-
-impl Float for f32 {
-    const LIMIT: Self = 1e12;
-    const COST: f64 = 0.5;
-
-    fn eval(
-        activation: &dyn Activation,
-        order: Order,
-        x: &[Self],
-        y: &mut [Self],
-    ) -> Result<(), EvalError> {
-        activation.eval_f32(order, x, y)
-    }
-}
+use crate::Float;
 
 /// An input at which an activation is unusable.
 #[derive(Clone, Debug, PartialEq)]

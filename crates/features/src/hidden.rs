@@ -6,8 +6,8 @@ use faer::{MatMut, MatRef};
 use sharplaw_activation::Activation;
 use sharplaw_linalg::{Storage, column, for_each_column, gram_times};
 
-use crate::fault::{Faults, Float, fill};
-use crate::{Error, Fault, Features, Layer};
+use crate::fault::{Faults, fill};
+use crate::{Error, Fault, Features, Float, Layer};
 
 /// Some consecutive neurons.
 #[derive(Clone, Copy)]
@@ -89,9 +89,7 @@ impl<'a, T: Float> Hidden<'a, T> {
             }
         };
         let mut drawn = Storage::scratch(d, room(weights.is_none()));
-        let mut narrow = self
-            .layer
-            .narrow_weights(room(self.stored.is_none() && preactivations.is_none()));
+
         let mut computed = Storage::scratch(n, room(self.stored.is_none()));
         for (first, count) in inputs.blocks(neurons) {
             let w = match weights {
@@ -108,11 +106,8 @@ impl<'a, T: Float> Hidden<'a, T> {
                         .as_ref()
                         .map(|kept| kept.view().subcols(first, count));
                     if kept.is_none() {
-                        self.layer.preactivate(
-                            w,
-                            &mut narrow,
-                            computed.view_mut().subcols_mut(0, count),
-                        )?;
+                        self.layer
+                            .preactivate(w, computed.view_mut().subcols_mut(0, count))?;
                     }
                     self.activate(first, kept, computed.view_mut().subcols_mut(0, count));
                     computed.view().subcols(0, count)

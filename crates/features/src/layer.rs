@@ -5,10 +5,10 @@ use std::ops::Range;
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{MatMut, MatRef};
 use rayon::prelude::*;
-use sharplaw_linalg::{Storage, add_gram, convert, for_each_column, multiply, transpose};
+use sharplaw_linalg::{Storage, add_gram, for_each_column, multiply, transpose};
 
 use crate::Error;
-use crate::fault::Float;
+use crate::float::{Float, Narrowed};
 
 /// Neurons that one task draws and multiplies, when a whole layer is made.
 const PIECE: usize = 768;
@@ -94,7 +94,7 @@ impl<'a, T: Float> Layer<'a, T> {
             .zip(preactivations.view_mut().par_col_chunks_mut(PIECE));
         pieces.enumerate().try_for_each(|(piece, (mut w, out))| {
             self.inputs.draw(piece * PIECE, w.rb_mut());
-            self.preactivate(w.rb(), &mut self.narrow_weights(w.ncols()), out)
+            self.preactivate(w.rb(), out)
         })?;
         (self.weights, self.preactivations) = (Some(weights), Some(preactivations));
         Ok(())
@@ -105,19 +105,8 @@ impl<'a, T: Float> Layer<'a, T> {
         self.preactivations.take()
     }
 
-    /// Room for `count` neurons in precision T.
-    pub(crate) fn narrow_weights(&self, count: usize) -> Storage<T> {
-        Storage::scratch(self.inputs.x.nrows(), count)
-    }
-
-    pub(crate) fn preactivate(
-        &self,
-        w: MatRef<'_, f64>,
-        narrow: &mut Storage<T>,
-        out: MatMut<'_, T>,
-    ) -> Result<(), Error> {
-        convert(narrow.view_mut().subcols_mut(0, w.ncols()), w);
-        multiply(out, self.points.view(), narrow.view().subcols(0, w.ncols()));
+    pub(crate) fn preactivate(&self, w: MatRef<'_, f64>, out: MatMut<'_, T>) -> Result<(), Error> {
+        multiply(out, self.points.view(), Narrowed::new(w).view());
         self.inputs
             .spend(T::COST * 2.0 * (self.inputs.x.ncols() * w.nrows() * w.ncols()) as f64)
     }

@@ -10,6 +10,7 @@
 //! include it.
 
 mod fault;
+mod float;
 mod hidden;
 mod interaction;
 mod kernel;
@@ -19,7 +20,8 @@ mod ntk;
 mod response;
 mod rf;
 
-pub use fault::{Fault, Float};
+pub use fault::Fault;
+pub use float::Float;
 pub use hidden::{Block, Hidden};
 pub use interaction::{Centring, Interaction};
 pub use kernel::Kernel;

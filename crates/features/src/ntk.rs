@@ -4,11 +4,10 @@
 
 use faer::{Mat, MatRef};
 use sharplaw_activation::Order;
-use sharplaw_linalg::{
-    Storage, column, column_mut, convert, dot, multiply, multiply_add, norm, product,
-};
+use sharplaw_linalg::{Storage, column, column_mut, dot, multiply, multiply_add, norm, product};
 
-use crate::fault::{Faults, Float};
+use crate::fault::Faults;
+use crate::float::{Float, Narrowed};
 use crate::{Block, Error, Fault, Fit, Hidden, Response};
 
 /// Models of one n share a product until it has about this many columns.
@@ -96,12 +95,6 @@ fn by_n<'a>(fits: &'a [Fit<'a>]) -> impl Iterator<Item = &'a [Fit<'a>]> {
     fits.chunk_by(|a, b| a.alpha.len() == b.alpha.len())
 }
 
-fn narrowed<T: Float>(matrix: MatRef<'_, f64>) -> Storage<T> {
-    let mut copy = Storage::scratch(matrix.nrows(), matrix.ncols());
-    convert(copy.view_mut(), matrix);
-    copy
-}
-
 impl<'a, T: Float> Sums<'a, T> {
     fn new(fits: &'a [Fit<'a>], x: MatRef<'_, f64>, z: MatRef<'_, f64>) -> Self {
         let ((d, n), columns) = (x.shape(), fits.len() * z.ncols());
@@ -161,8 +154,8 @@ impl<'a, T: Float> Sums<'a, T> {
     fn add_curvatures(&mut self, block: Block<'_, f64>, curvatures: MatRef<'_, f64>) -> f64 {
         let (points, h, w) = (
             self.u.ncols(),
-            narrowed::<T>(block.h),
-            narrowed::<T>(block.w),
+            Narrowed::<T>::new(block.h),
+            Narrowed::<T>::new(block.w),
         );
         let (mut columns, mut work) = (0..0, 0);
         for panel in by_n(self.fits).flat_map(|group| group.chunks(COLUMNS.div_ceil(points))) {
@@ -212,7 +205,7 @@ impl<'a, T: Float> Sums<'a, T> {
 
     /// Adds X(α∘u). Returns the operations done.
     fn add_points(&mut self, x: MatRef<'_, f64>) -> f64 {
-        let (x, mut columns, mut work) = (narrowed::<T>(x), 0..0, 0);
+        let (x, mut columns, mut work) = (Narrowed::<T>::new(x), 0..0, 0);
         for group in by_n(self.fits) {
             let n = group[0].alpha.len();
             columns = columns.end..columns.end + group.len() * self.u.ncols();

@@ -3,10 +3,11 @@
 use faer::MatRef;
 use sharplaw_activation::Order;
 use sharplaw_linalg::{
-    Storage, column, convert, dot, for_each_column, gram_times_with_inner, multiply_add, product,
+    Storage, column, dot, for_each_column, gram_times_with_inner, multiply_add, product,
 };
 
-use crate::fault::{Faults, Float};
+use crate::fault::Faults;
+use crate::float::{Float, Narrowed};
 use crate::{Error, Fault, Fit, Hidden, Response};
 
 /// Neurons in one product for the gradients. A model that ends inside one is padded with zeros.
@@ -33,7 +34,7 @@ pub fn respond_rf<T: Float>(
     let mut feature_slopes = values.clone();
     let mut gradients = Storage::<T>::zeros(d, fits.len() * points);
     let mut terms = Storage::<T>::scratch(STRIP.min(widest), fits.len() * points);
-    let mut narrow = hidden.layer.narrow_weights(STRIP.min(widest));
+
     let faults = Faults::default();
 
     hidden.for_each_block(0..widest, |block| {
@@ -80,15 +81,14 @@ pub fn respond_rf<T: Float>(
                     out[theta.len().min(count)..].fill(T::ZERO);
                 },
             );
-            convert(
-                narrow.view_mut().subcols_mut(0, count),
-                block.w.subcols(start, count),
+            let w = Narrowed::new(block.w.subcols(start, count));
+            let terms = terms.view().submatrix(0, 0, count, columns);
+            multiply_add(
+                gradients.view_mut().subcols_mut(0, columns),
+                1.0,
+                w.view(),
+                terms,
             );
-            let (w, terms) = (
-                narrow.view().subcols(0, count),
-                terms.view().submatrix(0, 0, count, columns),
-            );
-            multiply_add(gradients.view_mut().subcols_mut(0, columns), 1.0, w, terms);
         }
         let work: usize = thetas
             .iter()

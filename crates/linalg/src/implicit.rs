@@ -168,4 +168,16 @@ mod tests {
         check::<f64>(1e-11);
         check::<f32>(1e-3);
     }
+
+    #[test]
+    fn rounding_does_not_grow_with_the_number_of_rows() {
+        let (h, x) = (random(40_000, 32, 9), ragged(&[40_000]).remove(0));
+        let mut narrow = Storage::<f32>::zeros(40_000, 32);
+        convert(narrow.view_mut(), h.as_ref());
+        let mut errors =
+            gram_times_with_inner(narrow.view(), &[32], &[&x], &mut [vec![0.0; 40_000]]).remove(0);
+        let exact: Vec<f64> = (0..32).map(|j| dot(h.col_as_slice(j), &x)).collect();
+        add_scaled(&mut errors, -1.0, &exact);
+        assert!(crate::norm(&errors) < 3.0 * f64::from(f32::EPSILON) * crate::norm(&exact));
+    }
 }

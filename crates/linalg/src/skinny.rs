@@ -16,6 +16,10 @@ use crate::lanes::{Ahead, Lanes};
 /// The most columns that a panel may have.
 pub const PANEL: usize = 32;
 
+/// Rows in one running sum. Its rounding grows as the root of its length, and would otherwise pass
+/// that of the entries.
+const STRETCH: usize = 1024;
+
 /// The columns of a panel as slices.
 #[inline(always)]
 pub(crate) fn slices<T>(a: MatRef<'_, T>) -> [&[T]; PANEL] {
@@ -47,11 +51,12 @@ impl<T: Lanes> WithSimd for Dots<'_, T> {
         for j in (0..width).step_by(4) {
             // A last short group repeats its last column, and the repeats are dropped.
             let group: [&[T]; 4] = from_fn(|l| columns[(j + l).min(width - 1)]);
-            let mut start = 0;
-            for active in (1..=xs.len()).rev() {
-                let rows = start..xs[active - 1].len();
+            let (mut start, mut active) = (0, xs.len());
+            while active > 0 {
+                let rows = start..xs[active - 1].len().min(start + STRETCH);
                 start = rows.end;
                 if rows.is_empty() {
+                    active -= 1;
                     continue;
                 }
                 for c in (0..active).step_by(3) {

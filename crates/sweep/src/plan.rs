@@ -11,8 +11,8 @@ use crate::problem::{Problem, extent};
 use crate::{Error, Job};
 
 /// The program itself, and each thread's stack and packing buffers.
-const PROCESS_BYTES: f64 = 24e6;
-const THREAD_BYTES: f64 = 8e6;
+const PROCESS_BYTES: f64 = 16e6;
+const THREAD_BYTES: f64 = 4e6;
 
 /// The share of the budget that a plan may fill: its estimates are not exact.
 const FILL: f64 = 0.92;

@@ -7,7 +7,7 @@ use super::stages::*;
 use super::{Cost, Layout, Room, likely_grade};
 use crate::implicit::Grade;
 use crate::problem::{Problem, by_activation, by_width, extent, ridges};
-use crate::{Job, Method, Model, means};
+use crate::{Job, Method, Model, Precision, means};
 
 /// The sizes that costs depend on.
 #[derive(Clone, Copy)]
@@ -40,9 +40,9 @@ impl Sizes {
 
     /// The buffers for evaluating `fits` models at `points` points each.
     fn response_bytes(self, fits: f64, points: f64, block: f64) -> f64 {
-        8.0 * (fits * points * (2.0 * self.d + self.n)
+        8.0 * (fits * points * (1.5 * self.d + 0.5 * self.n)
             + 3.0 * points * (block + self.n)
-            + fits * (block + 6.0 * self.n))
+            + fits * (block + 4.0 * self.n))
     }
 }
 
@@ -141,18 +141,25 @@ pub(crate) fn formed(job: &Job<'_>, problems: &[&Problem], room: Room) -> (Layou
     let lanes = |layout: Layout| layout.lanes.min(by_activation(problems).count()).max(1) as f64;
     let cost = |layout: Layout| {
         let block = (layout.block as f64).min(k);
-        let squares = 1.0 + centred + if layout.keep_factors { ridges } else { 1.0 };
+        let factors = 8.0 * n * n * if layout.keep_factors { ridges } else { 1.0 };
         let shared = n * d + has(Model::Ntk) * n * n + f64::from(layout.keep) * k * (d + n);
-        let layer = block * (n + if layout.keep { 0.0 } else { 2.0 * d })
-            + has(Model::Ntk) * (n * d + block * (n + d));
+        let layer = block * (n + if layout.keep { 0.0 } else { d });
         let interaction = f64::from(settings.interaction) * (points * d * n + block * d);
         let centring =
             centred * block * n + population.min(means::CHUNK as f64) * (2.0 * d + block);
         let saved = f64::from(settings.save) * k * d;
-        let entries = squares * n * n + n * narrow + layer + interaction + centring + saved;
+        let entries = (1.0 + centred) * n * n + n * narrow + layer + interaction + centring + saved;
         let attacks = f64::from(settings.attack) * sizes.response_bytes(3.0, 6.0 * points, block);
-        let responses =
-            sizes.response_bytes(together.min(layout.fits as f64), points, block) + attacks;
+        let in_f32 = has(Model::Ntk) * f64::from(settings.precision == Precision::Auto);
+        let responses = sizes.response_bytes(together.min(layout.fits as f64), points, block)
+            + attacks
+            + in_f32 * 4.0 * (n * d + block * (n + d));
+        // The factors are dropped before the last pass, which is usually the only one.
+        let passing = if together <= layout.fits as f64 {
+            factors.max(responses)
+        } else {
+            factors + responses
+        };
 
         let mut work = solving.work
             + has(Model::Ntk) * n * n * d
@@ -193,7 +200,7 @@ pub(crate) fn formed(job: &Job<'_>, problems: &[&Problem], room: Room) -> (Layou
         Cost {
             bytes: sizes.sample_bytes()
                 + 8.0 * shared
-                + lanes(layout) * (8.0 * entries + responses + solving.bytes),
+                + lanes(layout) * (8.0 * entries + passing + solving.bytes),
             work,
         }
     };
