@@ -132,27 +132,35 @@ fn peer() {
     }
 }
 
+/// Two separate trials share nothing, so their speed-up is the most that the machine allows.
 fn threads() {
-    let (large, redrawn) = (single(4000, 60_000, 1000), single(1600, 100_000, 200));
-    for (name, sweep, memory) in [
-        ("Figure 1", FIGURE_1, "4GiB"),
-        ("n = 4000", &large, "4GiB"),
-        ("k = 100000", &redrawn, "256MiB"),
-        ("Figure 3", FIGURE_3, "4GiB"),
-    ] {
-        let [one, two] = medians(|| {
-            ["1", "2"].map(|threads| {
-                sharplaw(
-                    &format!("{name}, {threads} threads"),
-                    sweep,
-                    1,
-                    &["--threads", threads, "--memory", memory],
-                )
-            })
-        });
+    let (large, redrawn) = (single(3000, 40_000, 1000), single(1600, 50_000, 200));
+    let sweeps = [
+        ("Figure 1", FIGURE_1, 2048),
+        ("n = 3000", &large, 2048),
+        ("k = 50000", &redrawn, 128),
+        ("Figure 3", FIGURE_3, 2048),
+    ];
+    for (name, sweep, mib) in sweeps {
+        let run = |(trials, threads): (usize, &str)| {
+            let flags = [
+                "--threads",
+                threads,
+                "--memory",
+                &format!("{}MiB", trials * mib),
+            ];
+            sharplaw(
+                &format!("{name}, {trials} on {threads} threads"),
+                sweep,
+                trials,
+                &flags,
+            )
+        };
+        let [one, two, apart] = medians(|| [(1, "1"), (1, "2"), (2, "2")].map(run));
         println!(
-            "{name}, one trial: {:.2}× on two threads (goal 1.8)",
-            one / two
+            "{name}: one trial gains {:.2}× on two threads (goal 1.8), and separate trials {:.2}×",
+            one / two,
+            2.0 * one / apart
         );
     }
 }
