@@ -1,7 +1,7 @@
 //! Gradient descent, the trained network, attacks, centring and infinite width, each against a
 //! route that shares no code with it.
 
-use crate::support::{Row, Scratch, close, number, rows};
+use crate::support::{Finished, Row, Scratch, close, number, rows};
 
 fn config(model: &str, rest: &str) -> String {
     format!(
@@ -184,4 +184,24 @@ fn wide_models_approach_infinite_width() {
             );
         }
     }
+}
+
+#[test]
+#[ignore = "needs python3 with NumPy"]
+fn numpy_finds_the_reported_sensitivity_from_the_saved_arrays() {
+    let scratch = Scratch::new();
+    let model = "kind = 'rf'\nactivation = 'tanh'\nk = 70";
+    let rows = scratch.run("saved", &config(model, "[measure]\nsave = true"), &[]);
+    let script = "import glob, numpy as np\n\
+        a = np.load(glob.glob('saved/arrays/*.npz')[0])\n\
+        h = np.tanh(a['X'] @ a['W'].T)\n\
+        theta = np.linalg.pinv(h) @ a['Y']\n\
+        g = (theta / np.cosh(a['Z'] @ a['W'].T) ** 2) @ a['W']\n\
+        assert np.allclose(theta, h.T @ a['alpha']) and np.allclose(g, a['gradients'])\n\
+        print(np.mean(np.linalg.norm(a['Z'], axis=1) * np.linalg.norm(g, axis=1)))";
+    let mut python = std::process::Command::new("python3");
+    python.args(["-c", script]).current_dir(scratch.path(""));
+    let found = Finished::of(&mut python).exits(0).stdout;
+    let reported = number(&rows[0], "sensitivity");
+    assert!(close(found.trim().parse().unwrap(), reported, 1e-10));
 }

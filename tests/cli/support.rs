@@ -1,5 +1,4 @@
 //! Scratch folders, the executable, and its tables.
-#![allow(dead_code)]
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

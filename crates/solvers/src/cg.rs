@@ -91,3 +91,13 @@ pub fn conjugate_gradients<E>(
     }
     Ok(iterates)
 }
+
+/// The tolerance to ask for with a ridge. The error is then measured against ‖θ‖² + shift·‖α‖², of
+/// which θ can be a small part, and the ridge makes the further steps few.
+pub fn tolerance_with_shift(tolerance: f64, shift: f64) -> f64 {
+    if shift > 0.0 {
+        tolerance / 10.0
+    } else {
+        tolerance
+    }
+}

@@ -17,7 +17,7 @@ mod refine;
 mod solution;
 mod tall;
 
-pub use cg::{Iterate, conjugate_gradients};
+pub use cg::{Iterate, conjugate_gradients, tolerance_with_shift};
 pub use descent::descend;
 pub use extremes::{largest_eigenvalue, zero_threshold};
 pub use inverse::{Inverse, eigen_bytes};

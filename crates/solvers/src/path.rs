@@ -8,6 +8,7 @@
 use sharplaw_linalg::{Storage, cholesky_in_place, cholesky_solve};
 
 use crate::Error;
+use crate::cg::tolerance_with_shift;
 use crate::extremes::smallest_eigenvalue;
 use crate::inverse::{Cholesky, Inverse};
 use crate::refine::{Solved, in_double, in_single};
@@ -170,13 +171,14 @@ impl Path {
                 Algorithm::Pcg,
             ),
         };
+        let aim = tolerance_with_shift(tolerance, system.shift);
         let Solved {
             alphas,
             fitted,
             steps,
         } = match factor {
-            Factor::Single(l) => in_single(system, sizes, l.view(), tolerance, max_steps),
-            Factor::Double(l) => in_double(system, sizes, l.view(), tolerance, max_steps),
+            Factor::Single(l) => in_single(system, sizes, l.view(), aim, max_steps),
+            Factor::Double(l) => in_double(system, sizes, l.view(), aim, max_steps),
         }?;
         let check = |(alpha, fitted): (Vec<f64>, Vec<f64>)| {
             let conditioning = Conditioning {

@@ -4,7 +4,7 @@ use faer::MatRef;
 use sharplaw_data::{Purpose, fill_normal};
 use sharplaw_features::{Fit, Float, Hidden, respond_rf};
 use sharplaw_linalg::{Storage, add_scaled, cholesky_solve};
-use sharplaw_solvers::{Iterate, conjugate_gradients};
+use sharplaw_solvers::{Iterate, conjugate_gradients, tolerance_with_shift};
 
 use super::accuracy::{Check, Grade, Rounding};
 use crate::Error;
@@ -140,9 +140,10 @@ impl Solver<'_> {
             .map(|system| cost::steps(system, self.grade))
             .fold(0.0, f64::max);
         let precondition = |vectors: &[&[f64]]| cholesky_solve(self.factor.view(), vectors);
+        let tolerance = tolerance_with_shift(self.grade.tolerance, systems[0].cell.ridge);
         conjugate_gradients(
             rights,
-            self.grade.tolerance,
+            tolerance,
             10 + 2 * expected as usize,
             times,
             precondition,
