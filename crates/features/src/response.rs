@@ -27,6 +27,11 @@ pub struct Response {
 }
 
 impl Response {
+    /// f and ∇f alone.
+    pub fn into_values_and_gradients(self) -> (Vec<f64>, Mat<f64>) {
+        (self.values, self.gradients)
+    }
+
     /// A response that holds values and gradients alone.
     pub fn new(values: Vec<f64>, gradients: Mat<f64>) -> Self {
         Self {

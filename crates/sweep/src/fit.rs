@@ -2,7 +2,7 @@
 
 use faer::{Mat, MatRef};
 use sharplaw_data::{Key, draw_neuron};
-use sharplaw_features::{Features, Fit, Hidden, Inputs, Kernel, Layer, Response};
+use sharplaw_features::{Features, Fit, Hidden, Inputs, Kernel, Layer};
 use sharplaw_linalg::gram;
 use sharplaw_solvers::{Path, PathOptions, System};
 
@@ -103,9 +103,7 @@ impl Fitted {
     /// f and ∇f at the columns of `z`, which has d rows.
     pub fn evaluate(&self, z: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>), Error> {
         self.with_hidden(|_, hidden| {
-            let Response {
-                values, gradients, ..
-            } = hidden
+            Ok(hidden
                 .respond(
                     &[Fit {
                         k: self.k,
@@ -113,8 +111,8 @@ impl Fitted {
                     }],
                     z,
                 )?
-                .swap_remove(0)?;
-            Ok((values, gradients))
+                .swap_remove(0)?
+                .into_values_and_gradients())
         })
     }
 

@@ -274,10 +274,11 @@ impl<'a> Sums<'a> {
         }
         measure::save(self.trial, solved, response, None);
         let model = |z: MatRef<'_, f64>| {
-            let Response {
-                values, gradients, ..
-            } = self.hidden.respond(&[solved.fit()], z)?.swap_remove(0)?;
-            Ok((values, gradients))
+            Ok(self
+                .hidden
+                .respond(&[solved.fit()], z)?
+                .swap_remove(0)?
+                .into_values_and_gradients())
         };
         measure::outcomes(self.trial, solved, response, &model)
     }

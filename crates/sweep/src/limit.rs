@@ -72,10 +72,7 @@ fn answer(trial: &Trial<'_>, problems: &[&Problem], plan: &Plan) -> Result<(), E
             let response = respond(x, z, &at_test_points, alpha);
             measure::save(trial, &solved, &response, None);
             let model = |z: MatRef<'_, f64>| {
-                let Response {
-                    values, gradients, ..
-                } = respond(x, z, &crosses(trial, &limit, z)?, alpha);
-                Ok((values, gradients))
+                Ok(respond(x, z, &crosses(trial, &limit, z)?, alpha).into_values_and_gradients())
             };
             measure::outcomes(trial, &solved, &response, &model)
         });

@@ -4,7 +4,7 @@
 //! regime the loss grows sharper as the weights move, so a step that would raise it is halved.
 
 use faer::MatRef;
-use sharplaw_features::{Network, Response, Weights};
+use sharplaw_features::{Network, Weights};
 use sharplaw_linalg::norm;
 use sharplaw_solvers::{Algorithm, Solution, Stop, largest_eigenvalue};
 
@@ -47,10 +47,9 @@ fn answer(trial: &Trial<'_>, problem: &Problem) -> Result<Vec<Outcome>, Error> {
     measure::save(trial, &solved, &response, Some(neurons.as_ref()));
     let model = |z: MatRef<'_, f64>| {
         trial.spend(4.0 * (neurons.nrows() * neurons.ncols() * z.ncols()) as f64)?;
-        let Response {
-            values, gradients, ..
-        } = network.respond(neurons.as_ref(), z)?;
-        Ok((values, gradients))
+        Ok(network
+            .respond(neurons.as_ref(), z)?
+            .into_values_and_gradients())
     };
     measure::outcomes(trial, &solved, &response, &model)
 }
