@@ -7,7 +7,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode, Throughput};
-use sharplaw_data::{Column, Files, ImageSet, Key, Origin, Source, Spec, Store, draw_neuron};
+use sharplaw_data::{
+    Column, Files, ImageSet, Key, Origin, Source, Spec, Store, TableOptions, draw_neuron,
+};
 
 const KEY: Key = Key {
     seed: 0,
@@ -77,10 +79,10 @@ fn tables(criterion: &mut Criterion) {
     group.sampling_mode(SamplingMode::Flat);
     for megabytes in [20, 200] {
         let train = folder.path().join(format!("{megabytes}.csv"));
-        let files = Files::Csv {
+        let files = Files::Table {
             train: train.clone(),
             test: None,
-            label: Column::Index(-1),
+            options: TableOptions::with_label(Column::Index(-1)),
         };
         let origin = Origin::Files {
             files,

@@ -1,18 +1,17 @@
 //! `[data]`.
 
-use sharplaw_data::{ArrayPair, Class, Column, Covariance, Files, Origin, Sampler, Spec, Teacher};
+use sharplaw_data::{Class, Covariance, Origin, Sampler, Spec, Teacher};
 use sharplaw_formula::Formula;
 
 use crate::axis::{Axis, Domain};
 use crate::error::Result;
+use crate::files;
 use crate::keys::{self, Source};
 use crate::node::Node;
 use crate::place::{either, suggestion};
 use crate::section::Section;
 
 const TEST_POINTS: usize = 32;
-const ARRAY_KEYS: [&str; 4] = ["train_x", "train_y", "test_x", "test_y"];
-const CSV_KEYS: [&str; 3] = ["train", "test", "label"];
 
 pub struct Data {
     pub spec: Spec,
@@ -46,7 +45,7 @@ pub fn read(node: &mut Node) -> Result<Data> {
             shuffle: data.or("shuffle", true).flag()?,
         },
         Source::Files => Origin::Files {
-            files: files(&mut data)?,
+            files: files::read(&mut data)?,
             classes: data
                 .get("classes")
                 .map(|node| two(node, class))
@@ -105,7 +104,7 @@ fn takes(source: Source, key: &str) -> bool {
         "latent" | "depth" => source == Source::Generator,
         "classes" | "shuffle" => !sampler,
         "path" => matches!(source, Source::Images(_)),
-        _ if ARRAY_KEYS.contains(&key) || CSV_KEYS.contains(&key) => source == Source::Files,
+        _ if files::owns(key) => source == Source::Files,
         _ => true,
     }
 }
@@ -168,46 +167,6 @@ fn covariance(data: &mut Section) -> Result<Covariance> {
     }
     let exponent = covariance.require("power_law", "{ power_law = 1.0 }, or else `spikes`")?;
     Ok(Covariance::PowerLaw(exponent.number()?))
-}
-
-fn files(data: &mut Section) -> Result<Files> {
-    let Some(train) = data.path("train")? else {
-        let example = "train_x = \"x.npy\", or else a CSV file, as in train = \"rows.csv\"";
-        let Some(train) = pair(data, "train_x", "train_y")? else {
-            return Err(data.missing("train_x", example));
-        };
-        for key in CSV_KEYS {
-            data.refuse(
-                key,
-                "goes with a CSV file in `train`, not with `train_x`; remove it",
-            )?;
-        }
-        let test = pair(data, "test_x", "test_y")?;
-        return Ok(Files::Arrays { train, test });
-    };
-    for key in ARRAY_KEYS {
-        data.refuse(
-            key,
-            "is for NumPy arrays, and `train` names a CSV file; keep one form",
-        )?;
-    }
-    let label = data.require("label", "label = \"y\", or label = -1 for the last column")?;
-    let label = match label.plain() {
-        Some(toml::Value::String(name)) => Column::Name(name.clone()),
-        Some(&toml::Value::Integer(index)) => Column::Index(index),
-        _ => return Err(label.expected("a column's name or its index")),
-    };
-    let test = data.path("test")?;
-    Ok(Files::Csv { train, test, label })
-}
-
-fn pair(data: &mut Section, points: &str, labels: &str) -> Result<Option<ArrayPair>> {
-    match (data.array_path(points)?, data.array_path(labels)?) {
-        (Some(x), Some(y)) => Ok(Some(ArrayPair { x, y })),
-        (None, None) => Ok(None),
-        (Some(_), None) => Err(data.missing(labels, &format!("{labels} = \"y.npy\""))),
-        (None, Some(_)) => Err(data.missing(points, &format!("{points} = \"x.npy\""))),
-    }
 }
 
 fn class(node: &Node) -> Result<Class> {

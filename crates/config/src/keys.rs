@@ -68,9 +68,14 @@ pub const DATA: &[Key] = &[
     key("train_y", Text, "Their labels"),
     key("test_x", Text, "Test points, one a row"),
     key("test_y", Text, "Their labels"),
-    key("train", Text, "A CSV file of training rows"),
-    key("test", Text, "A CSV file of test rows"),
+    key("train", Text, "A table of training rows: CSV or the like, ARFF or LIBSVM"),
+    key("test", Text, "A table of test rows"),
     key("label", Label, "The column of labels: its name, or its index from 0"),
+    key("drop", Several(&Label), "Columns to leave out: names, or indices from 0"),
+    key("header", Flag, "Whether a row of names stands above the data; by default, as the file shows"),
+    key("delimiter", Text, "What separates cells: tab, space, or a mark such as a comma"),
+    key("decimal", Text, "The decimal mark: a point or a comma"),
+    key("skip_rows", Whole, "Lines to pass over at the top of each table; 0 by default"),
 ];
 
 #[rustfmt::skip]

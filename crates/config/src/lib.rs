@@ -14,6 +14,7 @@ mod data;
 mod document;
 mod error;
 mod experiment;
+mod files;
 mod grid;
 mod item;
 mod keys;

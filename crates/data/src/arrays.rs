@@ -1,15 +1,17 @@
 //! Matrices to and from NumPy.
 
+use std::fs::File;
 use std::io::{self, Seek, Write};
+use std::path::Path;
 
 use faer::{Mat, MatRef};
 use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipWriter};
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::columns;
 use crate::error::Error;
+use crate::file_spec::ArrayPath;
 use crate::read::{npy, npz};
-use crate::spec::ArrayPath;
 
 /// Reads an array with one vector a row, such as k×d weights, as a matrix with one a column (d×k).
 pub fn read_matrix(place: &ArrayPath) -> Result<Mat<f64>, Error> {
@@ -26,6 +28,18 @@ pub fn read_matrix(place: &ArrayPath) -> Result<Mat<f64>, Error> {
         array.shape[0],
         &|row, out| array.values.copy_row(row, out),
     ))
+}
+
+/// Whether a .npz archive is there and not cut short: it ends in a directory of arrays, and each
+/// array's entry starts where that says. The numbers are not read, so damage to them goes unnoticed.
+pub fn npz_is_whole(path: &Path) -> bool {
+    let Ok(file) = File::open(path) else {
+        return false;
+    };
+    let Ok(mut archive) = ZipArchive::new(io::BufReader::new(file)) else {
+        return false;
+    };
+    !archive.is_empty() && (0..archive.len()).all(|index| archive.by_index_raw(index).is_ok())
 }
 
 /// Writes matrices, in the shapes given, as a .npz archive that `numpy.load` opens. The columns named

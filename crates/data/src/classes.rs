@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 
 use crate::error::Error;
-use crate::read::some_of;
+use crate::read::{counted, some_of};
 use crate::rows::Rows;
 use crate::spec::Class;
+
+/// Rows that have no labels yet, and the labels as their file has them.
+pub(crate) type Unsorted = (Rows, Vec<Class>);
 
 /// Keeps the rows of two classes, as +1 and −1. `rows` has no labels yet, and `labels` has one a row.
 pub(crate) fn keep(rows: &mut Rows, labels: &[Class], classes: &[Class; 2]) {
@@ -23,10 +26,10 @@ pub(crate) fn members(labels: &[Class], classes: &[Class; 2]) -> Vec<usize> {
 
 /// Says how many rows of these files belong to neither class, and with which labels, if any do.
 pub(crate) fn left_out<'a>(
-    files: impl Iterator<Item = &'a (Rows, Vec<Class>)>,
+    files: impl Iterator<Item = &'a Unsorted>,
     classes: &[Class; 2],
 ) -> Option<String> {
-    let of_file = |(rows, labels): &(Rows, Vec<Class>)| {
+    let of_file = |(rows, labels): &Unsorted| {
         let others = labels.iter().filter(|label| !classes.contains(label));
         let count = others.clone().count();
         (count > 0).then(|| {
@@ -86,12 +89,11 @@ fn census<'a>(labels: impl IntoIterator<Item = &'a Class>) -> String {
     labels
         .into_iter()
         .for_each(|label| *counts.entry(label.to_string()).or_insert(0) += 1);
-    some_of(counts.iter().map(|(label, count)| {
-        format!(
-            "{label} ({count} row{})",
-            if *count == 1 { "" } else { "s" }
-        )
-    }))
+    some_of(
+        counts
+            .iter()
+            .map(|(label, &count)| format!("{label} ({})", counted(count, "row"))),
+    )
 }
 
 /// The classes to use when none are given: none for numbers, and two words in alphabetical order.
@@ -136,7 +138,7 @@ pub(crate) fn keep_all(
                 &rows.file,
                 format!(
                     "row {place} has the label {label}, but the training labels are {others}; correct it, \
-                 or choose rows with `classes`. If that row is a header, give `label` as a name"
+                 or choose rows with `classes`. If that row is a header, set `header = true`"
                 ),
             ))
         }

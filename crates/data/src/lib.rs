@@ -24,6 +24,7 @@ mod columns;
 mod dataset;
 mod download;
 mod error;
+mod file_spec;
 mod files;
 mod fingerprint;
 mod images;
@@ -39,15 +40,13 @@ mod store;
 mod stream;
 mod teacher;
 
-pub use arrays::{read_matrix, write_npz};
+pub use arrays::{npz_is_whole, read_matrix, write_npz};
 pub use download::Progress;
 pub use error::Error;
+pub use file_spec::{ArrayPair, ArrayPath, Column, DecimalMark, Files, MemoryPair, TableOptions};
 pub use fingerprint::matrix_fingerprint;
 pub use sample::{Available, Facts, Sample};
 pub use source::Source;
-pub use spec::{
-    ArrayPair, ArrayPath, Class, Column, Covariance, Files, ImageSet, Origin, Sampler, Spec, Step,
-    Teacher,
-};
+pub use spec::{Class, Covariance, ImageSet, Origin, Sampler, Spec, Step, Teacher};
 pub use store::Store;
 pub use stream::{Key, Purpose, draw_neuron, fill_normal};

@@ -25,7 +25,8 @@ pub struct Source {
     supply: Supply,
     steps: Vec<Step>,
     pipeline: Pipeline,
-    note: Option<String>,
+    notes: Vec<String>,
+    warnings: Vec<String>,
 }
 
 pub(crate) enum Supply {
@@ -42,7 +43,7 @@ impl Source {
     /// one is given. Nothing is downloaded: see [`Store::ensure`].
     pub fn open(spec: &Spec, d: Option<usize>, seed: u64, store: &Store) -> Result<Self, Error> {
         let name = spec.origin.name();
-        let (dataset, note) = match &spec.origin {
+        let (dataset, notes, warnings) = match &spec.origin {
             Origin::Sampler {
                 sampler,
                 teacher,
@@ -65,7 +66,11 @@ impl Source {
             } => {
                 let found = store.locate(*set, path.as_deref())?;
                 let (train, test) = images::load(&found, *classes)?;
-                (Dataset::new(train, Some(test), *shuffle, seed)?, None)
+                (
+                    Dataset::new(train, Some(test), *shuffle, seed)?,
+                    Vec::new(),
+                    Vec::new(),
+                )
             }
             Origin::Files {
                 files,
@@ -74,7 +79,7 @@ impl Source {
             } => {
                 let loaded = files::load(files, classes.as_ref())?;
                 let dataset = Dataset::new(loaded.train, loaded.test, *shuffle, seed)?;
-                (dataset, loaded.left_out)
+                (dataset, loaded.notes, loaded.warnings)
             }
         };
         let own = dataset.train.d;
@@ -86,7 +91,11 @@ impl Source {
             return Err(Error::setting("d", problem));
         }
         let source = Self::new(name, own, seed, Supply::Stored(dataset), &spec.preprocess)?;
-        Ok(Self { note, ..source })
+        Ok(Self {
+            notes,
+            warnings,
+            ..source
+        })
     }
 
     /// The paper's synthetic data: x, z and the labels are all standard normal.
@@ -134,7 +143,8 @@ impl Source {
             supply,
             steps: steps.to_vec(),
             pipeline: Pipeline::default(),
-            note: None,
+            notes: Vec::new(),
+            warnings: Vec::new(),
         };
         let mut pipeline = Pipeline::default();
         for &step in steps {
@@ -158,9 +168,20 @@ impl Source {
         self.name
     }
 
-    /// What the user should know of how the files were read: the rows that `classes` left out.
+    /// How the data was read: a note on each table, with its rows, features and label, and all that
+    /// was passed over.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// What may be a mistake in the data: the rows that `classes` left out.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The first of the [warnings](Source::warnings).
     pub fn note(&self) -> Option<&str> {
-        self.note.as_deref()
+        self.warnings.first().map(String::as_str)
     }
 
     /// The dimension of a point.

@@ -1,7 +1,9 @@
 //! Plain descriptions of data sources.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use crate::file_spec::Files;
 
 /// Where points come from, and what is done to them.
 #[derive(Clone, Debug, PartialEq)]
@@ -154,75 +156,6 @@ impl ImageSet {
             Self::Cifar10 => 3 * 32 * 32,
         }
     }
-}
-
-/// A user's dataset. Without test files, a fifth of its rows is held out.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Files {
-    /// NumPy arrays.
-    Arrays {
-        /// The training set.
-        train: ArrayPair,
-        /// The test set.
-        test: Option<ArrayPair>,
-    },
-    /// Delimited text.
-    Csv {
-        /// The training set.
-        train: PathBuf,
-        /// The test set.
-        test: Option<PathBuf>,
-        /// The column of labels. Every other column is a feature.
-        label: Column,
-    },
-}
-
-/// Points and their labels.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ArrayPair {
-    /// One point a row; further axes are flattened.
-    pub x: ArrayPath,
-    /// One label a point.
-    pub y: ArrayPath,
-}
-
-/// A .npy file, or an array in a .npz file. Displays as [`ArrayPath::parse`] reads it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ArrayPath {
-    /// The file.
-    pub path: PathBuf,
-    /// The array's name within a .npz file, unless that holds only one.
-    pub key: Option<String>,
-}
-
-impl ArrayPath {
-    /// Reads `file.npy` or `file.npz:key`, relative to the folder `base`.
-    pub fn parse(text: &str, base: &Path) -> Self {
-        let (file, key) = match text.to_ascii_lowercase().rfind(".npz:") {
-            Some(at) => (&text[..at + 4], Some(text[at + 5..].to_owned())),
-            None => (text, None),
-        };
-        Self {
-            path: base.join(file),
-            key,
-        }
-    }
-}
-
-impl fmt::Display for ArrayPath {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.path.display())?;
-        self.key.iter().try_for_each(|key| write!(f, ":{key}"))
-    }
-}
-
-/// A column of a table.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Column {
-    /// By its name in the header.
-    Name(String),
-    /// By position as in Python: 0 is the first and −1 the last. A column of row names does not count.
-    Index(i64),
 }
 
 /// A label, as a file has it.

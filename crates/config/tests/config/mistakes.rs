@@ -115,7 +115,7 @@ fn what_makes_no_sense_is_refused_with_the_reason() {
         &["data={ source = 'mnist', n = 5, classes = [3, 10] }"],
         &["data={ source = 'files', n = 5 }"],
         &["data={ source = 'files', n = 5, train_x = 'x.npy' }"],
-        &["data={ source = 'files', n = 5, train = 'a.csv' }"],
+        &["data={ source = 'files', n = 5, train = 'a.csv', delimiter = 'ab' }"],
         &["data={ source = 'files', n = 5, train = 'a.csv', test_x = 'z.npy' }"],
         &["plot.y=lambda_min"],
         &["plot.by=sensitivity"],

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use sharplaw_data::{Class, Column, Covariance, Files, Origin, Sampler, Source, Step, Teacher};
+use sharplaw_data::{
+    Class, Column, Covariance, Files, Origin, Sampler, Source, Step, TableOptions, Teacher,
+};
 use sharplaw_sweep::{Descent, Method, Model, Precision, Scale, Settings, Width};
 
 use crate::{BASE, parse, with};
@@ -199,10 +201,10 @@ fn paths_start_from_the_file_or_the_shell_that_names_them() {
     let text = BASE.replace("source = \"gaussian\"\nd = 100", data) + "weights = 'w.npz:first'";
     let experiment = parse(&text, &["data.test=held.csv"]).unwrap();
     let origin = Origin::Files {
-        files: Files::Csv {
+        files: Files::Table {
             train: "/lab/rows.csv".into(),
             test: Some(std::env::current_dir().unwrap().join("held.csv")),
-            label: Column::Index(-1),
+            options: TableOptions::with_label(Column::Index(-1)),
         },
         classes: Some([Class::Text("cat".into()), Class::Number(2.0)]),
         shuffle: true,

@@ -76,6 +76,11 @@ impl<'a> Input<'a> {
         })
     }
 
+    /// Whether the bytes are those of a file on disk, which can be opened again.
+    pub fn is_plain_file(&self) -> bool {
+        self.size.is_some()
+    }
+
     /// The next `count` bytes, which are part of a header.
     pub fn header(&mut self, count: usize) -> Result<Vec<u8>, Problem> {
         let mut bytes = Vec::new();

@@ -23,6 +23,11 @@ pub(crate) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
     }
 }
 
+/// A count and its noun, as in "1 row" and "2 rows".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A user's text in quotes, cut short if it is long.
 pub(crate) fn quoted(text: &str) -> String {
     match text.char_indices().nth(40) {

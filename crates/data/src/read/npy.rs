@@ -1,7 +1,8 @@
 //! NumPy's .npy format: a magic string, a header that is a Python dict, then the entries.
 //!
-//! The header is read here because `npyz` allocates whatever length a header claims, and overflows
-//! on large shapes.
+//! The crate `npyz` (0.9) cannot stand in for this module, even behind a size check. It refuses the
+//! headers that Python 2 wrote, with shapes such as `(2L, 3L)`, which NumPy loads. It also multiplies
+//! a shape out, unchecked, while it parses the header, so a check would have to parse that first.
 
 use super::Problem;
 use super::input::{Input, foreign};
@@ -17,6 +18,22 @@ pub(crate) struct Array {
 }
 
 impl Array {
+    /// Refuses an array that is empty, or has an entry that is not finite.
+    pub fn new(shape: Vec<usize>, values: Values) -> Result<Self, Problem> {
+        check_filled(&shape)?;
+        let array = Self { shape, values };
+        if let Values::Floats(all) = &array.values
+            && let Some(at) = all.iter().position(|x| !x.is_finite())
+        {
+            let (row, column) = (at / array.width() + 1, at % array.width() + 1);
+            return Err(format!(
+                "row {row}, column {column} (counting from 1) is {}; drop the row or fill it in",
+                all[at]
+            ));
+        }
+        Ok(array)
+    }
+
     /// The shape as Python prints it.
     pub fn shape_text(&self) -> String {
         let sizes: Vec<String> = self.shape.iter().map(usize::to_string).collect();
@@ -65,9 +82,7 @@ pub(crate) fn read(mut input: Input<'_>) -> Result<Array, Problem> {
     let Some(bytes) = shape.iter().try_fold(kind.size, times) else {
         return Err("its header claims more bytes than any file has; save it again".into());
     };
-    if shape.contains(&0) {
-        return Err(format!("holds no numbers: its shape is {shape:?}"));
-    }
+    check_filled(&shape)?;
 
     let values = if kind.is_byte {
         let mut all = Vec::new();
@@ -84,17 +99,14 @@ pub(crate) fn read(mut input: Input<'_>) -> Result<Array, Problem> {
         })?;
         Values::Floats(row_major(all, &shape, fortran))
     };
-    let array = Array { shape, values };
-    if let Values::Floats(all) = &array.values
-        && let Some(at) = all.iter().position(|x| !x.is_finite())
-    {
-        let (row, column) = (at / array.width() + 1, at % array.width() + 1);
-        return Err(format!(
-            "row {row}, column {column} (counting from 1) is {}; drop the row or fill it in",
-            all[at]
-        ));
+    Array::new(shape, values)
+}
+
+fn check_filled(shape: &[usize]) -> Result<(), Problem> {
+    if shape.contains(&0) {
+        return Err(format!("holds no numbers: its shape is {shape:?}"));
     }
-    Ok(array)
+    Ok(())
 }
 
 /// The header from the value of `key` on.

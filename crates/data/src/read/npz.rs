@@ -1,14 +1,14 @@
 //! Finding an array in a .npy file or a .npz archive.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, Cursor, Read, Seek};
 
 use zip::ZipArchive;
 
-use super::input::{Input, USER_LIMIT};
+use super::input::{Input, USER_LIMIT, explain};
 use super::npy::{self, Array};
 use super::{Problem, quoted, some_of, unknown};
-use crate::spec::ArrayPath;
+use crate::file_spec::ArrayPath;
 
 pub(crate) fn read(place: &ArrayPath) -> Result<Array, Problem> {
     let input = Input::open(&place.path, USER_LIMIT)?;
@@ -19,15 +19,25 @@ pub(crate) fn read(place: &ArrayPath) -> Result<Array, Problem> {
             Some(_) => Err("is a single array, not an archive; leave out the key".into()),
         };
     }
+    let key = place.key.as_deref();
+    if input.is_plain_file() {
+        let file = File::open(&place.path).map_err(explain)?;
+        read_entry(BufReader::new(file), key)
+    } else {
+        // A zip archive is read from its end, and gzip cannot seek.
+        read_entry(Cursor::new(input.rest()?), key)
+    }
+}
+
+fn read_entry(archive: impl Read + Seek, key: Option<&str>) -> Result<Array, Problem> {
     let damaged =
         |error| format!("is a zip archive that is cut short or damaged ({error}); save it again");
-    let file = File::open(&place.path).map_err(super::input::explain)?;
-    let mut archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+    let mut archive = ZipArchive::new(archive).map_err(damaged)?;
     let names = archive.file_names_raw().map(String::from_utf8_lossy);
     let keys: Vec<String> = names
         .filter_map(|name| Some(name.strip_suffix(".npy")?.to_owned()))
         .collect();
-    let key = match (place.key.as_deref(), &keys[..]) {
+    let key = match (key, &keys[..]) {
         (_, []) => {
             return Err(
                 "is a zip archive with no .npy in it, such as a spreadsheet or torch.save \

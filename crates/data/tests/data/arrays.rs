@@ -93,6 +93,11 @@ fn every_layout_and_container_reads_as_the_plain_array() {
             "x.npy",
         ),
         (gzip(&plain()), "x.npy.gz"),
+        (gzip(&npz(&[("x.npy", &plain())])), "x.npz.gz"),
+        (
+            gzip(&npz(&[("w.npy", b"?"), ("x.npy", &plain())])),
+            "x.npz.gz:x",
+        ),
         (npz(&[("arr_0.npy", &plain())]), "x.npz"),
         (
             npz(&[("other.npy", b"?"), ("a:b.npy", &plain())]),
@@ -208,6 +213,120 @@ fn shapes_that_disagree_are_refused_with_both_numbers() {
         dataset(&y, &npy_f64("(1, 5)", &[1.0; 5]), None),
         &["5 features", "have 2"],
     );
+}
+
+#[test]
+fn training_and_test_points_must_flatten_in_the_same_order() {
+    let with_test = |shape| {
+        let folder = Folder::new();
+        folder.write("x.npy", npy_f64("(1, 3, 4, 4)", &[1.0; 48]));
+        folder.write("z.npy", npy_f64(shape, &[1.0; 48]));
+        folder.write("y.npy", npy_f64("(1,)", &[1.0]));
+        let files = Files::Arrays {
+            train: folder.pair("x.npy", "y.npy"),
+            test: Some(folder.pair("z.npy", "y.npy")),
+        };
+        open(
+            Origin::Files {
+                files,
+                classes: None,
+                shuffle: false,
+            },
+            None,
+            &[],
+        )
+    };
+    for shape in ["(1, 48)", "(1, 3, 16)", "(1, 1, 3, 4, 4, 1)"] {
+        assert_eq!(with_test(shape).unwrap().d(), 48);
+    }
+    for shape in ["(1, 4, 4, 3)", "(1, 16, 3)", "(1, 6, 8)"] {
+        refused(with_test(shape), &["z.npy", shape, "(1, 3, 4, 4)"]);
+    }
+}
+
+#[test]
+fn arrays_in_memory_are_treated_as_those_in_files() {
+    let entries: Vec<f64> = (0..30).map(|i| f64::from(i).sin()).collect();
+    let labels: Vec<f64> = (0..10).map(|i| f64::from(i % 3)).collect();
+    let memory = |entries: &[f64], labels: &[f64]| MemoryPair {
+        x: faer::Mat::from_fn(3, 10, |i, j| entries[3 * j + i]).into(),
+        y: labels.into(),
+    };
+    let source = |files| {
+        let classes = Some([2.0, 0.0].map(Class::Number));
+        open(
+            Origin::Files {
+                files,
+                classes,
+                shuffle: true,
+            },
+            None,
+            &[],
+        )
+    };
+    let folder = Folder::new();
+    folder.write("x.npy", npy_f64("(10, 3)", &entries));
+    folder.write("y.npy", npy_f64("(10,)", &labels));
+    let (held, stored) = (memory(&entries, &labels), folder.pair("x.npy", "y.npy"));
+    for has_test in [false, true] {
+        let test = has_test.then(|| held.clone());
+        let found = source(Files::Memory {
+            train: held.clone(),
+            test,
+        })
+        .unwrap();
+        let test = has_test.then(|| stored.clone());
+        let expected = source(Files::Arrays {
+            train: stored.clone(),
+            test,
+        })
+        .unwrap();
+        assert_eq!(everything(&found), everything(&expected));
+        assert_eq!(found.fingerprint(), expected.fingerprint());
+        assert!(found.warnings()[0].contains("3 of the 10 rows of train_x"));
+    }
+    let with_test = |test| {
+        source(Files::Memory {
+            train: held.clone(),
+            test: Some(test),
+        })
+    };
+    let mut faulty = entries.clone();
+    faulty[5] = f64::NAN;
+    refused(
+        with_test(memory(&faulty, &labels)),
+        &["test_x: row 2, column 3"],
+    );
+    refused(
+        with_test(memory(&entries, &faulty[..10])),
+        &["test_y: row 6"],
+    );
+    refused(
+        with_test(memory(&entries, &labels[..4])),
+        &["10 rows", "test_y has 4 labels"],
+    );
+    refused(
+        with_test(memory(&entries, &[])),
+        &["test_y: holds no numbers"],
+    );
+}
+
+#[test]
+fn an_archive_cut_anywhere_is_not_whole() {
+    let folder = Folder::new();
+    let path = saved(&folder);
+    assert!(npz_is_whole(&path));
+    let bytes = std::fs::read(path).unwrap();
+    for length in 0..bytes.len() {
+        assert!(
+            !npz_is_whole(&folder.write("cut.npz", &bytes[..length])),
+            "{length}"
+        );
+    }
+    assert!(!npz_is_whole(
+        &folder.write("zeros.npz", vec![0; bytes.len()])
+    ));
+    assert!(!npz_is_whole(&folder.path().join("absent.npz")));
 }
 
 fn saved(folder: &Folder) -> std::path::PathBuf {

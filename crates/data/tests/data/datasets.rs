@@ -9,10 +9,10 @@ use crate::support::*;
 fn numbered(count: i32, shuffle: bool, seed: u64) -> Result<Source, Error> {
     let folder = Folder::new();
     let text: String = (0..count).map(|i| format!("{i},{}\n", -i)).collect();
-    let files = Files::Csv {
+    let files = Files::Table {
         train: folder.write("rows.csv", format!("a,y\n{text}")),
         test: None,
-        label: name("y"),
+        options: TableOptions::with_label(name("y")),
     };
     let spec = Spec {
         origin: Origin::Files {

@@ -64,13 +64,42 @@ fn arrays() -> impl Strategy<Value = Vec<u8>> {
 
 fn tables() -> impl Strategy<Value = Vec<u8>> {
     const PIECES: &[&str] = &[
-        "\n", "\n", "\n", "\r", ",", ",", ",", ";", "\t", " ", "\"", "#", "y", "y", "é", "0", "1",
-        "2", "1.5", "1,234", "-", "%", "NaN", "\u{feff}",
+        "\n",
+        "\n",
+        "\n",
+        "\r",
+        ",",
+        ",",
+        ",",
+        ";",
+        "\t",
+        " ",
+        "\"",
+        "#",
+        "y",
+        "y",
+        "é",
+        "0",
+        "1",
+        "2",
+        "1.5",
+        "1,234",
+        "-",
+        "%",
+        "NaN",
+        "\u{feff}",
+        " 1:",
+        "@attribute y ",
+        "@data\n",
+        "{",
+        "}",
     ];
     let soup = prop::collection::vec(select(PIECES), 0..40)
         .prop_map(|pieces| pieces.concat().into_bytes());
     let good = b"Title\n,a,b,y\n0,1.5,2,cat\n1,3,4,dog\n".to_vec();
-    prop_oneof![4 => soup, 2 => damaged(vec![gzip(&good), good]), 1 => any::<Vec<u8>>()]
+    let arff = b"@attribute a real\n@attribute y {p,'q'}\n@data\n1,p\n{0 2,1 q}\n".to_vec();
+    let libsvm = b"1 qid:1 1:0.5 3:2\n-1 2:1 # note\n".to_vec();
+    prop_oneof![4 => soup, 4 => damaged(vec![gzip(&good), good, arff, libsvm]), 1 => any::<Vec<u8>>()]
 }
 
 fn cases(cases: u32) -> Config {

@@ -7,6 +7,8 @@ mod hostile;
 mod images;
 mod preprocess;
 mod samplers;
+mod sparse_tables;
 mod support;
+mod table_keys;
 mod tables;
 mod teachers;

@@ -60,10 +60,10 @@ fn the_fit_uses_all_training_rows_and_no_test_row() {
     let train = folder.write("train.csv", "a,y\n1,1\n2,1\n6,1\n");
     let test = Some(folder.write("test.csv", "a,y\n100,1\n"));
     let origin = Origin::Files {
-        files: Files::Csv {
+        files: Files::Table {
             train,
             test,
-            label: name("y"),
+            options: TableOptions::with_label(name("y")),
         },
         classes: None,
         shuffle: false,

@@ -111,10 +111,10 @@ impl Folder {
         classes: Option<[Class; 2]>,
     ) -> Origin {
         let train = self.write("rows.csv", bytes);
-        let files = Files::Csv {
+        let files = Files::Table {
             test: Some(train.clone()),
             train,
-            label,
+            options: TableOptions::with_label(label),
         };
         Origin::Files {
             files,
@@ -136,6 +136,29 @@ impl Folder {
             &[],
         )
     }
+}
+
+/// Opens a training table and a test table.
+pub fn tables(
+    train: impl AsRef<[u8]>,
+    test: impl AsRef<[u8]>,
+    options: TableOptions,
+) -> Result<Source, Error> {
+    let folder = Folder::new();
+    let files = Files::Table {
+        train: folder.write("train.txt", train),
+        test: Some(folder.write("test.txt", test)),
+        options,
+    };
+    open(
+        Origin::Files {
+            files,
+            classes: None,
+            shuffle: false,
+        },
+        None,
+        &[],
+    )
 }
 
 pub fn name(name: &str) -> Column {

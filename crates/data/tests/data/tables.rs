@@ -299,10 +299,10 @@ fn what_is_ambiguous_is_refused_with_its_cause() {
 fn test_columns_are_matched_by_name() {
     let with_test = |text| {
         let folder = Folder::new();
-        let files = Files::Csv {
+        let files = Files::Table {
             train: folder.write("train.csv", CLEAN),
             test: Some(folder.write("test.csv", text)),
-            label: name("y"),
+            options: TableOptions::with_label(name("y")),
         };
         open(
             Origin::Files {

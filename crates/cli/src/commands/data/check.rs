@@ -41,7 +41,8 @@ pub fn run(args: Args, context: &Context) -> Result {
     super::ensure(&store, spec, false)?;
     for (index, source) in experiment.sources(&store).enumerate() {
         let source = source.map_err(Error::input)?;
-        source.note().into_iter().for_each(output::warn);
+        source.notes().iter().for_each(output::note);
+        source.warnings().iter().for_each(output::warn);
         let report = check(&source).map_err(Error::input)?;
         let parts = [
             heading(&source, &report, &spec.preprocess),

@@ -1,11 +1,7 @@
 //! The spellings of numbers.
 
-/// The decimal mark. The other of the two may separate thousands.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Mark {
-    Point,
-    Comma,
-}
+use crate::file_spec::DecimalMark as Mark;
+use crate::spec::Class;
 
 const MISSING: [&str; 10] = [
     "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "?", "-", ".",
@@ -26,10 +22,14 @@ fn is_among(cell: &str, words: &[&str]) -> bool {
     words.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
+/// Drops the padding, visible or not.
+pub(super) fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a'))
+}
+
 /// Drops the padding, and the quotes that padding hid from the CSV reader.
 pub(super) fn clean(cell: &str) -> &str {
-    let cell = cell
-        .trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a'));
+    let cell = trim(cell);
     cell.strip_prefix('"')
         .and_then(|rest| rest.strip_suffix('"'))
         .map_or(cell, str::trim)
@@ -51,11 +51,27 @@ pub(super) fn number(cell: &str, mark: Mark) -> Option<f64> {
     value.is_finite().then_some(value)
 }
 
-/// Whether the cell is a number with either mark.
+/// The cell as a number, with whichever mark makes it one.
+pub(super) fn any_number(cell: &str) -> Option<f64> {
+    number(cell, Mark::Point).or_else(|| number(cell, Mark::Comma))
+}
+
 pub(super) fn is_number(cell: &str) -> bool {
-    number(cell, Mark::Point)
-        .or_else(|| number(cell, Mark::Comma))
-        .is_some()
+    any_number(cell).is_some()
+}
+
+/// A number that is not written as a whole one.
+pub(super) fn is_measurement(cell: &str) -> bool {
+    cell.contains(['.', ',']) && is_number(cell)
+}
+
+/// Text that can name a class.
+pub(super) fn is_word(cell: &str) -> bool {
+    !(cell.is_empty() || is_missing(cell) || is_number(cell) || cell.contains(['\n', '\r']))
+}
+
+pub(super) fn label(cell: &str, mark: Mark) -> Class {
+    number(cell, mark).map_or_else(|| Class::Text(cell.to_owned()), Class::Number)
 }
 
 /// Whether the cell stands in for a number that is missing or not finite.

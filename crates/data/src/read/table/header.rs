@@ -3,239 +3,242 @@
 //! A line is passed over only if it cannot be a damaged row of data: anything doubtful is left to
 //! be read as data, and refused there with its row and column.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
-use super::cell::{self, Mark};
-use super::records::Records;
-use crate::read::{Problem, quoted, unknown};
-use crate::spec::Column;
+use itertools::Itertools;
 
-/// One of the opening lines, without its trailing empty cells.
-pub(super) struct Line {
-    pub number: usize,
-    pub cells: Vec<String>,
-    is_comment: bool,
-    numbers: usize,
-}
-
-impl Line {
-    fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-
-    fn is_words(&self) -> bool {
-        self.numbers == 0 && !self.cells.iter().any(|cell| cell::is_missing(cell))
-    }
-}
+use super::cell;
+use super::layout::same_name;
+use super::numbered::{self, Verdict};
+use super::records::Line;
+use crate::file_spec::{Column, TableOptions};
+use crate::read::{Problem, unknown};
 
 /// The top of a table.
 pub(super) struct Top {
+    /// With a cell for every column.
     pub header: Option<Line>,
     /// The first rows of data: at least one.
     pub rows: Vec<Line>,
     /// The number of columns that most rows have.
     pub width: usize,
-    /// Whether the first column could be the names of the rows.
-    pub has_row_names: bool,
 }
 
-pub(super) fn find(opening: &str, delimiter: u8, label: &Column) -> Result<Top, Problem> {
-    let mut lines = opening_lines(opening, delimiter);
-    let numeric = || {
-        lines
-            .iter()
-            .filter(|line| line.numbers > 0 && !line.is_comment)
+pub(super) fn find(
+    lines: Vec<Line>,
+    delimiter: u8,
+    options: &TableOptions,
+) -> Result<Top, Problem> {
+    let opening = Opening::new(lines, delimiter)?;
+    let header = match (options.header, &options.label) {
+        (Some(false), _) => None,
+        (_, Some(Column::Name(name))) => opening.naming(name)?,
+        (Some(true), _) => Some(opening.promised()),
+        (None, _) => opening.evident()?,
     };
-    let Some(width) = commonest(numeric().map(|line| line.cells.len())) else {
-        return Err(
-            "has no rows of numbers; save one point a row, with commas between the cells".into(),
-        );
-    };
-    let usual = commonest(numeric().map(|line| line.numbers)).unwrap_or(1);
-    let first = lines
-        .iter()
-        .position(|line| line.numbers >= usual && !line.is_comment)
-        .unwrap_or(0);
+    opening.split(header)
+}
 
-    // R's write.table gives its column of row names no cell in the header.
-    let has_row_names = are_row_names(
-        lines[first..]
-            .iter()
-            .filter(|line| !line.is_comment)
-            .map(|line| line.cells[0].as_str()),
-    );
-    let fits = |line: &Line| {
-        let length = line.cells.len();
-        (length >= width || (length + 1 == width && has_row_names))
+struct Opening {
+    lines: Vec<Line>,
+    /// The first line with as many numbers as most have.
+    first: usize,
+    width: usize,
+    is_spaced: bool,
+    /// Whether the first column could be the names of the rows: words or whole numbers that differ.
+    has_row_names: bool,
+}
+
+impl Opening {
+    fn new(lines: Vec<Line>, delimiter: u8) -> Result<Self, Problem> {
+        let numeric = || {
+            lines
+                .iter()
+                .filter(|line| line.numbers > 0 && !line.is_comment)
+        };
+        let Some(width) = commonest(numeric().map(|line| line.cells.len())) else {
+            return Err(
+                "has no rows of numbers; save one point a row, with commas between the \
+                        cells, or set `delimiter`"
+                    .into(),
+            );
+        };
+        let usual = commonest(numeric().map(|line| line.numbers)).unwrap_or(1);
+        let is_row = |line: &Line| line.numbers >= usual && !line.is_comment;
+        let first = lines.iter().position(is_row).unwrap_or(0);
+        let mut seen = HashSet::new();
+        let has_row_names = first_cells(&lines[first..])
+            .all(|cell| !cell::is_measurement(cell) && seen.insert(cell));
+        Ok(Self {
+            lines,
+            first,
+            width,
+            is_spaced: delimiter == b' ',
+            has_row_names,
+        })
+    }
+
+    /// Whether a line has a header's length. R's write.table gives its row names no cell there.
+    fn fits(&self, line: &Line) -> bool {
+        line.cells.len() + usize::from(self.has_row_names) >= self.width
             && line.filled() >= 2
-            && 2 * line.filled() >= lines[first].filled()
-    };
-    // Split at its spaces, a title is often longer than a row. Otherwise that is a header whose last
-    // column has no values.
-    let is_sentence = |line: &Line| delimiter == b' ' && line.cells.len() > width;
-    let worded = lines[..first]
-        .iter()
-        .rposition(|line| line.is_words() && fits(line) && !is_sentence(line));
-    let header = match label {
-        Column::Name(name) => {
-            // Names may be numbers, which make a header look like the first row.
-            let names = |line: &Line| line.cells.iter().any(|cell| same_name(cell, name));
-            let candidates = &lines[..=first];
-            let fitting = candidates.iter().rposition(|line| {
-                names(line) && fits(line) && (worded.is_none() || line.numbers < usual)
-            });
-            match fitting.or_else(|| lines[..first].iter().rposition(names)) {
-                Some(at) => Some(at),
-                None => return Err(unnamed(name, worded.map(|at| &lines[at]))),
+            && 2 * line.filled() >= self.lines[self.first].filled()
+    }
+
+    /// The last line of words above the rows that could name their columns.
+    fn worded(&self) -> Option<usize> {
+        self.lines[..self.first].iter().rposition(|line| {
+            // Split at its spaces, a title is often longer than a row. Otherwise that is a header
+            // whose last column has no values.
+            let is_prose = match line.is_comment {
+                true => line.cells.len() != self.width,
+                false => self.is_spaced && line.cells.len() > self.width,
+            };
+            line.is_words() && self.fits(line) && !is_prose
+        })
+    }
+
+    /// The line at the top of the rows, if any, that has numbers and yet may be a header.
+    fn numbered(&self) -> Option<(usize, Verdict)> {
+        (self.first.saturating_sub(1)..=self.first)
+            .map(|at| (at, numbered::judge(&self.lines[at], &self.lines[at + 1..])))
+            .find(|&(_, verdict)| verdict != Verdict::Data)
+    }
+
+    /// The line that has the label's name. Names may be numbers, so it may look like a row.
+    fn naming(&self, name: &str) -> Result<Option<usize>, Problem> {
+        let has_name = |line: &Line| line.cells.iter().any(|cell| same_name(cell, name));
+        let worded = self.worded();
+        let end = self.first + usize::from(worded.is_none());
+        let fitting = self.lines[..end]
+            .iter()
+            .rposition(|line| has_name(line) && self.fits(line));
+        let found = fitting.or_else(|| self.lines[..self.first].iter().rposition(has_name));
+        match (found, worded.map(|at| &self.lines[at])) {
+            (None, Some(Line { number, cells, .. })) => Err(format!(
+                "the header in row {number} {}",
+                unknown("column", name, cells)
+            )),
+            _ => Ok(found),
+        }
+    }
+
+    /// The header, where the config says that there is one.
+    fn promised(&self) -> usize {
+        let is_text = |&at: &usize| !self.lines[at].is_comment;
+        let above = || (0..self.first).filter(is_text);
+        (self.worded().filter(is_text))
+            .or_else(|| above().find(|&at| self.fits(&self.lines[at])))
+            .or_else(|| self.numbered().map(|(at, _)| at))
+            .or_else(|| self.worded())
+            .or_else(|| above().next_back())
+            .unwrap_or(self.first)
+    }
+
+    /// The header, where the file alone must tell.
+    fn evident(&self) -> Result<Option<usize>, Problem> {
+        let worded = self.worded();
+        if let Some(line) = worded
+            .map(|at| &self.lines[at])
+            .filter(|line| !line.is_comment)
+        {
+            if line.cells.len() < self.width && !self.has_evident_row_names() {
+                return Err(format!(
+                    "row {} has one cell fewer than the rows, so it may be a title, or a header \
+                     above a column of row names; set `header = false` if it is a title, or \
+                     `header = true` to leave the first column out",
+                    line.number
+                ));
+            }
+            return Ok(worded);
+        }
+        match (self.numbered(), worded) {
+            (None, _) => Ok(worded),
+            (Some((at, Verdict::Header)), None) => Ok(Some(at)),
+            (Some((at, _)), _) => Err(format!(
+                "row {} may be a row of data, or numbers that name the columns, as in a header that \
+                 pandas wrote; set `header = true` if it is a header, or `header = false` if it is data",
+                self.lines[at].number
+            )),
+        }
+    }
+
+    /// Row names that are words, are in quotes or count the rows are no feature.
+    fn has_evident_row_names(&self) -> bool {
+        let rows = &self.lines[self.first..];
+        let counts_from = |start: usize| {
+            first_cells(rows)
+                .zip(start..)
+                .all(|(cell, i)| cell == i.to_string())
+        };
+        let Line {
+            quoted_cells,
+            numbers,
+            cells,
+            ..
+        } = &rows[0];
+        let is_quoted = *quoted_cells < cells.len() && quoted_cells + numbers > cells.len();
+        is_quoted || counts_from(0) || counts_from(1) || !first_cells(rows).any(cell::is_number)
+    }
+
+    fn split(mut self, header: Option<usize>) -> Result<Top, Problem> {
+        let (above, row) = (&self.lines[..self.first], &self.lines[self.first]);
+        let titles = above.iter().take_while(|line| is_title(line, row)).count();
+        let start = header.map_or(titles, |at| at + 1);
+        let rows: Vec<Line> = self
+            .lines
+            .drain(start..)
+            .filter(|line| !line.is_comment)
+            .collect();
+        if rows.is_empty() {
+            return Err("has a header but no rows".into());
+        }
+        let mut header = header.and_then(|_| self.lines.pop());
+        if let Some(Line { cells, number, .. }) = &mut header {
+            if cells.len() + 1 == self.width && self.has_row_names {
+                cells.insert(0, String::new());
+            } else if cells.len() < self.width {
+                return Err(format!(
+                    "the header in row {number} has {} names, but the rows have {} cells; name every \
+                     column, or pass over a title with `skip_rows`",
+                    cells.len(),
+                    self.width
+                ));
             }
         }
-        Column::Index(_) if worded.is_some() => worded,
-        Column::Index(_) => numbered_header(&lines[..], first)?,
-    };
-    let start = match header {
-        Some(at) => at + 1,
-        None => lines[..first]
-            .iter()
-            .take_while(|line| is_title(line, &lines[first]))
-            .count(),
-    };
-    let rows: Vec<Line> = lines
-        .drain(start..)
-        .filter(|line| !line.is_comment)
-        .collect();
-    if rows.is_empty() {
-        return Err("has a header but no rows".into());
+        Ok(Top {
+            header,
+            rows,
+            width: self.width,
+        })
     }
-    Ok(Top {
-        header: header.and_then(|_| lines.pop()),
-        rows,
-        width,
-        has_row_names,
-    })
 }
 
-fn opening_lines(opening: &str, delimiter: u8) -> Vec<Line> {
-    let (mut records, mut lines) = (Records::new(opening, delimiter), Vec::new());
-    while lines.len() < 256 && records.advance() {
-        let length = records
-            .cells()
-            .enumerate()
-            .filter(|(_, cell)| !cell.is_empty())
-            .last()
-            .map_or(0, |(at, _)| at + 1);
-        let mut cells: Vec<String> = records.cells().take(length).map(str::to_owned).collect();
-        let is_comment = records.is_comment();
-        // numpy.savetxt writes its header as a comment.
-        if is_comment && cells[0] == "#" && delimiter == b' ' && length > 1 {
-            cells.remove(0);
-        } else if is_comment {
-            cells[0] = cells[0].trim_start_matches('#').trim_start().to_owned();
-        }
-        let numbers = cells.iter().filter(|cell| cell::is_number(cell)).count();
-        lines.push(Line {
-            number: records.line,
-            cells,
-            is_comment,
-            numbers,
-        });
-    }
+fn first_cells(lines: &[Line]) -> impl Iterator<Item = &str> {
     lines
+        .iter()
+        .filter(|line| !line.is_comment)
+        .map(|line| line.cells[0].as_str())
 }
 
 /// The commonest value; of equally common ones, the largest.
 fn commonest(values: impl Iterator<Item = usize>) -> Option<usize> {
-    let mut counts = BTreeMap::new();
-    values.for_each(|value| *counts.entry(value).or_insert(0) += 1);
-    counts
-        .into_iter()
-        .max_by_key(|&(_, count)| count)
-        .map(|(value, _)| value)
-}
-
-pub(super) fn same_name(a: &str, b: &str) -> bool {
-    a.to_lowercase() == b.trim().to_lowercase()
-}
-
-/// Row names differ from each other, and are words or whole numbers.
-fn are_row_names<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
-    let mut seen = HashSet::new();
-    cells.all(|cell| !is_measurement(cell) && seen.insert(cell))
-}
-
-/// A number that is not written as a whole one.
-pub(super) fn is_measurement(cell: &str) -> bool {
-    cell.contains(['.', ',']) && cell::is_number(cell)
+    values
+        .sorted()
+        .dedup_with_count()
+        .max()
+        .map(|(_, value)| value)
 }
 
 fn is_title(line: &Line, row: &Line) -> bool {
     let starts_with_word = |line: &Line| {
-        !cell::is_number(&line.cells[0])
-            && !cell::is_missing(&line.cells[0])
-            && !line.cells[0].is_empty()
+        let first = &line.cells[0];
+        !(first.is_empty() || cell::is_number(first) || cell::is_missing(first))
     };
     let is_prose = starts_with_word(line)
         && !starts_with_word(row)
         && 2 * line.numbers <= line.filled()
-        && !line.cells.iter().any(|cell| is_measurement(cell))
+        && !line.cells.iter().any(|cell| cell::is_measurement(cell))
         && line.cells.len() != row.cells.len();
     line.is_comment || line.is_words() || is_prose
-}
-
-/// pandas calls unnamed columns 0, 1, 2…, perhaps after an index and beside one named column.
-fn numbered_header(lines: &[Line], first: usize) -> Result<Option<usize>, Problem> {
-    let counts = |line: &Line| {
-        let numbers = line.cells.iter().filter(|cell| cell::is_number(cell));
-        line.numbers >= 2
-            && line.numbers + 2 >= line.cells.len()
-            && numbers
-                .zip(0_usize..)
-                .all(|(cell, i)| *cell == i.to_string())
-    };
-    let Some(at) = (first.saturating_sub(1)..=first).find(|&at| counts(&lines[at])) else {
-        return Ok(None);
-    };
-    let (line, rows) = (&lines[at], &lines[at + 1..]);
-    let is_unlike_rows = |(column, cell): (usize, &String)| {
-        let mut below = rows.iter().filter_map(|row| row.cells.get(column));
-        match cell::number(cell, Mark::Point) {
-            // A writer that spells every other number with a mark would have spelt this one so.
-            Some(_) => 2 * below.filter(|cell| is_measurement(cell)).count() > rows.len(),
-            None => below.all(|other| other != cell),
-        }
-    };
-    let is_evident = line.cells[0].is_empty()
-        || line
-            .cells
-            .iter()
-            .enumerate()
-            .filter(|&pair| is_unlike_rows(pair))
-            .count()
-            >= 2
-        || line.cells.iter().enumerate().any(|pair| {
-            !cell::is_number(pair.1) && rows.iter().all(|row| row.numbers > line.numbers)
-        });
-    match (is_evident, line.numbers) {
-        (true, _) => Ok(Some(at)),
-        (false, 2) => Ok(None),
-        (false, _) => Err(format!(
-            "row {} counts 0, 1, 2…, so it may be a header that pandas wrote or a row of data; if it \
-             is a header, give `label` as a name in quotes, and if not, add a header above it",
-            line.number
-        )),
-    }
-}
-
-fn unnamed(name: &str, header: Option<&Line>) -> Problem {
-    match header {
-        Some(header) => format!(
-            "the header in row {} {}",
-            header.number,
-            unknown("column", name, &header.cells)
-        ),
-        None => format!(
-            "has no header with a column {}; give `label` as an index, such as 0 for the first column \
-             or -1 for the last",
-            quoted(name)
-        ),
-    }
 }

@@ -1,13 +1,13 @@
 //! What each column of a table is for.
 
-use super::header::{self, Top};
-use crate::read::{Problem, quoted};
-use crate::spec::Column;
+use crate::file_spec::Column;
+use crate::read::{Problem, quoted, unknown};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Role {
     Feature,
     Label,
+    Dropped,
     /// pandas' index or R's row names.
     RowName,
     /// A spreadsheet's margin, with neither a name nor values.
@@ -18,102 +18,85 @@ pub(super) struct Layout {
     pub roles: Vec<Role>,
     /// One a column, if there is a header.
     pub names: Option<Vec<String>>,
-    /// The line at which the data starts.
-    pub start: usize,
 }
 
 impl Layout {
-    pub fn new(top: Top, label: &Column) -> Result<Self, Problem> {
-        let Top {
-            header,
-            rows,
-            width,
-            has_row_names,
-        } = top;
-        let names = header.map(|mut header| match header.cells.len() {
-            length if length >= width => Ok(header.cells),
-            length if length + 1 == width && has_row_names => {
-                header.cells.insert(0, String::new());
-                Ok(header.cells)
+    /// Takes the label and the dropped columns from among those that `roles` calls features.
+    pub fn new(
+        roles: Vec<Role>,
+        names: Option<Vec<String>>,
+        label: &Column,
+        drop: &[Column],
+    ) -> Result<Self, Problem> {
+        let mut layout = Self { roles, names };
+        let counted: Vec<usize> = layout.columns(Role::Feature).collect();
+        let label = layout.find(label, "label", &counted)?;
+        let has_row_names = layout.roles.contains(&Role::RowName);
+        for column in drop {
+            if has_row_names && matches!(column, Column::Index(0..)) {
+                return Err(
+                    "starts with row names, which are left out already, so an index in `drop` \
+                            may or may not count them; give `drop` names instead"
+                        .into(),
+                );
             }
-            length => Err(format!(
-                "the header in row {} has {length} names, but the rows have {width} cells; name every column",
-                header.number
-            )),
-        });
-        let names = names.transpose()?;
-        let mut roles = Vec::new();
-        let mut is_leading = true;
-        for column in 0..names.as_ref().map_or(width, Vec::len) {
-            let name = names.as_ref().map(|names| names[column].as_str());
-            let mut cells = rows
-                .iter()
-                .filter_map(|row| row.cells.get(column))
-                .filter(|cell| !cell.is_empty())
-                .peekable();
-            let is_unnamed =
-                name.is_some_and(|name| name.is_empty() || name.starts_with("Unnamed: "));
-            roles.push(if is_unnamed && cells.peek().is_none() {
-                Role::Blank
-            } else if !(is_unnamed && is_leading) {
-                is_leading = false;
-                Role::Feature
-            } else if cells.any(|cell| header::is_measurement(cell)) {
+            let column = layout.find(column, "drop", &counted)?;
+            if column == label {
                 return Err(format!(
-                    "the header lacks a name for column {}, which holds fractions, so it may be an index \
-                     or a feature; name every column, or remove that one",
-                    column + 1
+                    "{} is both the `label` and in `drop`",
+                    layout.column(label)
                 ));
-            } else {
-                Role::RowName
-            });
+            }
+            layout.roles[column] = Role::Dropped;
         }
-        let mut layout = Self {
-            roles,
-            names,
-            start: rows[0].number,
-        };
-        let label = layout.find(label)?;
         layout.roles[label] = Role::Label;
-        if layout.features().next().is_none() {
-            return Err("has no column besides the label; separate cells with commas, semicolons, tabs or spaces".into());
+        if !layout.roles.contains(&Role::Feature) {
+            let advice = match drop {
+                [] => "separate cells with commas, semicolons, tabs or spaces, or set `delimiter`",
+                _ => "`drop` leaves no feature",
+            };
+            return Err(format!("has no column besides the label; {advice}"));
         }
         Ok(layout)
     }
 
-    pub fn features(&self) -> impl Iterator<Item = usize> {
-        (0..self.roles.len()).filter(|&column| self.roles[column] == Role::Feature)
+    pub fn columns(&self, role: Role) -> impl Iterator<Item = usize> {
+        (0..self.roles.len()).filter(move |&column| self.roles[column] == role)
     }
 
-    fn find(&self, label: &Column) -> Result<usize, Problem> {
-        match label {
-            Column::Index(index) => {
-                let columns: Vec<usize> = self.features().collect();
-                let count = columns.len() as i64;
-                let position = usize::try_from(if *index < 0 { index + count } else { *index });
-                position.ok().and_then(|at| columns.get(at).copied()).ok_or_else(|| format!(
-                    "has {count} columns, so `label = {index}` is beyond them; the first is 0 and the last is -1"
+    /// The column that `key` asks for. An index is into `counted`.
+    fn find(&self, wanted: &Column, key: &str, counted: &[usize]) -> Result<usize, Problem> {
+        match (wanted, &self.names) {
+            (&Column::Index(index), _) => {
+                let count = counted.len() as i64;
+                let position = usize::try_from(if index < 0 { index + count } else { index });
+                position.ok().and_then(|at| counted.get(at).copied()).ok_or_else(|| format!(
+                    "has {count} columns, so `{key} = {index}` is beyond them; the first is 0 and the last is -1"
                 ))
             }
-            Column::Name(name) => {
-                let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
-                    let names = self.names.iter().flatten().enumerate();
-                    names
-                        .filter(|(_, other)| same(other))
-                        .map(|(column, _)| column)
-                        .collect()
+            (Column::Name(name), None) => Err(format!(
+                "has no header with a column {}; give `{key}` as an index, such as 0 for the first \
+                 column or -1 for the last",
+                quoted(name)
+            )),
+            (Column::Name(name), Some(names)) => {
+                let is_exact = names.contains(name);
+                let matches = |&at: &usize| {
+                    if is_exact {
+                        names[at] == *name
+                    } else {
+                        same_name(&names[at], name)
+                    }
                 };
-                let exact = matching(&|other| other == name);
-                let columns = if exact.is_empty() {
-                    matching(&|other| header::same_name(other, name))
-                } else {
-                    exact
-                };
-                match columns[..] {
+                match (0..names.len()).filter(matches).collect::<Vec<_>>()[..] {
                     [column] => Ok(column),
-                    _ => Err(format!(
-                        "has {} columns called {}; give `label` as an index",
-                        columns.len(),
+                    [] => Err(format!(
+                        "{}; correct `{key}`",
+                        unknown("column", name, names)
+                    )),
+                    ref several => Err(format!(
+                        "has {} columns called {}; give `{key}` as an index",
+                        several.len(),
                         quoted(name)
                     )),
                 }
@@ -121,14 +104,28 @@ impl Layout {
         }
     }
 
-    /// Names a cell, counting from 1 as an editor does.
-    pub fn place(&self, line: usize, column: usize) -> String {
-        let name = self
-            .names
-            .as_ref()
-            .map(|names| &names[column])
-            .filter(|name| !name.is_empty());
-        let name = name.map_or(String::new(), |name| format!(" ({})", quoted(name)));
-        format!("row {line}, column {}{name}", column + 1)
+    pub fn name(&self, column: usize) -> Option<&str> {
+        let name = &self.names.as_ref()?[column];
+        (!name.is_empty()).then_some(name)
     }
+
+    /// Names a column, counting from 1 as an editor does.
+    pub fn column(&self, column: usize) -> String {
+        match self.name(column) {
+            Some(name) => format!("column {} ({})", column + 1, quoted(name)),
+            None => format!("column {}", column + 1),
+        }
+    }
+
+    /// The line of a config that leaves a column out.
+    pub fn drop_key(&self, column: usize) -> String {
+        match self.name(column) {
+            Some(name) => format!("`drop = [{name:?}]`"),
+            None => format!("`drop = [{column}]`"),
+        }
+    }
+}
+
+pub(super) fn same_name(a: &str, b: &str) -> bool {
+    a.to_lowercase() == b.trim().to_lowercase()
 }

@@ -1,15 +1,72 @@
-//! Splitting text into cells, and finding the delimiter that does so.
+//! Splitting text into lines and cells.
 
 use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::cell;
+use crate::read::Problem;
 
-/// In order of preference. A space stands for any run of spaces.
-const DELIMITERS: [u8; 5] = *b"\t;,| ";
+/// A part of a file that starts at a line.
+#[derive(Clone, Copy)]
+pub(super) struct Text<'a> {
+    pub content: &'a str,
+    /// The lines of the file before it.
+    pub skipped: usize,
+}
 
-/// The lines of a text that are not blank, one at a time.
+impl<'a> Text<'a> {
+    /// All but the first `skipped` lines.
+    pub fn after(whole: &'a str, skipped: usize) -> Result<Self, Problem> {
+        let start: usize = split_lines(whole).take(skipped).map(str::len).sum();
+        let content = &whole[start..];
+        if skipped > 0 && content.trim().is_empty() {
+            return Err(format!(
+                "has nothing after the {skipped} lines that `skip_rows` passes over"
+            ));
+        }
+        Ok(Self { content, skipped })
+    }
+
+    /// The first lines: enough to tell the table's form.
+    pub fn opening(self) -> Self {
+        let mut end = 0;
+        for (count, line) in split_lines(self.content).enumerate() {
+            if count >= 64 && end >= 1 << 16 {
+                break;
+            }
+            end += line.len();
+        }
+        Self {
+            content: &self.content[..end],
+            ..self
+        }
+    }
+
+    /// The lines that are not blank, trimmed, each with its number from 1.
+    pub fn lines(self) -> impl Iterator<Item = (usize, &'a str)> {
+        let lines = split_lines(self.content).map(cell::trim);
+        (self.skipped + 1..)
+            .zip(lines)
+            .filter(|(_, line)| !line.is_empty())
+    }
+}
+
+/// Each line with its end, which is LF, CR LF or a bare CR.
+fn split_lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = match text.bytes().position(|byte| matches!(byte, b'\n' | b'\r')) {
+            Some(at) if text[at..].starts_with("\r\n") => at + 2,
+            Some(at) => at + 1,
+            None => text.len(),
+        };
+        let (line, rest) = text.split_at(end);
+        text = rest;
+        (end > 0).then_some(line)
+    })
+}
+
+/// The records of delimited text that are not blank, one at a time.
 pub(super) struct Records<'a> {
-    text: &'a [u8],
+    text: &'a str,
     reader: Reader<&'a [u8]>,
     record: StringRecord,
     spaced: bool,
@@ -20,52 +77,49 @@ pub(super) struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    pub fn new(text: &'a str, delimiter: u8) -> Self {
-        let text = text.as_bytes();
+    /// A space as the `delimiter` stands for any run of spaces.
+    pub fn new(text: Text<'a>, delimiter: u8) -> Self {
         let reader = ReaderBuilder::new()
             .delimiter(delimiter)
             .has_headers(false)
             .flexible(true)
-            .from_reader(text);
+            .from_reader(text.content.as_bytes());
         Self {
-            text,
+            text: text.content,
             reader,
             record: StringRecord::new(),
             spaced: delimiter == b' ',
             offset: 0,
-            line: 1,
+            line: text.skipped + 1,
         }
     }
 
     /// Moves to the next record, if there is one.
     pub fn advance(&mut self) -> bool {
         loop {
-            let after = self.reader.position().byte() as usize;
+            let rest = &self.text[self.end()..];
             // Valid text in memory, with any number of fields, leaves the reader no way to fail.
-            if !self
-                .reader
-                .read_record(&mut self.record)
-                .expect("text splits into records")
-            {
+            let read = self.reader.read_record(&mut self.record);
+            if !read.expect("text splits into records") {
                 return false;
             }
             // The reader's own line numbers miss blank lines and bare carriage returns.
-            let start = after
-                + self.text[after..]
-                    .iter()
-                    .take_while(|byte| matches!(byte, b'\r' | b'\n'))
-                    .count();
-            let ends_line = |&at: &usize| match self.text[at] {
-                b'\n' => true,
-                b'\r' => self.text.get(at + 1) != Some(&b'\n'),
-                _ => false,
-            };
-            self.line += (self.offset..start).filter(ends_line).count();
+            let start = self.text.len() - rest.trim_start_matches(['\r', '\n']).len();
+            self.line += split_lines(&self.text[self.offset..start]).count();
             self.offset = start;
             if self.cells().any(|cell| !cell.is_empty()) {
                 return true;
             }
         }
+    }
+
+    fn end(&self) -> usize {
+        self.reader.position().byte() as usize
+    }
+
+    /// The number of cells in quotes, if none holds a quote itself.
+    pub fn quoted_cells(&self) -> usize {
+        self.text[self.offset..self.end()].matches('"').count() / 2
     }
 
     /// Whether the record is a comment. Without a space after it, # may also start one of Excel's
@@ -89,33 +143,52 @@ impl<'a> Records<'a> {
     }
 }
 
-/// The first lines of a text: enough to tell its form.
-pub(super) fn opening(text: &str) -> &str {
-    let mut ends = text.match_indices(['\n', '\r']).map(|(at, _)| at).skip(64);
-    &text[..ends.find(|&at| at >= 1 << 16).unwrap_or(text.len())]
+/// One of the opening records, without its trailing empty cells.
+pub(super) struct Line {
+    pub number: usize,
+    /// Those of a comment lack its #, since numpy.savetxt writes its header as one.
+    pub cells: Vec<String>,
+    pub is_comment: bool,
+    pub numbers: usize,
+    pub quoted_cells: usize,
+    pub ends_in_empty_cell: bool,
 }
 
-/// The delimiter that puts the most text into cells that are numbers. Counting delimiters would not
-/// do: `1,5;2,5` has more commas than semicolons.
-pub(super) fn delimiter(opening: &str) -> u8 {
-    let score = |&delimiter: &u8| {
-        let mut records = Records::new(opening, delimiter);
-        let (mut numeric, mut splits) = (0, false);
-        while records.advance() {
-            if records.cells().nth(1).is_some() {
-                splits = true;
-                numeric += records
-                    .cells()
-                    .filter(|cell| cell::is_number(cell))
-                    .map(str::len)
-                    .sum::<usize>();
-            }
+impl Line {
+    /// The first records of a text.
+    pub fn opening(text: Text<'_>, delimiter: u8) -> Vec<Self> {
+        let mut records = Records::new(text.opening(), delimiter);
+        let next = || records.advance().then(|| Self::of(&records));
+        std::iter::from_fn(next).take(256).collect()
+    }
+
+    fn of(records: &Records<'_>) -> Self {
+        let mut cells: Vec<&str> = records.cells().collect();
+        let ends_in_empty_cell = cells.last() == Some(&"");
+        while cells.last() == Some(&"") {
+            cells.pop();
         }
-        (numeric, splits)
-    };
-    DELIMITERS
-        .into_iter()
-        .rev()
-        .max_by_key(score)
-        .unwrap_or(b',')
+        let is_comment = records.is_comment();
+        if is_comment && cells[0] == "#" && records.spaced && cells.len() > 1 {
+            cells.remove(0);
+        } else if is_comment {
+            cells[0] = cells[0].trim_start_matches('#').trim_start();
+        }
+        Self {
+            number: records.line,
+            numbers: cells.iter().filter(|cell| cell::is_number(cell)).count(),
+            cells: cells.into_iter().map(str::to_owned).collect(),
+            is_comment,
+            quoted_cells: records.quoted_cells(),
+            ends_in_empty_cell,
+        }
+    }
+
+    pub fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+
+    pub fn is_words(&self) -> bool {
+        self.numbers == 0 && !self.cells.iter().any(|cell| cell::is_missing(cell))
+    }
 }

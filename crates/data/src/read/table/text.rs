@@ -1,36 +1,29 @@
 //! From bytes to text.
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use std::borrow::Cow;
 
-use crate::read::Problem;
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-/// Decodes UTF-8 or UTF-16, with or without a byte-order mark, and else Excel's Windows-1252.
-pub(super) fn decode(bytes: Vec<u8>) -> Result<String, Problem> {
-    // Digits in UTF-16 have a zero in every other byte.
-    let zeros = |parity| {
-        bytes
-            .iter()
-            .take(512)
-            .skip(parity)
-            .step_by(2)
-            .filter(|&&byte| byte == 0)
-            .count()
-    };
-    let quarter = bytes.len().min(512) / 4;
-    let encoding = match Encoding::for_bom(&bytes) {
-        Some((encoding, _)) => encoding,
-        None if zeros(1) > quarter => UTF_16LE,
-        None if zeros(0) > quarter => UTF_16BE,
-        None => UTF_8,
-    };
-    let text = if encoding == UTF_8 {
-        String::from_utf8(bytes)
-            .unwrap_or_else(|error| WINDOWS_1252.decode(error.as_bytes()).0.into_owned())
-    } else {
-        encoding.decode(&bytes).0.into_owned()
-    };
-    if text.contains('\0') {
-        return Err("is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8".into());
-    }
-    Ok(text)
+/// Decodes as a browser does: by the byte-order mark, or else as chardetng finds.
+pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    // The detector skips leading ASCII quickly, and is slow on what follows.
+    let end = bytes
+        .len()
+        .min(Encoding::ascii_valid_up_to(bytes) + (1 << 16));
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[..end], end == bytes.len());
+    // A table has few letters to go by. A Western domain settles doubt in favour of Windows-1252.
+    let detected = detector.guess(Some(b"fr"), Utf8Detection::Allow);
+    unmarked_utf16(bytes).unwrap_or(detected).decode(bytes).0
+}
+
+/// chardetng leaves UTF-16 to the byte-order mark. Without one, digits show it by their zero bytes.
+fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    let units = bytes[..bytes.len().min(512)].as_chunks::<2>().0;
+    let is_mostly_zero =
+        |at: usize| 2 * units.iter().filter(|unit| unit[at] == 0).count() > units.len();
+    [UTF_16BE, UTF_16LE]
+        .get((0..2).find(|&at| is_mostly_zero(at))?)
+        .copied()
 }
