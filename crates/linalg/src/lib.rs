@@ -24,7 +24,7 @@ mod vector;
 mod weighted;
 
 pub use cholesky::cholesky_in_place;
-pub use eigen::{eigen, eigenvalues, operator_norm};
+pub use eigen::{eigen, eigen_scratch_bytes, eigenvalues, operator_norm};
 pub use gram::{add_gram, gram};
 pub use implicit::{gram_times, gram_times_with_inner};
 pub use pages::release_memory;
