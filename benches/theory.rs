@@ -1,12 +1,15 @@
 //! What the theory adds to a run: an activation's traits, the prediction and the limit kernels.
 
 use std::hint::black_box;
+use std::sync::Arc;
 
 use criterion::{BatchSize, Criterion};
 use faer::Mat;
 use sharplaw_activation::{Params, Registry};
 use sharplaw_data::{Key, Source};
-use sharplaw_theory::{Family, LimitKernel, Setting, Traits, neuron_means, predict, series_kernel};
+use sharplaw_theory::{
+    Effort, Family, LimitKernel, Setting, Traits, neuron_means, predict, series_kernel,
+};
 
 const D: usize = 784;
 const N: usize = 1600;
@@ -28,8 +31,8 @@ fn correlated_points() -> Mat<f64> {
 
 fn main() {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
-    let x = correlated_points();
-    let gram = sharplaw_linalg::gram(x.as_ref());
+    let x = Arc::new(correlated_points());
+    let gram = sharplaw_linalg::gram(x.subcols(0, N));
     let inner = || Mat::from_fn(N, N, |i, j| gram[(i, j)] / D as f64);
     let norms: Vec<f64> = (0..40_000).map(|j| 0.9 + f64::from(j) / 2e5).collect();
     let setting = Setting {
@@ -42,8 +45,9 @@ fn main() {
     };
     let registry = Registry::new([]).unwrap();
     for (name, formula) in [("tanh", "tanh(x)"), ("relu", "max(x, 0)")] {
-        let phi = &*registry.resolve(formula, &Params::new()).unwrap().function;
-        let traits = Traits::of(phi).unwrap();
+        let function = registry.resolve(formula, &Params::new()).unwrap().function;
+        let phi = &*function;
+        let traits = Arc::new(Traits::of(phi).unwrap());
         let mut group = criterion.benchmark_group(name);
         group.bench_function("traits", |b| b.iter(|| Traits::of(phi).unwrap()));
         group.bench_function("predict", |b| {
@@ -57,7 +61,10 @@ fn main() {
             b.iter_batched_ref(inner, run, BatchSize::PerIteration)
         });
         for (name, family) in [("rf_limit", Family::Rf), ("ntk_limit", Family::Ntk)] {
-            let kernel = || LimitKernel::new(phi, &traits, family, x.as_ref()).unwrap();
+            let kernel = || {
+                let (phi, traits) = (function.clone(), traits.clone());
+                LimitKernel::new(phi, traits, family, x.clone(), N, Effort::Usual).unwrap()
+            };
             group.bench_function(name, |b| b.iter(|| kernel().gram().unwrap()));
         }
     }

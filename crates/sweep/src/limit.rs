@@ -1,13 +1,13 @@
 //! The route for infinite width, where the kernel is K/p.
 
-use std::sync::PoisonError;
+use std::sync::{Arc, PoisonError};
 
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use sharplaw_features::Response;
 use sharplaw_linalg::{add_scaled, column, dot, product};
 use sharplaw_metrics::mean;
-use sharplaw_theory::{Cross, Family, LimitKernel};
+use sharplaw_theory::{Cross, Effort, Family, LimitKernel};
 
 use crate::cost;
 use crate::measure;
@@ -16,7 +16,7 @@ use crate::problem::{Problem, by_activation, extent};
 use crate::solve::Solver;
 use crate::theory::family;
 use crate::trial::Trial;
-use crate::{Error, Model, Plan};
+use crate::{Error, Model, Plan, Subject};
 
 pub(crate) fn run(trial: &Trial<'_>, problems: &[&Problem], plan: &Plan) {
     for group in by_activation(problems) {
@@ -34,7 +34,7 @@ fn answer(trial: &Trial<'_>, problems: &[&Problem], plan: &Plan) -> Result<(), E
     );
     let (x, z) = (trial.sample.x.subcols(0, extent(problems).0), trial.z());
     trial.spend(cost::LIMIT_ENTRY_WORK * x.ncols().pow(2) as f64 / 2.0)?;
-    let limit = LimitKernel::new(&*subject.function, subject.traits()?, family(model), x)?;
+    let limit = limit_kernel(subject, family(model), x)?;
     let kernel = limit.gram()?;
     let centring = if model == Model::Rf && (settings.spectrum || settings.interaction) {
         Some(Centring::new(trial, problems[0], x, &kernel, plan)?)
@@ -81,10 +81,30 @@ fn answer(trial: &Trial<'_>, problems: &[&Problem], plan: &Plan) -> Result<(), E
     Ok(())
 }
 
+fn limit_kernel(
+    subject: &Subject,
+    family: Family,
+    x: MatRef<'_, f64>,
+) -> Result<LimitKernel, Error> {
+    let (function, traits) = (
+        subject.function.clone(),
+        Arc::new(subject.traits()?.clone()),
+    );
+    let (n, x) = (x.ncols(), Arc::new(x.to_owned()));
+    Ok(LimitKernel::new(
+        function,
+        traits,
+        family,
+        x,
+        n,
+        Effort::Usual,
+    )?)
+}
+
 /// The kernel between each point and the kernel's own, with its gradient.
 fn crosses(
     trial: &Trial<'_>,
-    limit: &LimitKernel<'_>,
+    limit: &LimitKernel,
     points: MatRef<'_, f64>,
 ) -> Result<Vec<Cross>, Error> {
     let cross = |t: usize| {
@@ -135,12 +155,7 @@ impl Centring {
     ) -> Result<Self, Error> {
         let (source, subject) = (trial.job.source, trial.subject(problem));
         let population = source.population(0..cost::limit_population(source));
-        let limit = LimitKernel::new(
-            &*subject.function,
-            subject.traits()?,
-            Family::Rf,
-            population.as_ref(),
-        )?;
+        let limit = limit_kernel(subject, Family::Rf, population.as_ref())?;
         let means = |points: MatRef<'_, f64>| -> Result<Vec<f64>, Error> {
             let at = |t: usize| {
                 Ok(mean(

@@ -1,31 +1,63 @@
 //! Hermite coefficients, by the three-term recurrence of He_r/√r!.
 
+use sharplaw_linalg::add_scaled;
+
 use crate::Error;
 use crate::mesh::Mesh;
 use crate::quadrature::Rule;
 use crate::survey::Function;
 
-/// h_r(g) for r below `count`, from the values of g at the nodes.
+const LANES: usize = 8;
+
+/// h_r(g) for r below `count`, from the values of g at the nodes, which number a multiple of 8.
 pub(crate) fn coefficients(rule: &Rule, g: &[f64], count: usize) -> Vec<f64> {
-    const LANES: usize = 8;
-    let mut current: Vec<f64> = rule.weights.iter().zip(g).map(|(w, g)| w * g).collect();
-    let mut previous = vec![0.0; g.len()];
-    let step = |r: usize| {
-        let (back, forward) = ((r as f64).sqrt(), (r as f64 + 1.0).sqrt().recip());
-        let mut sums = [0.0; LANES];
-        let chunks = (previous.as_chunks_mut::<LANES>().0.iter_mut())
-            .zip(current.as_chunks::<LANES>().0)
-            .zip(rule.nodes.as_chunks::<LANES>().0);
-        for ((previous, current), nodes) in chunks {
-            for lane in 0..LANES {
-                sums[lane] += current[lane];
-                previous[lane] = (nodes[lane] * current[lane] - back * previous[lane]) * forward;
+    let weighted: Vec<f64> = rule.weights.iter().zip(g).map(|(w, g)| w * g).collect();
+    let chunks = (weighted.as_chunks::<LANES>().0.iter()).zip(rule.nodes.as_chunks::<LANES>().0);
+    let (mut current, nodes): (Vec<[f64; LANES]>, Vec<[f64; LANES]>) =
+        chunks.filter(|(g, _)| **g != [0.0; LANES]).unzip();
+    let mut previous = vec![[0.0; LANES]; current.len()];
+    let mut h = vec![0.0; count];
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            for (r, h) in h.iter_mut().enumerate() {
+                let (back, forward) = recurrence(r);
+                let mut sums = [0.0; LANES];
+                for ((previous, &current), &nodes) in previous.iter_mut().zip(&current).zip(&nodes)
+                {
+                    for lane in 0..LANES {
+                        sums[lane] += current[lane];
+                        previous[lane] =
+                            (nodes[lane] * current[lane] - back * previous[lane]) * forward;
+                    }
+                }
+                std::mem::swap(&mut previous, &mut current);
+                *h = sums.iter().sum();
             }
+        },
+    );
+    h
+}
+
+/// The mean square of g less its series `h`. Unlike E g² − Σ h², this does not cancel.
+pub(crate) fn residual_square(rule: &Rule, g: &[f64], h: &[f64]) -> f64 {
+    let mut residual = g.to_vec();
+    let (mut current, mut previous) = (vec![1.0; g.len()], vec![0.0; g.len()]);
+    for (r, h) in h.iter().enumerate() {
+        let (back, forward) = recurrence(r);
+        add_scaled(&mut residual, -h, &current);
+        for ((previous, current), node) in previous.iter_mut().zip(&current).zip(&rule.nodes) {
+            *previous = (node * current - back * *previous) * forward;
         }
         std::mem::swap(&mut previous, &mut current);
-        sums.iter().sum::<f64>()
-    };
-    (0..count).map(step).collect()
+    }
+    rule.mean(|i| residual[i] * residual[i])
+}
+
+/// The factors in p_{r+1} = (ρ·p_r − back·p_{r−1})·forward.
+#[inline(always)]
+fn recurrence(r: usize) -> (f64, f64) {
+    ((r as f64).sqrt(), (r as f64 + 1.0).sqrt().recip())
 }
 
 /// The start of the Hermite series of ρ ↦ g(norm·ρ).

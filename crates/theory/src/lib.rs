@@ -5,11 +5,12 @@
 //! What never resolves is a kink, and the panels are the mesh on which every Gaussian integral
 //! is taken, so a kink or a sharp feature costs no accuracy.
 //!
-//! - [`Traits`]: parity, kinks and Gaussian moments, cheap enough to compute at every start.
-//! - [`Profile`]: those, the Lipschitz constants, and a verdict on each assumption.
+//! - [`Traits`]: parity, kinks, Gaussian moments and Lipschitz constants.
+//! - [`Profile`]: those, and a verdict on each assumption.
 //! - [`rates()`]: the right-hand sides of the theorems of Bombari, Kiyani and Mondelli (2023).
+//! - [`theorem()`]: which of them speaks of a cell.
 //! - [`predict`]: a closed form for the sensitivity. It is a heuristic, not in the paper.
-//! - [`LimitKernel`]: the kernels at infinite width, and their gradients.
+//! - [`LimitKernel`]: the kernels at infinite width, their gradients, and the error of both.
 //! - [`neuron_means`] and [`series_kernel`]: Gaussian integrals at many norms at once.
 //!
 //! Throughout, ρ is standard normal and h_r(g) = E[g(ρ)He_r(ρ)]/√r!.
@@ -28,10 +29,11 @@ mod rates;
 mod series;
 mod setting;
 mod survey;
+mod theorem;
 mod traits;
 
 pub use error::Error;
-pub use limit::{Cross, LimitKernel};
+pub use limit::{Cross, Effort, LimitKernel};
 pub use lipschitz::Lipschitz;
 pub use moments::{Moments, Parity};
 pub use prediction::predict;
@@ -39,4 +41,5 @@ pub use profile::{Profile, Verdict};
 pub use rates::{Measured, rate_columns, rates};
 pub use series::{neuron_means, series_kernel};
 pub use setting::{Family, Setting};
+pub use theorem::theorem;
 pub use traits::{Kink, KinkKind, Traits};

@@ -3,9 +3,7 @@
 use serde::Serialize;
 use sharplaw_activation::Activation;
 
-use crate::Traits;
-use crate::survey::{Break, Function};
-use crate::traits::ORDERS;
+use crate::survey::{Break, Function, ORDERS, Survey};
 
 /// Slopes are sampled on |x| ≤ FARTHEST, or as far as the function stays finite.
 pub(crate) const FARTHEST: f64 = 4096.0;
@@ -25,19 +23,13 @@ pub struct Lipschitz {
 }
 
 impl Lipschitz {
-    pub(crate) fn of(activation: &dyn Activation, traits: &Traits) -> Self {
+    pub(crate) fn of(activation: &dyn Activation, surveys: &[Survey]) -> Self {
         let [value, first, second] = ORDERS.map(|order| {
             let index = order as usize;
-            let survey = traits.surveys.get(index)?;
+            let survey = surveys.get(index)?;
             // Past a jump the derivative holds a delta, which its values do not show.
-            let broken = traits.surveys[..=index]
-                .iter()
-                .any(|s| !s.breaks.is_empty());
-            let mut next_breaks = traits
-                .surveys
-                .get(index + 1)
-                .into_iter()
-                .flat_map(|s| &s.breaks);
+            let broken = surveys[..=index].iter().any(|s| !s.breaks.is_empty());
+            let mut next_breaks = surveys.get(index + 1).into_iter().flat_map(|s| &s.breaks);
             if broken || next_breaks.any(|(_, kind)| matches!(kind, Break::Pole(_))) {
                 return None;
             }

@@ -10,6 +10,8 @@ use crate::survey::{Function, Survey, chebyshev_points, same_place};
 #[derive(Clone, Debug)]
 pub(crate) struct Mesh {
     reach: f64,
+    /// The function has no jump, cusp or pole, so it is the integral of its derivative.
+    pub is_unbroken: bool,
     pub kinks: Vec<f64>,
     /// Ascending, the kinks among them.
     pub edges: Vec<f64>,
@@ -62,8 +64,32 @@ impl Mesh {
         let kinks = kinks.to_vec();
         Self {
             reach,
+            is_unbroken: survey.breaks.is_empty(),
             kinks,
             edges,
+        }
+    }
+
+    /// The mesh with steps from each narrow panel into a much wider one. A wide panel may start
+    /// with a tail that is below the survey's tolerance, and that all its nodes would miss.
+    pub fn graded(&self) -> Self {
+        let mut edges = self.edges.clone();
+        for (i, &edge) in self.edges.iter().enumerate() {
+            if self.kinks.contains(&edge) {
+                continue;
+            }
+            let below = i.checked_sub(1).map_or(-self.reach, |i| self.edges[i]);
+            let above = self.edges.get(i + 1).copied().unwrap_or(self.reach);
+            for (narrow, wide) in [(edge - below, above - edge), (edge - above, below - edge)] {
+                let steps = [2.0, 8.0, 32.0].map(|widths| widths * narrow).into_iter();
+                let inside = steps.filter(|step| 4.0 * step.abs() < wide.abs());
+                edges.extend(inside.map(|step| edge + step));
+            }
+        }
+        edges.sort_by(f64::total_cmp);
+        Self {
+            edges,
+            ..self.clone()
         }
     }
 

@@ -50,7 +50,7 @@ impl Profile {
     /// Profiles an activation. Fails where [`Traits::of`] does.
     pub fn of(activation: &dyn Activation) -> Result<Self, Error> {
         let traits = Traits::of(activation)?;
-        let lipschitz = Lipschitz::of(activation, &traits);
+        let lipschitz = traits.lipschitz;
         let moments = traits.moments;
 
         let linear = (moments.nonlinear_variance == 0.0, "φ is linear");

@@ -11,6 +11,7 @@ use sharplaw_activation::{Activation, Order};
 
 use crate::Error;
 
+pub(crate) const ORDERS: [Order; 3] = [Order::Value, Order::First, Order::Second];
 const DEGREE: usize = 16;
 /// Points on a panel, both ends included so that no jump hides between panels.
 pub(crate) const POINTS: usize = DEGREE + 1;

@@ -8,12 +8,11 @@ use sharplaw_activation::{Activation, Order};
 use crate::mesh::Mesh;
 use crate::moments::DEGREES;
 use crate::quadrature::{CUTOFF, Rule};
-use crate::survey::{Break, Function, Survey, same_place};
-use crate::{Error, Moments, Parity, hermite};
+use crate::survey::{Break, Function, ORDERS, Survey, same_place};
+use crate::{Error, Lipschitz, Moments, Parity, hermite};
 
 /// Kinks are sought on |x| ≤ REACH.
 pub(crate) const REACH: f64 = 16.0;
-pub(crate) const ORDERS: [Order; 3] = [Order::Value, Order::First, Order::Second];
 
 /// What a function does at a [`Kink`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -57,11 +56,15 @@ pub struct Traits {
     pub value_jumps: bool,
     /// φ′ is discontinuous.
     pub slope_jumps: bool,
+    /// φ has a kink, and φ″ = 0 everywhere else.
+    pub piecewise_linear: bool,
+    /// The Lipschitz constants.
+    pub lipschitz: Lipschitz,
     /// The first of φ′ and φ″ that is not the derivative of the one before, as can happen in a
     /// plugin with `verify = false`.
     pub wrong_derivative: Option<Order>,
     /// Of φ and φ′, and of φ″ if it could be made.
-    pub(crate) surveys: Vec<Survey>,
+    surveys: Vec<Survey>,
     /// One for each survey.
     meshes: Vec<Mesh>,
 }
@@ -103,7 +106,10 @@ impl Traits {
         let (moments, hermite) = Moments::of(&rule, &samples[0], mean_square, squares);
 
         let jumps = |order: usize| surveys[order].breaks.iter().any(|b| b.1 != Break::Cusp);
+        let is_straight = moments.e2.is_some_and(|e2| e2 <= 1e-24 * mean_square);
         Ok(Self {
+            piecewise_linear: is_straight && !kinks.is_empty(),
+            lipschitz: Lipschitz::of(activation, &surveys),
             parity,
             odd_share,
             moments,
@@ -115,6 +121,15 @@ impl Traits {
             surveys,
             meshes,
         })
+    }
+
+    /// The derivative of φ or φ′, if the activation's own is right and bounded.
+    pub(crate) fn derivative_of(&self, order: Order) -> Option<Order> {
+        let next = order as usize + 1;
+        let mut breaks = self.surveys.get(next)?.breaks.iter();
+        let has_pole = breaks.any(|(_, kind)| matches!(kind, Break::Pole(_)));
+        let is_wrong = self.wrong_derivative == Some(ORDERS[next]);
+        (!has_pole && !is_wrong).then_some(ORDERS[next])
     }
 
     /// A mesh of φ or φ′ that serves Gaussian inputs of deviation up to `norm`.

@@ -1,33 +1,38 @@
 //! The kernels at infinite width.
 //!
 //! With a = ‖x‖/√d, b = ‖z‖/√d and t = x·z/d, let κ = E g(u)g(v) for centred Gaussians of
-//! deviations a and b and covariance t. Then K/p tends to κ with g = φ for rf, and to tκ with
-//! g = φ′ for ntk. κ is summed as a Hermite series in the cosine, with as many terms as the pair
-//! needs; where that would be too many, it is integrated directly. Neither route reads g′, so
-//! the jumps of g are counted in the gradient.
+//! standard deviations a and b and covariance t. Then K/p tends to κ with g = φ for rf, and to tκ
+//! with g = φ′ for ntk. κ is summed as a Hermite series in the cosine, with as many terms as the
+//! pair needs; where that would be too many, it is integrated directly. Both routes count the
+//! jumps of g in the gradient, and each entry comes with its error.
 
+mod angle;
+mod inner;
 mod integral;
+mod pair;
 mod point;
+mod series;
 
 use std::borrow::Cow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use faer::{Mat, MatRef};
+use faer::Mat;
 use rayon::prelude::*;
 use sharplaw_activation::{Activation, Order};
+use sharplaw_linalg::{dot, norm};
 
 use crate::mesh::Mesh;
 use crate::series::largest;
-use crate::survey::Function;
+use crate::survey::{Function, ORDERS};
 use crate::{Error, Family, Traits};
-use point::Point;
+use angle::Angle;
+pub use pair::Effort;
+use pair::{Integrand, Pair};
+use point::{Cosine, Point};
 
-/// κ and its gradient ∇_z κ = (along_x·x + along_z·z)/d.
-#[derive(Clone, Copy, Default)]
-struct Pair {
-    value: f64,
-    along_x: f64,
-    along_z: f64,
-}
+/// What a thread holds while it integrates, unless φ needs hundreds of panels.
+const SCRATCH_BYTES: usize = 512 << 10;
 
 /// The limit of K/p between a test point z and each training point.
 ///
@@ -43,68 +48,90 @@ pub struct Cross {
 }
 
 /// The limit of K/p as the width grows, on a training set.
-pub struct LimitKernel<'a> {
-    g: Function<'a>,
-    traits: &'a Traits,
+pub struct LimitKernel {
+    activation: Arc<dyn Activation>,
+    traits: Arc<Traits>,
     family: Family,
-    x: MatRef<'a, f64>,
+    effort: Effort,
+    x: Arc<Mat<f64>>,
     points: Vec<Point>,
     largest_norm: f64,
-    mesh: Cow<'a, Mesh>,
+    mesh: Mesh,
+    /// The bits of the largest error so far, which order as the numbers do.
+    error: AtomicU64,
 }
 
-impl<'a> LimitKernel<'a> {
-    /// The kernel on the columns of the d×n matrix `x`.
+impl LimitKernel {
+    /// The kernel on the first `n` columns of `x`.
     pub fn new(
-        activation: &'a dyn Activation,
-        traits: &'a Traits,
+        activation: Arc<dyn Activation>,
+        traits: Arc<Traits>,
         family: Family,
-        x: MatRef<'a, f64>,
+        x: Arc<Mat<f64>>,
+        n: usize,
+        effort: Effort,
     ) -> Result<Self, Error> {
-        let order = match family {
-            Family::Rf => Order::Value,
-            Family::Ntk => Order::First,
-        };
-        let g = Function { activation, order };
-        let norms: Vec<f64> = x.col_iter().map(|x| scaled_norm(x.iter())).collect();
+        let g = function(&*activation, family);
+        let norms: Vec<f64> = (0..n).map(|i| scaled_norm(x.col_as_slice(i))).collect();
         let largest_norm = largest(&norms);
         // The margin spares most test points a mesh of their own.
-        let mesh =
-            (traits.mesh(g, 1.2 * largest_norm)).or_else(|_| traits.mesh(g, largest_norm))?;
-        let points = norms.par_iter().map(|&norm| Point::new(g, &mesh, norm));
-        Ok(Self {
-            g,
+        let wide = traits.mesh(g, 1.2 * largest_norm);
+        let mesh = wide.or_else(|_| traits.mesh(g, largest_norm))?.graded();
+        let mut kernel = Self {
+            activation,
             traits,
             family,
+            effort,
             x,
-            points: points.collect::<Result<_, _>>()?,
+            points: Vec::new(),
             largest_norm,
             mesh,
-        })
+            error: AtomicU64::new(0),
+        };
+        let integrand = kernel.integrand(&kernel.mesh);
+        let points = norms.par_iter().map(|&norm| Point::new(integrand, norm));
+        kernel.points = points.collect::<Result<_, _>>()?;
+        Ok(kernel)
+    }
+
+    /// The most memory that a kernel on `n` points holds, besides x and what it returns, on the
+    /// current rayon pool.
+    pub fn bytes(n: usize) -> f64 {
+        let threads = rayon::current_num_threads();
+        ((n + threads) * Point::bytes() + threads * SCRATCH_BYTES) as f64
+    }
+
+    /// The largest error in any [`gram`](Self::gram) or [`cross`](Self::cross) made so far.
+    ///
+    /// A value is within this share of √(K(x, x)K(z, z)), and a gradient, in norm, within this
+    /// share of √(K(x, x)K(z, z))/‖z‖. Truncation of the series is bounded, every quadrature is
+    /// measured against a second rule, and rounding is counted.
+    pub fn relative_error(&self) -> f64 {
+        f64::from_bits(self.error.load(Ordering::Relaxed))
     }
 
     /// The full n×n kernel matrix.
     pub fn gram(&self) -> Result<Mat<f64>, Error> {
         let (d, n) = (self.x.nrows() as f64, self.points.len());
-        let mut gram = sharplaw_linalg::gram(self.x);
-        // Taken from the product itself, so that a repeated point has a cosine of one.
-        let lengths: Vec<f64> = (0..n).map(|i| gram[(i, i)].sqrt()).collect();
+        let integrand = self.integrand(&self.mesh);
+        let mut gram = sharplaw_linalg::gram(self.x.subcols(0, n));
         (gram.par_col_iter_mut().enumerate()).try_for_each(|(j, mut column)| {
+            let z = Other {
+                coordinates: self.x.col_as_slice(j),
+                point: &self.points[j],
+                integrand,
+            };
+            let mut error = 0.0;
             for i in j..n {
-                let (x, z) = (&self.points[i], &self.points[j]);
-                let c = cosine(column[i], lengths[i] * lengths[j]);
-                let kappa = if x.norm == z.norm && c == 1.0 {
-                    x.mean_square()
-                } else if let Some(pair) = x.series::<false>(z, c, self.g, &self.mesh)? {
-                    pair.value
-                } else {
-                    integral::value(self.g, &self.mesh, x.norm, z.norm, c)?
-                };
+                let t = column[i] / d;
+                let pair = self.pair::<false>(i, integrand, &z, t)?;
+                error = largest(&[error, pair.error]);
                 column[i] = match self.family {
-                    Family::Rf => kappa,
-                    Family::Ntk => kappa * column[i] / d,
+                    Family::Rf => pair.value,
+                    Family::Ntk => pair.value * t,
                 };
             }
+            self.record(error);
             Ok::<_, Error>(())
         })?;
         for j in 0..n {
@@ -120,53 +147,122 @@ impl<'a> LimitKernel<'a> {
     /// Where the kernel has a conical peak, as ntk's has at z = x_i if φ′ jumps, the gradient is
     /// the mean over the directions of approach.
     pub fn cross(&self, z: &[f64]) -> Result<Cross, Error> {
-        let d = z.len() as f64;
-        let b = scaled_norm(z.iter());
+        let (d, b) = (z.len() as f64, scaled_norm(z));
+        let own = self.integrand(&self.mesh);
         let mesh = if self.mesh.serves(b) {
-            Cow::Borrowed(&*self.mesh)
+            Cow::Borrowed(&self.mesh)
         } else {
-            self.traits.mesh(self.g, largest(&[b, self.largest_norm]))?
+            let mesh = self.traits.mesh(own.g, largest(&[b, self.largest_norm]))?;
+            Cow::Owned(mesh.graded())
         };
-        let test = Point::new(self.g, &mesh, b)?;
+        let integrand = self.integrand(&mesh);
+        let other = Other {
+            coordinates: z,
+            point: &Point::new(integrand, b)?,
+            integrand,
+        };
+        let slope_at_origin = (b == 0.0).then(|| slope_at_zero(own.g)).transpose()?;
+
         let mut cross = Cross::default();
-        for (x, point) in self.x.col_iter().zip(&self.points) {
-            let t = match x.try_as_col_major() {
-                Some(x) => sharplaw_linalg::dot(x.as_slice(), z),
-                None => x.iter().zip(z).map(|(x, z)| x * z).sum(),
-            } / d;
-            let c = cosine(t, point.norm * b);
-            let pair = match point.series::<true>(&test, c, self.g, &mesh)? {
-                Some(pair) => pair,
-                None => integral::pair(self.g, &mesh, point.norm, b, c)?,
+        let mut error = 0.0;
+        for (i, x) in self.points.iter().enumerate() {
+            let t = dot(self.x.col_as_slice(i), z) / d;
+            let pair = self.pair::<true>(i, own, &other, t)?;
+            error = largest(&[error, pair.error]);
+            let over_a = if x.norm > 0.0 { x.norm.recip() } else { 0.0 };
+            let (along_x, along_z) = match slope_at_origin {
+                Some(slope) => (x.short.h[1] * over_a * slope, 0.0),
+                None => (pair.along_x * over_a / b, pair.along_z / b / b),
             };
             let (factor, from_factor) = match self.family {
                 Family::Rf => (1.0, 0.0),
                 Family::Ntk => (t, pair.value),
             };
             cross.values.push(factor * pair.value);
-            cross
-                .along_x
-                .push((factor * pair.along_x + from_factor) / d);
-            cross.along_z.push(factor * pair.along_z / d);
+            cross.along_x.push((factor * along_x + from_factor) / d);
+            cross.along_z.push(factor * along_z / d);
         }
+        self.record(error);
         Ok(cross)
     }
+
+    /// κ between training point i and z, whose covariance is `t`.
+    fn pair<const GRADIENT: bool>(
+        &self,
+        i: usize,
+        own: Integrand,
+        z: &Other,
+        t: f64,
+    ) -> Result<Pair, Error> {
+        let x = &self.points[i];
+        let angle = || Angle::between(self.x.col_as_slice(i), z.coordinates);
+        let norms = x.norm * z.point.norm;
+        let cosine = Cosine {
+            value: if (1e-280..1e280).contains(&norms) {
+                (t / norms).clamp(-1.0, 1.0)
+            } else {
+                angle().cosine
+            },
+            error: f64::EPSILON * (2.0 + 0.25 * (self.x.nrows() as f64).sqrt()),
+        };
+        let may_be_same = !GRADIENT && x.norm == z.point.norm;
+        if may_be_same && self.x.col_as_slice(i) == z.coordinates {
+            return Ok(Pair {
+                value: x.short.mean_square,
+                error: 2.0 * x.short.error + cosine.error,
+                ..Pair::default()
+            });
+        }
+        let mut pair = match point::sum::<GRADIENT>((x, own), (z.point, z.integrand), cosine)? {
+            Some(pair) => pair,
+            None => integral::integrate::<GRADIENT>(z.integrand, x, z.point, angle())?,
+        };
+        // The product with t, in ntk, has the rounding of the cosine too.
+        pair.error += cosine.error;
+        Ok(pair)
+    }
+
+    fn integrand<'a>(&'a self, mesh: &'a Mesh) -> Integrand<'a> {
+        let g = function(&*self.activation, self.family);
+        let order = self.traits.derivative_of(g.order);
+        let order = order.filter(|_| mesh.is_unbroken);
+        Integrand {
+            g,
+            slope: order.map(|order| Function { order, ..g }),
+            mesh,
+            effort: self.effort,
+        }
+    }
+
+    fn record(&self, error: f64) {
+        let error = if error.is_nan() { f64::INFINITY } else { error };
+        self.error.fetch_max(error.to_bits(), Ordering::Relaxed);
+    }
+}
+
+/// The second point of a pair.
+struct Other<'a> {
+    coordinates: &'a [f64],
+    point: &'a Point,
+    /// Its mesh serves both points.
+    integrand: Integrand<'a>,
+}
+
+/// The function g of the family.
+fn function(activation: &dyn Activation, family: Family) -> Function<'_> {
+    let order = match family {
+        Family::Rf => Order::Value,
+        Family::Ntk => Order::First,
+    };
+    Function { activation, order }
+}
+
+fn slope_at_zero(g: Function) -> Result<f64, Error> {
+    let order = ORDERS[g.order as usize + 1];
+    Ok(Function { order, ..g }.at(&[0.0])?[0])
 }
 
 /// ‖x‖/√d.
-fn scaled_norm<'a>(x: impl ExactSizeIterator<Item = &'a f64>) -> f64 {
-    let d = x.len() as f64;
-    (x.map(|x| x * x).sum::<f64>() / d).sqrt()
-}
-
-/// A cosine that is ±1 to rounding is made exactly so: a kernel can go as the square root of the
-/// gap, which would hide that two points are the same.
-fn cosine(inner: f64, lengths: f64) -> f64 {
-    if lengths == 0.0 {
-        0.0
-    } else if inner.abs() > lengths * (1.0 - 64.0 * f64::EPSILON) {
-        inner.signum()
-    } else {
-        inner / lengths
-    }
+fn scaled_norm(x: &[f64]) -> f64 {
+    norm(x) / (x.len() as f64).sqrt()
 }

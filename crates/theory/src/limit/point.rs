@@ -2,156 +2,151 @@
 
 use std::sync::OnceLock;
 
-use sharplaw_activation::Order;
-
-use super::Pair;
+use super::pair::{Effort, Integrand, Pair};
+use super::series::{STRIDE, Series};
 use crate::Error;
-use crate::hermite::Expansion;
-use crate::mesh::Mesh;
-use crate::survey::Function;
 
 /// The lengths of series that a point keeps. The longer ones are made when a pair first needs them.
 const LENGTHS: [usize; 3] = [48, 256, 1024];
-/// Convergence is tested once in so many terms.
-const STRIDE: usize = 8;
-/// Of the kernel's diagonal.
-const TOLERANCE: f64 = 1e-10;
-/// Below this norm the gradient's series would divide rounding error by the norm.
-const TINY: f64 = 1e-9;
+const LANES: usize = 8;
 
-struct Series {
-    /// Two more than the length, for the gradient.
-    h: Vec<f64>,
-    /// After each stride, the root of the share of E g² that is still left out.
-    tails: Vec<f64>,
-    mean_square: f64,
-}
-
-impl Series {
-    fn of(g: Function, mesh: &Mesh, norm: f64, length: usize) -> Result<Self, Error> {
-        let Expansion {
-            coefficients: h,
-            mean_square,
-        } = Expansion::of(g, mesh, norm, length + 2)?;
-        let mut left = mean_square;
-        let tail = |stride: &[f64]| {
-            left -= stride.iter().map(|h| h * h).sum::<f64>();
-            // Rounding hides a tail below this, which must not pass for none at all.
-            (left / mean_square).max(f64::EPSILON).sqrt()
-        };
-        let tails = h[..length].chunks(STRIDE).map(tail).collect();
-        Ok(Self {
-            h,
-            tails,
-            mean_square,
-        })
-    }
-
-    /// Whether the terms after the given stride are negligible, in the gradient too. `power` is
-    /// the power of c in the first of them. The bound is Cauchy–Schwarz.
-    fn converged(&self, other: &Self, stride: usize, power: f64) -> bool {
-        let terms = (stride + 1) * STRIDE;
-        (terms as f64) * power.abs() * self.tails[stride] * other.tails[stride] <= TOLERANCE
-    }
+/// A cosine from an inner product, and how far rounding may have moved it.
+#[derive(Clone, Copy)]
+pub(super) struct Cosine {
+    pub value: f64,
+    pub error: f64,
 }
 
 /// The Hermite series of g at one point's norm.
 pub(super) struct Point {
     /// ‖x‖/√d.
     pub norm: f64,
-    short: Series,
+    pub short: Series,
     longer: [OnceLock<Result<Series, Error>>; LENGTHS.len() - 1],
 }
 
 impl Point {
-    pub fn new(g: Function, mesh: &Mesh, norm: f64) -> Result<Self, Error> {
+    pub fn new(integrand: Integrand, norm: f64) -> Result<Self, Error> {
         Ok(Self {
             norm,
-            short: Series::of(g, mesh, norm, LENGTHS[0])?,
+            short: Series::of(integrand, norm, LENGTHS[0])?,
             longer: Default::default(),
         })
     }
 
-    /// κ of the point with itself.
-    pub fn mean_square(&self) -> f64 {
-        self.short.mean_square
+    /// The memory of a point that has all its series, with the allocator's share.
+    pub fn bytes() -> usize {
+        let series = LENGTHS.map(|length| Series::bytes(length) + 64);
+        size_of::<Self>() + series.iter().sum::<usize>()
     }
 
-    /// κ with the point `z` at cosine `c`, unless the longest series is too short.
-    pub fn series<const GRADIENT: bool>(
-        &self,
-        z: &Self,
-        c: f64,
-        g: Function,
-        mesh: &Mesh,
-    ) -> Result<Option<Pair>, Error> {
-        for (tier, length) in LENGTHS.into_iter().enumerate() {
-            let (of_x, of_z) = (self.tier(tier, g, mesh)?, z.tier(tier, g, mesh)?);
-            if !of_x.converged(of_z, length / STRIDE - 1, c.powi(length as i32 - 1)) {
-                continue;
-            }
-            let sums = sum::<GRADIENT>(of_x, of_z, c);
-            let over_a = if self.norm > 0.0 {
-                self.norm.recip()
-            } else {
-                0.0
-            };
-            let (along_x, along_z) = if !GRADIENT {
-                (0.0, 0.0)
-            } else if z.norm > TINY {
-                (
-                    sums.along_x * over_a / z.norm,
-                    sums.along_z / z.norm.powi(2),
-                )
-            } else {
-                (of_x.h[1] * over_a * slope_at_zero(g)?, 0.0)
-            };
-            return Ok(Some(Pair {
-                along_x,
-                along_z,
-                ..sums
-            }));
-        }
-        Ok(None)
-    }
-
-    fn tier(&self, tier: usize, g: Function, mesh: &Mesh) -> Result<&Series, Error> {
+    fn tier(&self, tier: usize, integrand: Integrand) -> Result<&Series, Error> {
         if tier == 0 {
             return Ok(&self.short);
         }
-        let series =
-            self.longer[tier - 1].get_or_init(|| Series::of(g, mesh, self.norm, LENGTHS[tier]));
+        let make = || Series::of(integrand, self.norm, LENGTHS[tier]);
+        let series = self.longer[tier - 1].get_or_init(make);
         series.as_ref().map_err(Error::clone)
+    }
+}
+
+/// κ between two points, unless the longest series is too short. Each comes with the integrand
+/// that made it, so that its series do not depend on which pair asks first.
+pub(super) fn sum<const GRADIENT: bool>(
+    (x, x_integrand): (&Point, Integrand),
+    (z, z_integrand): (&Point, Integrand),
+    cosine: Cosine,
+) -> Result<Option<Pair>, Error> {
+    let c = cosine.value;
+    let tolerance = match x_integrand.effort {
+        Effort::Usual => 1e-12,
+        Effort::Utmost => f64::EPSILON,
+    };
+    for (tier, length) in LENGTHS.into_iter().enumerate() {
+        let (x, z) = (x.tier(tier, x_integrand)?, z.tier(tier, z_integrand)?);
+        let power = c.powi(length as i32 - 1);
+        if truncation::<GRADIENT>(x, z, length / STRIDE - 1, power) > tolerance {
+            continue;
+        }
+        let (terms, left_out) = terms_needed::<GRADIENT>(x, z, c, tolerance);
+        let sums = if GRADIENT {
+            with_gradient(x, z, c, terms)
+        } else {
+            value(x, z, c, terms)
+        };
+        let error = left_out + propagated::<GRADIENT>(x, z, cosine);
+        return Ok(Some(Pair { error, ..sums }));
+    }
+    Ok(None)
+}
+
+/// The terms after the given stride, by Cauchy–Schwarz. `power` is c to the last degree summed.
+fn truncation<const GRADIENT: bool>(x: &Series, z: &Series, stride: usize, power: f64) -> f64 {
+    // The gradient has two sums, each of which weights a term by its degree.
+    let terms = (stride + 1) * STRIDE;
+    let weight = if GRADIENT { 4.0 * terms as f64 } else { 1.0 };
+    weight * power.abs() * x.tails[stride] * z.tails[stride]
+}
+
+/// The fewest terms that meet the tolerance, and what they leave out.
+fn terms_needed<const GRADIENT: bool>(
+    x: &Series,
+    z: &Series,
+    c: f64,
+    tolerance: f64,
+) -> (usize, f64) {
+    let mut power = c.powi(STRIDE as i32 - 1);
+    let step = power * c;
+    let mut stride = 0;
+    loop {
+        let left_out = truncation::<GRADIENT>(x, z, stride, power);
+        stride += 1;
+        if left_out <= tolerance || stride == x.tails.len() {
+            return (stride * STRIDE, left_out);
+        }
+        power *= step;
+    }
+}
+
+/// What the errors of the coefficients and of the cosine do to the sums.
+fn propagated<const GRADIENT: bool>(x: &Series, z: &Series, cosine: Cosine) -> f64 {
+    // This bounds r·|c|^(r−1).
+    let highest = (1.0 - cosine.value.abs()).recip();
+    let (x_degree, z_degree) = (x.degree.min(highest), z.degree.min(highest));
+    let in_value = x.error + z.error + cosine.error * x_degree.min(z_degree);
+    if !GRADIENT {
+        return in_value;
+    }
+    let from_coefficients = x.error * z_degree + z.error * (x_degree + 1.0);
+    in_value + 2.0 * (from_coefficients + cosine.error * x_degree * z_degree)
+}
+
+/// κ alone, by Horner's rule in c⁸ on independent lanes.
+fn value(x: &Series, z: &Series, c: f64, terms: usize) -> Pair {
+    let step = c.powi(LANES as i32);
+    let x = x.h[..terms].as_chunks::<LANES>().0;
+    let z = z.h[..terms].as_chunks::<LANES>().0;
+    let mut sums = [0.0; LANES];
+    for (x, z) in x.iter().zip(z).rev() {
+        for lane in 0..LANES {
+            sums[lane] = sums[lane] * step + x[lane] * z[lane];
+        }
+    }
+    Pair {
+        value: sums.iter().rev().fold(0.0, |total, sum| total * c + sum),
+        ..Pair::default()
     }
 }
 
 /// κ, ab·∂κ/∂t and b·∂κ/∂b at fixed t. The last rests on
 /// b·∂h_r/∂b = r·h_r + √((r+1)(r+2))·h_{r+2}, whose first term cancels against the cosine's.
-fn sum<const GRADIENT: bool>(x: &Series, z: &Series, c: f64) -> Pair {
+fn with_gradient(x: &Series, z: &Series, c: f64, terms: usize) -> Pair {
     let mut sums = Pair::default();
-    let (mut power, mut lower_power) = (1.0, 0.0);
-    for stride in 0..x.tails.len() {
-        for r in stride * STRIDE..(stride + 1) * STRIDE {
-            let product = x.h[r] * z.h[r];
-            sums.value += product * power;
-            if GRADIENT {
-                let raised = (((r + 1) * (r + 2)) as f64).sqrt() * z.h[r + 2];
-                sums.along_x += r as f64 * product * lower_power;
-                sums.along_z += x.h[r] * raised * power;
-            }
-            (lower_power, power) = (power, power * c);
-        }
-        if x.converged(z, stride, lower_power) {
-            break;
-        }
+    for r in (0..terms).rev() {
+        let raised = (((r + 1) * (r + 2)) as f64).sqrt() * z.h[r + 2];
+        sums.along_x = sums.along_x * c + sums.value;
+        sums.value = sums.value * c + x.h[r] * z.h[r];
+        sums.along_z = sums.along_z * c + x.h[r] * raised;
     }
     sums
-}
-
-fn slope_at_zero(g: Function) -> Result<f64, Error> {
-    let order = match g.order {
-        Order::Value => Order::First,
-        _ => Order::Second,
-    };
-    Ok(Function { order, ..g }.at(&[0.0])?[0])
 }

@@ -1,12 +1,11 @@
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
 use faer::Mat;
-use sharplaw_theory::{Family, LimitKernel, series_kernel};
+use sharplaw_theory::{Effort, Family, series_kernel};
 
 use crate::activations::*;
 use crate::assert_near;
-
-const D: usize = 2;
+use crate::closed_forms::*;
 
 /// Points of the plane, as (‖x‖/√d, angle). Their cosines come as near to ±1 as f64 allows.
 const POINTS: [(f64, f64); 13] = [
@@ -25,84 +24,9 @@ const POINTS: [(f64, f64); 13] = [
     (0.0, 0.0),
 ];
 
-fn vector((norm, angle): (f64, f64)) -> [f64; D] {
-    [angle.cos(), angle.sin()].map(|entry| entry * norm * (D as f64).sqrt())
-}
-
-fn matrix(points: &[(f64, f64)]) -> Mat<f64> {
-    Mat::from_fn(D, points.len(), |i, j| vector(points[j])[i])
-}
-
-/// κ and its derivatives in z's norm b and, divided by b, in z's angle; from a, b and the signed
-/// angle from x to z.
-type ClosedForm = fn(f64, f64, f64) -> [f64; 3];
-
-fn arc_cosine_1(a: f64, b: f64, angle: f64) -> [f64; 3] {
-    let rest = PI - angle.abs();
-    let shape = a * (angle.abs().sin() + rest * angle.cos()) / TAU;
-    [b * shape, shape, -a * rest * angle.sin() / TAU]
-}
-
-fn arc_cosine_0(a: f64, b: f64, angle: f64) -> [f64; 3] {
-    if a * b == 0.0 {
-        return [0.0; 3];
-    }
-    let at_peak = angle == 0.0 || angle.abs() == PI;
-    let turn = if at_peak {
-        0.0
-    } else {
-        -angle.signum() / (TAU * b)
-    };
-    [(PI - angle.abs()) / TAU, 0.0, turn]
-}
-
-fn arcsine(a: f64, b: f64, angle: f64) -> [f64; 3] {
-    let spread = 1.0 + 2.0 * b * b;
-    let unit = 2.0 * a / ((1.0 + 2.0 * a * a) * spread).sqrt();
-    let u = unit * b * angle.cos();
-    let slope = 2.0 / PI / (1.0 - u * u).sqrt() * unit;
-    [
-        2.0 / PI * u.asin(),
-        slope * angle.cos() / spread,
-        -slope * angle.sin(),
-    ]
-}
-
-fn arcsine_slope(a: f64, b: f64, angle: f64) -> [f64; 3] {
-    let (t, spread) = (a * b * angle.cos(), 1.0 + 2.0 * a * a);
-    let determinant = spread * (1.0 + 2.0 * b * b) - 4.0 * t * t;
-    let value = 4.0 / PI / determinant.sqrt();
-    let radial = 4.0 * b * spread - 8.0 * t * a * angle.cos();
-    let slope = -0.5 * value / determinant;
-    [value, slope * radial, slope * 8.0 * t * a * angle.sin()]
-}
-
-fn cosh(a: f64, b: f64, angle: f64) -> [f64; 3] {
-    let t = a * b * angle.cos();
-    let [up, down] = [t, -t].map(|t| 0.5 * (t - 0.5 * (a * a + b * b)).exp());
-    let radial = (up - down) * a * angle.cos() - b * (up + down);
-    [up + down, radial, -(up - down) * a * angle.sin()]
-}
-
-/// K/p and its gradient in z.
-fn expected(form: ClosedForm, family: Family, x: (f64, f64), z: (f64, f64)) -> (f64, [f64; D]) {
-    let [kappa, radial, turn] = form(x.0, z.0, z.1 - x.1);
-    let (sin, cos) = z.1.sin_cos();
-    let d = D as f64;
-    let gradient = [radial * cos - turn * sin, radial * sin + turn * cos].map(|g| g / d.sqrt());
-    let t = x.0 * z.0 * (z.1 - x.1).cos();
-    match family {
-        Family::Rf => (kappa, gradient),
-        Family::Ntk => (
-            t * kappa,
-            [0, 1].map(|i| t * gradient[i] + kappa * vector(x)[i] / d),
-        ),
-    }
-}
-
 fn assert_matches(phi: Phi, family: Family, form: ClosedForm, points: &[(f64, f64)]) {
     let (traits, x) = (phi.traits(), matrix(points));
-    let kernel = LimitKernel::new(&phi, &traits, family, x.as_ref()).unwrap();
+    let kernel = kernel(phi, family, points, Effort::Usual);
     let gram = kernel.gram().unwrap();
     let far = (5.0, 0.1);
     for (j, &z) in points.iter().chain([&far]).enumerate() {
@@ -133,9 +57,7 @@ fn relu_features_give_the_arc_cosine_kernel() {
 
 #[test]
 fn relu_tangents_give_the_arc_cosine_kernel() {
-    // f64 holds an angle of 1e-6 to four digits in a cosine, and this gradient is as 1/angle.
-    let points: Vec<_> = POINTS.into_iter().filter(|point| point.1 != 1e-6).collect();
-    assert_matches(RELU, Family::Ntk, arc_cosine_0, &points);
+    assert_matches(RELU, Family::Ntk, arc_cosine_0, &POINTS);
 }
 
 #[test]
@@ -153,11 +75,9 @@ fn inputs_far_from_unit_scale_keep_their_accuracy() {
 
 #[test]
 fn the_gradient_counts_jumps_away_from_zero() {
-    let (traits, x) = (
-        HARD_TANH.traits(),
-        matrix(&[(0.8, 0.0), (1.2, 0.5), (1.0, 2.0)]),
-    );
-    let kernel = LimitKernel::new(&HARD_TANH, &traits, Family::Ntk, x.as_ref()).unwrap();
+    let points = [(0.8, 0.0), (1.2, 0.5), (1.0, 2.0)];
+    let x = matrix(&points);
+    let kernel = kernel(HARD_TANH, Family::Ntk, &points, Effort::Usual);
     let (z, step) = (vector((0.9, 0.03)), 1e-4);
     let cross = kernel.cross(&z).unwrap();
     for axis in 0..D {
@@ -175,11 +95,8 @@ fn the_gradient_counts_jumps_away_from_zero() {
 
 #[test]
 fn a_repeated_point_gives_a_repeated_row() {
-    let (traits, x) = (
-        RELU.traits(),
-        matrix(&[(0.77, 0.3), (0.77, 0.3), (1.0, 1.0)]),
-    );
-    let kernel = LimitKernel::new(&RELU, &traits, Family::Ntk, x.as_ref()).unwrap();
+    let points = [(0.77, 0.3), (0.77, 0.3), (1.0, 1.0)];
+    let kernel = kernel(RELU, Family::Ntk, &points, Effort::Usual);
     let gram = kernel.gram().unwrap();
     assert!((0..3).all(|j| gram[(0, j)] == gram[(1, j)]));
 }

@@ -1,11 +1,14 @@
 //! The theory against closed forms and plain sums.
 
 mod activations;
+mod closed_forms;
+mod kernel_errors;
 mod kernels;
 mod moments;
 mod prediction;
 mod profile;
 mod rates;
+mod theorem;
 
 #[track_caller]
 fn assert_near(found: f64, expected: f64, tolerance: f64) {
