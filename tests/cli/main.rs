@@ -17,6 +17,7 @@ mod manual;
 mod native_plugins;
 mod numerics;
 mod reference;
+mod release;
 mod reproduce;
 mod resume;
 mod run;
