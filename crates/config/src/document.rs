@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -142,8 +143,22 @@ const DEEPEST_KEY: usize = 8;
 
 fn value_of(text: &str, origin: &Place, offset: usize) -> Result<Node> {
     let (text, place) = trimmed(text, origin, offset);
-    match DeValue::parse(text) {
-        Ok(value) => Node::parsed(value, origin, place.span.start),
+    let decimals = loose_decimals(text);
+    // Each gives way to a valid number of its own length, so that every place stays where it is.
+    let mut valid = text.to_owned();
+    for (span, _) in &decimals {
+        valid.replace_range(span.clone(), &format!("{:1$}", "0", span.len()));
+    }
+    match DeValue::parse(&valid) {
+        Ok(value) => {
+            let start = place.span.start;
+            let mut node = Node::parsed(value, origin, start)?;
+            for (span, number) in decimals {
+                let place = origin.at(start + span.start..start + span.end);
+                put_back(&mut node, number, &place);
+            }
+            Ok(node)
+        }
         Err(_) if text.is_empty() => Err(place.error("expected a value after `=`")),
         // The shell has taken the quotes off model.kind="ntk".
         Err(_) if !text.starts_with(['[', '{', '"', '\'']) => {
@@ -156,9 +171,112 @@ fn value_of(text: &str, origin: &Place, offset: usize) -> Result<Node> {
     }
 }
 
+/// The numbers outside quotes that lack the digit which TOML wants on each side of the point, such
+/// as `.001` and `1.e-3`.
+fn loose_decimals(text: &str) -> Vec<(Range<usize>, f64)> {
+    let mut decimals = Vec::new();
+    let mut start = 0;
+    while start < text.len() {
+        let span = start..start + token_length(&text[start..]);
+        start = span.end;
+        let token = &text[span.clone()];
+        if let Ok(number) = token.parse::<f64>()
+            && number.is_finite()
+            && token.contains('.')
+            && DeValue::parse(token).is_err()
+        {
+            decimals.push((span, number));
+        }
+    }
+    decimals
+}
+
+/// The bytes of the string, the bare word or the separator with which `text` starts.
+fn token_length(text: &str) -> usize {
+    let is_separator = |c: char| c.is_ascii_whitespace() || "[]{},=".contains(c);
+    let quotes = ["\"\"\"", "'''", "\"", "'"];
+    let Some(quote) = quotes.into_iter().find(|quote| text.starts_with(quote)) else {
+        return text.find(is_separator).unwrap_or(text.len()).max(1);
+    };
+    let mut rest = text.char_indices().skip(quote.len());
+    while let Some((at, character)) = rest.next() {
+        if text[at..].starts_with(quote) {
+            return at + quote.len();
+        }
+        if character == '\\' && quote.starts_with('"') {
+            rest.next();
+        }
+    }
+    text.len()
+}
+
+/// Puts `number` in place of the value that starts where `place` does.
+fn put_back(node: &mut Node, number: f64, place: &Place) {
+    match &mut node.value {
+        Value::List(items) => items
+            .iter_mut()
+            .for_each(|item| put_back(item, number, place)),
+        Value::Table(entries) => {
+            for entry in entries {
+                put_back(&mut entry.node, number, place);
+            }
+        }
+        Value::Plain(_) if node.place.span.start == place.span.start => {
+            *node = Node::implied(number.into(), place);
+        }
+        Value::Plain(_) => {}
+    }
+}
+
 /// `part`, which starts at `offset`, without the spaces around it.
 fn trimmed<'a>(part: &'a str, origin: &Place, offset: usize) -> (&'a str, Place) {
     let start = offset + part.len() - part.trim_start().len();
     let part = part.trim();
     (part, origin.at(start..start + part.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assigned(value: &str) -> Node {
+        let root = parse("a.toml", "", Path::new(""), &[format!("key={value}")]);
+        root.unwrap().get("key").unwrap().clone()
+    }
+
+    #[test]
+    fn a_decimal_needs_digits_on_only_one_side_of_its_point() {
+        for (typed, toml) in [
+            (".001", "0.001"),
+            ("1.", "1.0"),
+            ("1.e-3", "1e-3"),
+            ("-.5E+1", "-5.0"),
+            ("[0,.001, 1. ,+.5,2.5]", "[0, 0.001, 1.0, 0.5, 2.5]"),
+            (
+                "{from=.1,to=[1.],step=.1}",
+                "{ from = 0.1, to = [1.0], step = 0.1 }",
+            ),
+            (r#"['φ, .5 ', "\" 1. ", .5]"#, r#"['φ, .5 ', '" 1. ', 0.5]"#),
+            (".5 * x", "'.5 * x'"),
+            ("./1.", "'./1.'"),
+            (".", "'.'"),
+        ] {
+            assert_eq!(
+                assigned(typed).to_toml(),
+                toml.parse::<toml::Value>().unwrap(),
+                "{typed}"
+            );
+        }
+    }
+
+    #[test]
+    fn such_a_decimal_and_what_follows_keep_their_places() {
+        let list = assigned("[.25, 3]");
+        let spans: Vec<_> = list
+            .items()
+            .iter()
+            .map(|item| item.place.span.clone())
+            .collect();
+        assert_eq!(spans, [5..8, 10..11]);
+    }
 }

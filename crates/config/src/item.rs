@@ -5,7 +5,6 @@ use sharplaw_formula::Formula;
 use crate::axis::Domain;
 use crate::error::Result;
 use crate::node::{Node, Value};
-use crate::section::Section;
 use crate::{keys, limits};
 
 #[derive(Clone, Debug)]
@@ -49,18 +48,26 @@ impl Item {
         if !matches!(node.value, Value::Table(_)) {
             return Term::read(node, domain).map(Self::One);
         }
-        let mut node = node.clone();
-        let mut range = Section::open(&mut node, "a range", keys::RANGE)?;
+        node.check_keys("a range", keys::RANGE)?;
+        let term = |key: &str, example: &str| match node.get(key) {
+            Some(term) => Term::read(term, domain),
+            None => Err(node
+                .place
+                .error(format!("a range needs `{key}`, as in {example}"))),
+        };
         let example = "{ from = 100, to = 500, step = 100 }";
-        let from = Term::read(range.require("from", example)?, domain)?;
-        let to = Term::read(range.require("to", example)?, domain)?;
-        if let Some(points) = range.get("points") {
-            range.refuse("step", "and `points` each set the spacing; keep one")?;
+        let from = term("from", example)?;
+        let to = term("to", example)?;
+        if let Some(points) = node.get("points") {
+            if let Some(step) = node.entry("step") {
+                let message = "`step` and `points` each set the spacing; keep one";
+                return Err(step.place.error(message));
+            }
             let points = points.count(2..=limits::SIZE)?;
             return Ok(Self::Points { from, to, points });
         }
         let example = format!("{example}, or `points` for even steps in the logarithm");
-        let step = Term::read(range.require("step", &example)?, domain)?;
+        let step = term("step", &example)?;
         Ok(Self::Steps { from, to, step })
     }
 

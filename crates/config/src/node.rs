@@ -5,10 +5,16 @@ use std::ops::RangeInclusive;
 use toml::Spanned;
 use toml::de::DeValue;
 
-use crate::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::keys::{self, Key};
 use crate::limits::{self, grouped};
 use crate::place::{Place, suggestion};
+
+/// Keys that could as well mean something else in another table: the `depth` of a model is not
+/// that of a generator. Found astray, they are not sent to the table that has them.
+const HOMONYMS: [&str; 11] = [
+    "delta", "depth", "kind", "label", "latent", "log", "method", "path", "scale", "x", "y",
+];
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -126,13 +132,34 @@ impl Node {
         }
     }
 
-    /// The value of a key, if this is a table that has it.
-    pub fn get(&self, key: &str) -> Option<&Self> {
+    /// The entry of a key, if this is a table that has it.
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
         let Value::Table(entries) = &self.value else {
             return None;
         };
-        let entry = entries.iter().find(|entry| entry.key == key);
-        entry.map(|entry| &entry.node)
+        entries.iter().find(|entry| entry.key == key)
+    }
+
+    /// The value of that entry.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entry(key).map(|entry| &entry.node)
+    }
+
+    /// Refuses all but a table of `known` keys. Messages call it `name`.
+    pub fn check_keys(&self, name: &str, known: &[Key]) -> Result<()> {
+        let Value::Table(entries) = &self.value else {
+            return Err(self.expected(&format!("a table for {name}")));
+        };
+        let names: Vec<&str> = known.iter().map(|key| key.name).collect();
+        let is_unknown = |entry: &&Entry| !names.contains(&entry.key.as_str());
+        let Some(Entry { key, place, .. }) = entries.iter().find(is_unknown) else {
+            return Ok(());
+        };
+        let advice = match keys::home(key) {
+            Some(home) if !HOMONYMS.contains(&key.as_str()) => format!("it belongs {home}"),
+            _ => suggestion(key, &names),
+        };
+        Err(place.error(format!("{name} has no key `{key:.60}`; {advice}")))
     }
 
     pub fn plain(&self) -> Option<&toml::Value> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use sharplaw_activation::diagnostic;
 
-use crate::Error;
+use crate::error::Error;
 
 /// A config, or one `--set`.
 #[derive(Debug)]

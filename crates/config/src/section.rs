@@ -7,9 +7,9 @@ use sharplaw_data::ArrayPath;
 
 use crate::axis::{Axis, Domain};
 use crate::error::{Error, Result};
-use crate::keys::{self, Key, Words};
+use crate::keys::{Key, Words};
 use crate::node::{Entry, Node, Value};
-use crate::place::{Place, suggestion};
+use crate::place::Place;
 
 /// A table that holds no unknown key.
 pub struct Section<'a> {
@@ -21,20 +21,10 @@ pub struct Section<'a> {
 
 impl<'a> Section<'a> {
     pub fn open(node: &'a mut Node, name: &'static str, known: &[Key]) -> Result<Self> {
-        if !matches!(node.value, Value::Table(_)) {
-            return Err(node.expected(&format!("a table for {name}")));
-        }
+        node.check_keys(name, known)?;
         let Value::Table(entries) = &mut node.value else {
-            unreachable!("checked above");
+            unreachable!("only a table has keys");
         };
-        let names: Vec<&str> = known.iter().map(|key| key.name).collect();
-        if let Some(Entry { key, place, .. }) = entries.iter().find(|e| !names.contains(&&*e.key)) {
-            let advice = match keys::home(key) {
-                Some(home) => format!("it belongs {home}"),
-                None => suggestion(key, &names),
-            };
-            return Err(place.error(format!("{name} has no key `{key:.60}`; {advice}")));
-        }
         let place = node.place.clone();
         Ok(Self {
             name,
