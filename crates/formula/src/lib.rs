@@ -34,9 +34,11 @@ mod parser;
 mod program;
 mod schedule;
 pub mod simd;
+mod spelling;
 mod wide;
 
-pub use error::{Error, nearest};
+pub use error::Error;
 pub use formula::Formula;
 pub use parser::{MAX_DEPTH, MAX_LENGTH, is_reserved};
 pub use program::Program;
+pub use spelling::nearest;
