@@ -167,8 +167,10 @@ impl Folder {
         };
         let mut figures = Vec::new();
         let files = report.render(&results.table)?;
+        // A table that is open in a spreadsheet must not cost the figures.
+        let mut failures = Vec::new();
         for file in &files {
-            atomic::write(&self.path.join(&file.name), &file.bytes)?;
+            failures.extend(atomic::write(&self.path.join(&file.name), &file.bytes).err());
             figures.extend(
                 file.name
                     .strip_prefix(FIGURES)
@@ -184,7 +186,8 @@ impl Folder {
                 let _ = fs::remove_file(self.path.join(FIGURES).join(stale));
             }
         }
-        atomic::write(&list, figures.join("\n").as_bytes())
+        failures.extend(atomic::write(&list, figures.join("\n").as_bytes()).err());
+        atomic::all_written(failures)
     }
 }
 
