@@ -1,35 +1,24 @@
 //! Tells a truncated ELF library, which the system's loader would map and then die of SIGBUS.
 
-/// Whether `bytes` is an ELF file of this machine's byte order that ends before its segments do.
-/// Anything else is left to the loader, which has a reason of its own to give.
+use object::Endianness;
+use object::elf::{FileHeader32, FileHeader64};
+use object::read::FileKind;
+use object::read::elf::{FileHeader, ProgramHeader};
+
+/// Whether `bytes` is an ELF file that ends before its segments do. Anything else is left to the
+/// loader, which has a reason of its own to give.
 pub(crate) fn is_truncated(bytes: &[u8]) -> bool {
-    let native_order = if cfg!(target_endian = "little") { 1 } else { 2 };
-    match *bytes {
-        [0x7f, b'E', b'L', b'F', class, order, ..] if order == native_order => {
-            segments_end(bytes, class == 2).is_none_or(|end| end > bytes.len() as u64)
-        }
+    match FileKind::parse(bytes) {
+        Ok(FileKind::Elf32) => !has_segments::<FileHeader32<Endianness>>(bytes).unwrap_or(false),
+        Ok(FileKind::Elf64) => !has_segments::<FileHeader64<Endianness>>(bytes).unwrap_or(false),
         _ => false,
     }
 }
 
-/// Where the last segment ends, or `None` if even the table of segments is cut short.
-fn segments_end(bytes: &[u8], is_64_bit: bool) -> Option<u64> {
-    let from = |at: u64| bytes.get(usize::try_from(at).ok()?..);
-    let half = |at| Some(u64::from(u16::from_ne_bytes(*from(at)?.first_chunk()?)));
-    let address = |at| match is_64_bit {
-        true => Some(u64::from_ne_bytes(*from(at)?.first_chunk()?)),
-        false => Some(u32::from_ne_bytes(*from(at)?.first_chunk()?).into()),
-    };
-    // The positions of e_phoff, e_phentsize and e_phnum in the file, and of p_offset and p_filesz
-    // in an entry of the table.
-    let [table, stride, count, offset, size] = if is_64_bit {
-        [32, 54, 56, 8, 32]
-    } else {
-        [28, 42, 44, 4, 16]
-    };
-    let (table, stride) = (address(table)?, half(stride)?);
-    (0..half(count)?).try_fold(0, |end: u64, index| {
-        let field = |at| address(table.checked_add(index * stride + at)?);
-        Some(end.max(field(offset)?.checked_add(field(size)?)?))
-    })
+/// Whether every segment lies within `bytes`. It fails if even the headers do not.
+fn has_segments<Header: FileHeader>(bytes: &[u8]) -> object::Result<bool> {
+    let header = Header::parse(bytes)?;
+    let endian = header.endian()?;
+    let mut segments = header.program_headers(endian, bytes)?.iter();
+    Ok(segments.all(|segment| segment.data(endian, bytes).is_ok()))
 }

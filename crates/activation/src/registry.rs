@@ -204,7 +204,10 @@ fn is_copy(a: &Entry, b: &Entry) -> bool {
 
 fn has_manifest_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.ends_with(".toml") && !name.starts_with('.') && name != "Cargo.toml"
+    let is_toml = path
+        .extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+    is_toml && !name.starts_with('.') && name != "Cargo.toml"
 }
 
 fn is_experiment(text: &str) -> bool {
