@@ -150,3 +150,77 @@ fn a_bad_manifest_stops_a_run_before_it_starts() {
         assert!(!scratch.path("out").exists());
     }
 }
+
+#[test]
+fn a_key_is_not_sent_to_a_table_where_it_means_something_else() {
+    let scratch = crate::sweeps::scratch();
+    let refusal = |set| {
+        scratch
+            .sharplaw(&["run", "sweep.toml", "--set", set])
+            .exits(2)
+    };
+    for set in [
+        "model.depth=3",
+        "model.scale=2",
+        "data.x=x.npy",
+        "data.kind=mnist",
+    ] {
+        let refused = refusal(set).says("has no key");
+        assert!(!refused.stderr.contains("belongs"), "{}", refused.stderr);
+    }
+    refusal("model.ridge=1").says("it belongs under [solver]");
+}
+
+#[test]
+fn another_activation_or_dataset_is_not_taken_for_a_misspelling() {
+    let scratch = crate::sweeps::scratch();
+    let refusal = |set: String| {
+        scratch
+            .sharplaw(&["run", "sweep.toml", "--set", &set])
+            .exits(2)
+    };
+    let activations = [
+        "celu",
+        "prelu",
+        "rrelu",
+        "glu",
+        "geglu",
+        "smish",
+        "serf",
+        "erfc",
+        "coth",
+        "cot",
+        "logit",
+        "softmin",
+        "softmax",
+        "quadratic",
+        "quintic",
+        "hermite7",
+        "bilinear",
+        "arccot",
+    ];
+    let names = activations.map(|name| format!("model.activation={name}"));
+    let calls = activations.map(|name| format!("model.activation=2*{name}(x)"));
+    let sources =
+        ["cifar100", "kmnist", "emnist", "mnist1d"].map(|name| format!("data.source={name}"));
+    for set in names.into_iter().chain(calls).chain(sources) {
+        let said = refusal(set).stderr;
+        assert!(!said.contains("did you mean"), "{said}");
+    }
+    let fetched = scratch.sharplaw(&["data", "fetch", "cifar100"]).exits(2);
+    assert!(!fetched.stderr.contains("similar"), "{}", fetched.stderr);
+
+    for (typed, meant) in [
+        ("tahn", "tanh"),
+        ("tnh", "tanh"),
+        ("ReLU", "relu"),
+        ("sigmod", "sigmoid"),
+        ("LeakyReLU", "leaky_relu"),
+    ] {
+        refusal(format!("model.activation={typed}")).says(&format!("did you mean `{meant}`?"));
+    }
+    refusal("data.source=cifar-10".into()).says("did you mean `cifar10`?");
+    scratch
+        .sharplaw(&["data", "fetch", "mnsit"])
+        .says("similar");
+}

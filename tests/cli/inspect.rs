@@ -115,3 +115,15 @@ fn bad_input_is_refused_with_its_cause() {
         assert_eq!(finished.exits(2).says(cause).stdout, "");
     }
 }
+
+#[test]
+fn a_manifests_extension_may_be_in_capitals() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "mine/soft.TOML",
+        "name = 'soft'\nformula = 'x / (1 + abs(x))'",
+    );
+    assert_eq!(inspect(&scratch, &["mine/soft.TOML"])["activation"], "soft");
+    let listed = scratch.sharplaw(&["activations", "mine"]).exits(0);
+    assert!(listed.stdout.contains("soft.TOML"));
+}

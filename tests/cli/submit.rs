@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use crate::support::{Finished, Scratch};
@@ -42,6 +43,7 @@ fn a_dry_run_prints_a_script_that_keeps_paths_as_text() {
         "--mem=",
         "--time=",
         "--requeue\n",
+        "--propagate=NONE\n",
     ] {
         assert!(script.contains(&format!("#SBATCH {request}")), "{script}");
     }
@@ -107,6 +109,137 @@ fn arguments_that_would_replace_the_array_are_refused() {
         .says("--jobs");
 }
 
+/// `submit` with nothing on its PATH but an `sbatch` of our own. That keeps the arguments, the
+/// variables and the script of call N in `callN`, and then runs `reply`, which can use `$call`.
+fn with_mock(scratch: &Scratch, reply: &str, flags: &[&str]) -> Command {
+    let record = r#"#!/bin/sh
+call=1
+[ -e call1 ] && call=2
+{ printf '%s\n' "$@"; export -p; while read -r line; do echo "$line"; done; } > call$call
+"#;
+    mock(scratch, "sbatch", &format!("{record}{reply}\n"));
+    let mut command = scratch.command(&submit("out", flags));
+    command.env("PATH", scratch.path("bin"));
+    command
+        .env_remove("SBATCH_CLUSTERS")
+        .env_remove("SLURM_CLUSTERS");
+    command
+}
+
+fn mock(scratch: &Scratch, program: &str, script: &str) {
+    // Copied by another process: a file that this one had open for writing could be inherited by a
+    // child of another test, and would then be too busy to run.
+    let source = scratch.write(&format!("bin/{program}.sh"), script);
+    fs::set_permissions(&source, fs::Permissions::from_mode(0o755)).unwrap();
+    Finished::of(
+        Command::new("cp")
+            .arg(&source)
+            .arg(source.with_extension("")),
+    )
+    .exits(0);
+}
+
+#[test]
+fn the_report_follows_the_array_however_sbatch_announces_it() {
+    for (reply, cluster) in [
+        ("echo 12$call", None),
+        ("echo \"12$call;west\"", Some("west")),
+        ("echo Submitted batch job 12$call", None),
+        (
+            "echo Submitted batch job 12$call on cluster west",
+            Some("west"),
+        ),
+        (
+            "echo Submitted batch job 12$call; echo Hours left:; echo 500",
+            None,
+        ),
+        ("echo sbatch: Submitted batch job 12$call >&2", None),
+    ] {
+        let scratch = scratch();
+        Finished::of(&mut with_mock(&scratch, reply, &["--", "-M", "east,west"]))
+            .exits(0)
+            .says("job array 121")
+            .says("Submitted job 122");
+        let report = scratch.read("call2");
+        let own = cluster.map_or(String::new(), |name| format!("--clusters={name}\n"));
+        let ending = format!("east,west\n--dependency=afterany:121\n{own}--parsable\n");
+        assert!(report.contains(&ending), "{reply}: {report}");
+        assert!(report.contains("#SBATCH --propagate=NONE\n"));
+    }
+}
+
+#[test]
+fn a_failure_of_sbatch_is_one_whatever_it_printed() {
+    for (reply, status, says) in [
+        (
+            "echo over quota >&2; exit 1",
+            2,
+            "did not take the job:\nover quota",
+        ),
+        (
+            "echo Hours left:; echo 0; exit 3",
+            2,
+            "sbatch failed (exit status: 3)",
+        ),
+        ("echo queued", 2, "see whether squeue lists the job"),
+        (
+            "echo 12$call; [ $call = 1 ]",
+            1,
+            "The job array 121 goes on",
+        ),
+    ] {
+        let scratch = scratch();
+        Finished::of(&mut with_mock(&scratch, reply, &[]))
+            .exits(status)
+            .says(says);
+        assert_eq!(scratch.path("call2").exists(), status == 1, "{reply}");
+    }
+}
+
+#[test]
+fn the_environment_chooses_the_account_but_not_the_logs() {
+    let scratch = scratch();
+    let mut command = with_mock(&scratch, "echo 12$call", &[]);
+    let withheld = [
+        "SBATCH_ERROR",
+        "SBATCH_OUTPUT",
+        "SBATCH_INPUT",
+        "SBATCH_OPEN_MODE",
+    ];
+    command.envs(withheld.map(|variable| (variable, "elsewhere")));
+    command.envs([("SBATCH_ACCOUNT", "theory"), ("SBATCH_TIMELIMIT", "5")]);
+    Finished::of(&mut command)
+        .exits(0)
+        .says("SBATCH_TIMELIMIT=5 replaces the --time");
+    for call in ["call1", "call2"].map(|file| scratch.read(file)) {
+        assert!(call.contains("SBATCH_ACCOUNT") && !call.contains("elsewhere"));
+    }
+}
+
+#[test]
+fn this_clusters_limit_on_arrays_does_not_bind_another() {
+    let scratch = scratch();
+    mock(&scratch, "scontrol", "#!/bin/sh\necho MaxArraySize = 2\n");
+    let submitted = |flags| Finished::of(&mut with_mock(&scratch, "echo 12$call", flags));
+    submitted(&[]).exits(2).says("MaxArraySize");
+    submitted(&["--", "--clusters=west"]).exits(0);
+}
+
+#[test]
+fn an_output_that_cannot_be_replaced_stops_no_other() {
+    let scratch = scratch();
+    scratch
+        .sharplaw(&run_into("out", &["--shard", "0/3"]))
+        .exits(0);
+    for blocked in ["out/results.csv", "out/summary.csv"] {
+        fs::create_dir(scratch.path(blocked)).unwrap();
+    }
+    let refused = scratch.sharplaw(&["report", "out"]).exits(1);
+    refused.says("results.csv").says("summary.csv");
+    assert!(scratch.path("out/report.html").is_file());
+    assert!(fs::read_dir(scratch.path("out/figures")).unwrap().count() > 0);
+}
+
 fn slurm(program: &str, args: &[&str]) -> String {
     Finished::of(Command::new(program).args(args))
         .exits(0)
@@ -141,6 +274,28 @@ fn a_submitted_sweep_gives_the_rows_of_a_local_run() {
         .sharplaw(&submit(&out, &["--wait"]))
         .exits(0)
         .says("nothing to submit");
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn the_login_nodes_ulimit_and_variables_do_not_reach_the_jobs() {
+    let scratch = beside_slurm();
+    let mut login = Command::new("sh");
+    // A job that inherited this limit on the size of files could not write its figures.
+    login.args([
+        "-c",
+        "ulimit -S -f 24 && exec \"$@\"",
+        "sh",
+        env!("CARGO_BIN_EXE_sharplaw"),
+    ]);
+    login
+        .args(submit("out", &["--wait"]))
+        .current_dir(scratch.path(""));
+    login.env("SBATCH_ERROR", scratch.path("diverted"));
+    login.env("SBATCH_MEM_PER_CPU", "600M");
+    Finished::of(&mut login).exits(0);
+    assert!(scratch.read("out/report.html").len() > 24 * 1024);
+    assert!(!scratch.path("diverted").exists());
 }
 
 #[test]

@@ -5,11 +5,11 @@
 //! stderr, and they end by returning an `Error`, whose kind is the exit status.
 
 mod commands;
+mod context;
 mod error;
 mod flags;
 mod output;
 mod published;
-mod registry;
 mod session;
 mod shell;
 mod slurm;
@@ -20,41 +20,31 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::error::{ContextKind, ContextValue};
+use sharplaw_activation::diagnostic::nearest;
 
-/// The files that the binary carries, as (path, text). They are passed in because a packaged
-/// crate cannot include files above its own folder.
-#[derive(Clone, Copy, Debug)]
-pub struct Context {
-    /// The standard manifests, such as `tanh.toml`.
-    pub plugins: &'static [(&'static str, &'static str)],
-    /// The shipped configs, by their path under `configs/`.
-    pub configs: &'static [(&'static str, &'static str)],
-}
-
-const EXAMPLES: &str = "\
-Examples:
-  sharplaw reproduce fig3          Run one of the paper's experiments
-  sharplaw new experiment width    Write width.toml, a config to start from
-  sharplaw run width.toml          Run it into runs/width/
-  sharplaw inspect 'x * tanh(x)'   See which theorem covers an activation
-
-Exit status: 0 done; 1 a cell failed or a snapshot did not hold; 2 bad input; 130 stopped.";
-
-/// Measure how sensitive a model that fits its training data exactly is to its input
-#[derive(Debug, Parser)]
-#[command(name = "sharplaw", bin_name = "sharplaw", version, after_help = EXAMPLES)]
-struct Cli {
-    #[command(subcommand)]
-    command: commands::Command,
-}
+use commands::Cli;
+pub use context::Context;
 
 /// Runs the command that the process's arguments name.
 pub fn main(context: &Context) -> ExitCode {
-    match Cli::parse().command.run(context) {
+    let cli = Cli::try_parse().unwrap_or_else(|error| without_false_tip(error).exit());
+    match cli.run(context) {
         Ok(()) | Err(error::Error::ClosedPipe) => ExitCode::SUCCESS,
         Err(error) => {
             output::note(format_args!("error: {error}"));
             ExitCode::from(error.status())
         }
     }
+}
+
+/// clap would offer `cifar10` for `cifar100`, which is another dataset and no misspelling.
+fn without_false_tip(mut error: clap::Error) -> clap::Error {
+    if let Some(ContextValue::String(typed)) = error.get(ContextKind::InvalidValue)
+        && let Some(ContextValue::String(tip)) = error.get(ContextKind::SuggestedValue)
+        && nearest(typed, [tip.as_str()]).is_none()
+    {
+        error.remove(ContextKind::SuggestedValue);
+    }
+    error
 }

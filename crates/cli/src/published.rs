@@ -2,8 +2,9 @@
 
 use sharplaw_report::{CellSummary, Published, Table};
 
+use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::{Context, output};
+use crate::output;
 
 /// What anyone who compares a run with the paper has to know.
 pub const DIFFERENCES: &str = "\

@@ -2,11 +2,9 @@
 
 /// One word that a POSIX shell reads back as exactly `text`.
 pub fn quote(text: &str) -> String {
-    let plain = |c: char| c.is_ascii_alphanumeric() || "/._-+:,".contains(c);
-    if !text.is_empty() && text.chars().all(plain) {
-        return text.to_owned();
-    }
-    format!("'{}'", text.replace('\'', r"'\''"))
+    // Arguments and paths hold no NUL, which is all that shlex can refuse.
+    let quoted = shlex::Quoter::new().allow_nul(true).quote(text);
+    quoted.expect("NUL is allowed").into_owned()
 }
 
 #[cfg(all(test, unix))]

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use sharplaw_activation::{Entry, Params, shortest};
 
+use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::{Context, output};
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,10 +1,9 @@
 //! `sharplaw completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::error::Result;
-use crate::{Cli, Context, output};
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,9 +18,9 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: Args, _: &Context) -> Result {
+pub fn run(args: Args, mut command: clap::Command) -> Result {
     // Into memory first, since clap_complete panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "sharplaw", &mut script);
+    clap_complete::generate(args.shell, &mut command, "sharplaw", &mut script);
     output::print(String::from_utf8_lossy(&script))
 }

@@ -6,8 +6,9 @@ use serde::Serialize;
 use sharplaw_activation::{Params, Resolved};
 use sharplaw_theory::{Kink, KinkKind, Parity, Profile};
 
+use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::{Context, output};
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,7 +48,10 @@ pub fn run(args: Args, context: &Context) -> Result {
     registry.notes().iter().for_each(output::note);
     let params: Params = args.params.into_iter().collect();
     let path = Path::new(&args.activation);
-    let resolved = if path.extension().is_some_and(|end| end == "toml") {
+    let resolved = if path
+        .extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("toml"))
+    {
         registry.resolve_file(path, &params)
     } else {
         registry.resolve(&args.activation, &params)

@@ -1,8 +1,9 @@
-//! The subcommands, one a file.
+//! The subcommands, one a file, and the `execution` that several share.
 
 mod activations;
 mod completions;
-pub mod data;
+mod data;
+mod execution;
 mod inspect;
 mod new;
 mod new_activation;
@@ -14,12 +15,31 @@ mod schema;
 mod submit;
 mod test;
 
-use crate::Context;
+use clap::CommandFactory;
+
+use crate::context::Context;
 use crate::error::Result;
+
+const EXAMPLES: &str = "\
+Examples:
+  sharplaw reproduce fig3          Run one of the paper's experiments
+  sharplaw new experiment width    Write width.toml, a config to start from
+  sharplaw run width.toml          Run it into runs/width/
+  sharplaw inspect 'x * tanh(x)'   See which theorem covers an activation
+
+Exit status: 0 done; 1 a cell failed or a snapshot did not hold; 2 bad input; 130 stopped.";
+
+/// Measure how sensitive a model that fits its training data exactly is to its input
+#[derive(Debug, clap::Parser)]
+#[command(name = "sharplaw", bin_name = "sharplaw", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
 
 /// A subcommand. Its help is the doc comment of its `Args`.
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {
+enum Command {
     Run(run::Args),
     Reproduce(reproduce::Args),
     Report(report::Args),
@@ -34,21 +54,21 @@ pub enum Command {
     Completions(completions::Args),
 }
 
-impl Command {
+impl Cli {
     pub fn run(self, context: &Context) -> Result {
-        match self {
-            Self::Run(args) => run::run(args, context),
-            Self::Reproduce(args) => reproduce::run(args, context),
-            Self::Report(args) => report::run(args, context),
-            Self::Submit(args) => submit::run(args, context),
-            Self::Predict(args) => predict::run(args, context),
-            Self::Activations(args) => activations::run(args, context),
-            Self::Inspect(args) => inspect::run(args, context),
-            Self::Data(args) => data::run(args, context),
-            Self::New(args) => new::run(args, context),
-            Self::Test(args) => test::run(args, context),
-            Self::Schema(args) => schema::run(args, context),
-            Self::Completions(args) => completions::run(args, context),
+        match self.command {
+            Command::Run(args) => run::run(args, context),
+            Command::Reproduce(args) => reproduce::run(args, context),
+            Command::Report(args) => report::run(args, context),
+            Command::Submit(args) => submit::run(args, context),
+            Command::Predict(args) => predict::run(args, context),
+            Command::Activations(args) => activations::run(args, context),
+            Command::Inspect(args) => inspect::run(args, context),
+            Command::Data(args) => data::run(args, context),
+            Command::New(args) => new::run(args, context),
+            Command::Test(args) => test::run(args, context),
+            Command::Schema(args) => schema::run(args, context),
+            Command::Completions(args) => completions::run(args, Self::command()),
         }
     }
 }

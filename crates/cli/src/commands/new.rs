@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 
 use super::new_activation;
+use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::{Context, output};
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -8,8 +8,9 @@ use std::path::Path;
 use sharplaw_activation::{Registry, check_name};
 use sharplaw_plugin::{C_HEADER, RUST_SOURCE};
 
+use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::{Context, output};
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:

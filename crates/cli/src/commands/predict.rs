@@ -6,9 +6,10 @@ use sharplaw_config::Experiment;
 use sharplaw_data::{Origin, Source, Store};
 use sharplaw_report::Value;
 
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::flags::SetFlags;
-use crate::{Context, output, session};
+use crate::{output, session};
 
 const EXAMPLES: &str = "\
 The prediction is of the root mean square of S. It is sharplaw's own heuristic, by Gaussian

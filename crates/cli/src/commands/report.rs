@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use sharplaw_runner::{self as runner, Folder, Results, Watcher};
 
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::terminal::Terminal;
-use crate::{Context, output, session};
+use crate::{output, summary};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,7 +51,7 @@ pub fn present(
         .warnings
         .iter()
         .for_each(|warning| terminal.warn(warning));
-    let concluded = session::conclude(&results, dir, quiet);
+    let concluded = summary::conclude(&results, dir, quiet);
     let Some(missing) = &results.missing else {
         return concluded;
     };

@@ -6,9 +6,11 @@ use sharplaw_config::Experiment;
 use sharplaw_report::Published;
 use sharplaw_runner::Shard;
 
+use super::execution;
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::flags::RunFlags;
-use crate::{Context, output, published, session};
+use crate::{output, published, summary};
 
 const EXAMPLES: &str = "\
 Each source of a figure is written to OUT/figN/SOURCE/, and OUT is runs/ by default. Figures 1
@@ -64,7 +66,8 @@ pub fn run(args: Args, context: &Context) -> Result {
             experiment, folder, ..
         } in &panels
         {
-            let run = session::prepare(experiment, &flags.machine, &flags.data, flags.quiet, &())?;
+            let run =
+                execution::prepare(experiment, &flags.machine, &flags.data, flags.quiet, &())?;
             run.work(Some(folder), flags.shard.unwrap_or(Shard::WHOLE))
                 .map_err(Error::input)?;
         }
@@ -92,10 +95,11 @@ pub fn run(args: Args, context: &Context) -> Result {
         } else if !flags.quiet {
             output::note(title);
         }
-        if let Some(results) = session::run_into(&experiment, &folder, flags, published.clone())? {
+        if let Some(results) = execution::run_into(&experiment, &folder, flags, published.clone())?
+        {
             let comparison = published::compare(&results.table, &published);
             printed = printed.and(output::print(format_args!("{title}\n{comparison}\n\n")));
-            verdict = verdict.and(session::verdict(&results));
+            verdict = verdict.and(summary::verdict(&results));
             compared = true;
         }
     }

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::execution;
+use crate::context::Context;
 use crate::error::Result;
 use crate::flags::RunFlags;
-use crate::{Context, output, session};
+use crate::{output, session, summary};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,7 +33,7 @@ pub fn run(Args { config, flags }: Args, context: &Context) -> Result {
         .out
         .clone()
         .unwrap_or_else(|| session::default_folder(&config));
-    let run = session::prepare_run(&experiment, &flags)?;
+    let run = execution::prepare_run(&experiment, &flags)?;
     // In the same folder a difference is refused. Elsewhere it would pass for a repeat.
     if let Some(earlier) = session::recording_folder(&config)
         && earlier.path().canonicalize().ok() != out.canonicalize().ok()
@@ -43,8 +45,8 @@ pub fn run(Args { config, flags }: Args, context: &Context) -> Result {
             ));
         }
     }
-    match session::run_prepared(&run, &out, &flags, Vec::new())? {
-        Some(results) => session::conclude(&results, &out, flags.quiet),
+    match execution::run_prepared(&run, &out, &flags, Vec::new())? {
+        Some(results) => summary::conclude(&results, &out, flags.quiet),
         None => Ok(()),
     }
 }

@@ -1,7 +1,8 @@
 //! `sharplaw schema`.
 
+use crate::context::Context;
 use crate::error::Result;
-use crate::{Context, output};
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:

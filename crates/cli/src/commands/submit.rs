@@ -8,11 +8,13 @@ use sharplaw_data::Store;
 use sharplaw_runner::Folder;
 use sharplaw_runner::wording::{bytes, count, duration};
 
+use super::execution;
 use super::report;
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::flags::{DataFlags, MachineFlags, SetFlags, parse_count};
 use crate::slurm::{self, Batch, Sbatch};
-use crate::{Context, output, session, shell};
+use crate::{output, session, shell};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -83,7 +85,7 @@ pub fn run(mut args: Args, context: &Context) -> Result {
     args.machine.threads = Some(threads);
     args.data.offline |= args.dry_run;
     // No watcher: this machine's limits say nothing of the nodes'.
-    let run = session::prepare(&experiment, &args.machine, &args.data, args.quiet, &())?;
+    let run = execution::prepare(&experiment, &args.machine, &args.data, args.quiet, &())?;
     let request = run.request(&out, args.jobs.get(), args.machine.memory);
     let mut request = request.map_err(Error::input)?;
     let data_dir = Store::from_env(args.data.data_dir.clone(), true).root;
@@ -121,7 +123,7 @@ pub fn run(mut args: Args, context: &Context) -> Result {
         };
     };
 
-    sbatch.check_array(request.last_shard)?;
+    sbatch.check_array(request.last_shard, &args.sbatch)?;
     request
         .claim()
         .map_err(Error::input)?
@@ -141,7 +143,7 @@ pub fn run(mut args: Args, context: &Context) -> Result {
     ));
 
     let by_hand = format!("sharplaw report {}", shell::quote(&given.to_string_lossy()));
-    let job = sbatch
+    let (job, succeeded) = sbatch
         .submit_report(&batch, &scripts.1, &array, args.wait)
         .map_err(|refusal| {
             Error::Failed(format!(
@@ -150,17 +152,15 @@ pub fn run(mut args: Args, context: &Context) -> Result {
         })?;
     if !args.wait {
         say(format!(
-            "Submitted job {} to write the report. To look sooner: {by_hand}",
-            job.id
+            "Submitted job {job} to write the report. To look sooner: {by_hand}"
         ));
         return Ok(());
     }
     report::present(folder.gather(), &given, true, args.quiet)?;
-    match job.succeeded {
+    match succeeded {
         true => Ok(()),
         false => Err(Error::Failed(format!(
-            "the report job {} failed; see its log in {}, or run: {by_hand}",
-            job.id,
+            "the report job {job} failed; see its log in {}, or run: {by_hand}",
             logs.display()
         ))),
     }

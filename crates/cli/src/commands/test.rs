@@ -6,10 +6,12 @@ use std::{fs, io};
 
 use sharplaw_config::Experiment;
 
+use super::execution;
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::flags::{DataFlags, MachineFlags, SetFlags};
 use crate::snapshot::{Snapshot, Tolerance};
-use crate::{Context, output, session};
+use crate::{output, session, summary};
 
 const EXAMPLES: &str = "\
 DIR/NAME.toml is held against DIR/snapshots/NAME.csv, the mean of each metric in each cell.
@@ -161,8 +163,9 @@ fn check(case: &Case, args: &Args) -> Result<String> {
             "{file} is missing; run with --update to store it"
         )));
     }
-    let results = session::run_in_memory(&case.experiment, &args.machine, &args.data, args.quiet)?;
-    session::verdict(&results)?;
+    let results =
+        execution::run_in_memory(&case.experiment, &args.machine, &args.data, args.quiet)?;
+    summary::verdict(&results)?;
     let fresh = Snapshot::of(&results.table);
     let tolerance = Tolerance {
         relative: args.tolerance,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use sharplaw_report::Value;
 
-use super::Snapshot;
+use super::stored::Snapshot;
 use crate::output;
 
 /// The most cells that a failure lists.
