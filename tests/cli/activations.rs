@@ -224,3 +224,40 @@ fn another_activation_or_dataset_is_not_taken_for_a_misspelling() {
         .sharplaw(&["data", "fetch", "mnsit"])
         .says("similar");
 }
+
+#[test]
+fn a_filled_gap_gives_the_sensitivity_of_its_series() {
+    let scratch = Scratch::new();
+    for file in ["a.npz", "w.npy"] {
+        let source = crate::support::checkout("tests/cli/sinc_gap").join(file);
+        std::fs::copy(source, scratch.path(file)).unwrap();
+    }
+    // Some of the test points' preactivations are 0, and some 1e-9.
+    let config = r#"
+trials = 1
+
+[data]
+source = "files"
+train_x = "a.npz:X"
+train_y = "a.npz:y"
+test_x = "a.npz:Z"
+test_y = "a.npz:t"
+shuffle = false
+n = 12
+
+[model]
+kind = "ntk"
+activation = [
+    "if(x == 0, 1, sin(x) / x)",
+    "if(abs(x) < 0.01, 1 - x^2/6 + x^4/120 - x^6/5040, sin(x) / x)",
+]
+k = 24
+weights = "w.npy"
+"#;
+    let rows = scratch.run("gap", config, &[]);
+    let [filled, series] = [0, 1].map(|row| number(&rows[row], "sensitivity"));
+    assert!(
+        close(filled, series, 1e-5) && (filled - 2.358).abs() < 1e-3,
+        "{filled} {series}"
+    );
+}

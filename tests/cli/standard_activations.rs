@@ -135,3 +135,64 @@ fn only_tanh_published_has_derivatives_that_do_not_match() {
         ["tanh_published"]
     );
 }
+
+fn embedded() -> Registry {
+    let files = std::fs::read_dir(checkout("plugins")).unwrap();
+    let texts = files.filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok());
+    Registry::new(texts.collect::<Vec<_>>().iter().map(String::as_str)).unwrap()
+}
+
+#[test]
+fn every_one_is_a_function_in_formulas() {
+    let registry = embedded();
+    let resolve = |text: &str| registry.resolve(text, &Params::new());
+    for activation in standard() {
+        let name = &activation.label;
+        let called = resolve(&format!("{name}(2 * x)^2"));
+        if name == "tanh_published" {
+            assert!(called.is_err());
+            continue;
+        }
+        for x in [-1.3, 0.4] {
+            let [f, first, second] = Order::ALL.map(|order| at(&activation, order, 2.0 * x)[0]);
+            let exact = [f * f, 4.0 * f * first, 8.0 * (first * first + f * second)];
+            for order in Order::ALL {
+                let got = at(called.as_ref().unwrap(), order, x)[0];
+                assert!(
+                    crate::support::close(got, exact[order as usize], 1e-12),
+                    "{name}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn libraries_names_and_parameters_reach_the_standard_ones() {
+    let registry = embedded();
+    let resolve = |text: &str| registry.resolve(text, &Params::new());
+    for (text, label) in [("swish", "silu"), ("F.relu", "relu"), ("np.arctan", "atan")] {
+        assert_eq!(resolve(text).unwrap().label, label);
+    }
+    for (text, at_minus_2) in [
+        ("F.leaky_relu(x)", -0.02),
+        ("F.leaky_relu(x, 0.25)", -0.5),
+        ("F.leaky_relu(x, negative_slope=0.25)", -0.5),
+        ("gabor(x, width=2)", (-0.5_f64).exp() * 4_f64.cos()),
+        ("swish(x)", reference("silu", -2.0)),
+        ("np.square(linear(x))", 4.0),
+    ] {
+        let got = at(&resolve(text).unwrap(), Order::Value, -2.0)[0];
+        assert!((got - at_minus_2).abs() < 1e-15, "{text}");
+    }
+    for (text, says) in [
+        ("jax.nn.gelu(x)", "gelu_tanh"),
+        ("tf.nn.leaky_relu(x)", "slope 0.2"),
+        ("gabor(x, 1, 2)", "by name"),
+        ("relu(x, 1)", "takes 1 argument"),
+        ("asinh", "write `asinh(…)`"),
+    ] {
+        let message = resolve(text).unwrap_err().to_string();
+        assert!(message.contains(says), "{message}");
+    }
+}

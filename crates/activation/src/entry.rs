@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use sharplaw_formula::Formula;
+use sharplaw_formula::{Definitions, Formula};
 use toml::de::DeTable;
 
 use crate::diagnostic::{render, suggest, within};
@@ -44,7 +44,11 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub(crate) fn parse(source: &str, origin: Origin) -> Result<Self, Error> {
+    pub(crate) fn parse(
+        source: &str,
+        origin: Origin,
+        definitions: &Definitions,
+    ) -> Result<Self, Error> {
         let fault = |message: &str, span: Range<usize>| {
             Error::Manifest(render(message, Some(&origin.to_string()), source, span))
         };
@@ -60,13 +64,14 @@ impl Entry {
             ));
         }
         let manifest = toml::from_str(source).map_err(from_toml)?;
-        Self::new(manifest, origin, Some(source.into()))
+        Self::new(manifest, origin, Some(source.into()), definitions)
     }
 
     pub(crate) fn new(
         manifest: Manifest,
         origin: Origin,
         source: Option<String>,
+        definitions: &Definitions,
     ) -> Result<Self, Error> {
         let mut entry = Self {
             manifest,
@@ -74,7 +79,7 @@ impl Entry {
             formulas: [None, None, None],
             source,
         };
-        let checked = entry.manifest.check();
+        let checked = entry.manifest.check(definitions);
         entry.formulas = checked.map_err(|(place, message)| entry.fault(place, &message))?;
         // An absolute path is never looked up among the system's libraries.
         if let (Some(library), Origin::File(file) | Origin::Inline(file)) =
@@ -84,6 +89,15 @@ impl Entry {
             *library = std::path::absolute(&beside).unwrap_or(beside);
         }
         Ok(entry)
+    }
+
+    /// Lets formulas call this activation. One whose derivatives are not those of its formula is left
+    /// out, since a call would lose them.
+    pub(crate) fn define(&self, definitions: &mut Definitions) {
+        if let (Some(formula), true) = (&self.formulas[0], self.manifest.verify) {
+            let parameters = self.manifest.params.clone().into_iter().collect();
+            formula.define(&self.manifest.name, parameters, definitions);
+        }
     }
 
     pub(crate) fn fault(&self, place: Place, message: &str) -> Error {

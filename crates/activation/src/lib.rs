@@ -2,7 +2,7 @@
 //!
 //! The numerical crates see only [`Activation`]. A [`Registry`] makes one from what a user wrote:
 //! the name of a [`Manifest`] with values for its parameters, or a formula in `x`. The standard
-//! activations are manifests like any other, and no name means anything to the code.
+//! activations are manifests like any other, and formulas can call them as functions.
 //!
 //! A manifest is checked in two stages. Its text is checked when it joins the registry. What
 //! depends on its parameters or runs its code waits until it is resolved: a library is opened only

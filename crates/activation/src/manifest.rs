@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sharplaw_formula::{Formula, is_reserved};
+use sharplaw_formula::{Definitions, Formula, is_reserved};
 
 /// Values of parameters, by name.
 pub type Params = BTreeMap<String, f64>;
@@ -72,7 +72,10 @@ pub(crate) enum Place<'a> {
 
 impl Manifest {
     /// Checks all that does not need a library, and parses φ, φ′ and φ″ where they are given.
-    pub(crate) fn check(&self) -> Result<[Option<Formula>; 3], (Place<'_>, String)> {
+    pub(crate) fn check(
+        &self,
+        definitions: &Definitions,
+    ) -> Result<[Option<Formula>; 3], (Place<'_>, String)> {
         check_name(&self.name).map_err(|message| (Place::Value("name"), message))?;
         for (name, &default) in &self.params {
             check_param(name, default).map_err(|message| (Place::Param(name), message))?;
@@ -97,7 +100,7 @@ impl Manifest {
                     format!("a library gives φ and its derivatives: remove `{key}` or `library`");
                 return Err((Place::Value(key), message));
             }
-            let formula = Formula::parse(text, &variables);
+            let formula = Formula::parse_with(text, &variables, definitions);
             formulas[order] =
                 Some(formula.map_err(|error| (Place::Formula(key, error.span), error.message))?);
         }

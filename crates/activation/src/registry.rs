@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use sharplaw_formula::Formula;
+use sharplaw_formula::{Definitions, Formula, canonical_name, is_function, is_reserved};
 use toml::de::DeTable;
 
 use crate::diagnostic::nearest;
@@ -22,6 +22,8 @@ const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 pub struct Registry {
     standard: BTreeMap<String, Entry>,
     own: BTreeMap<String, Entry>,
+    /// The standard ones as functions. The user's are not, so a formula means the same everywhere.
+    definitions: Definitions,
 }
 
 impl Registry {
@@ -29,10 +31,9 @@ impl Registry {
     pub fn new<'a>(standard: impl IntoIterator<Item = &'a str>) -> Result<Self, Error> {
         let mut registry = Self::default();
         for text in standard {
-            insert(
-                &mut registry.standard,
-                Entry::parse(text, Origin::Standard)?,
-            )?;
+            let entry = Entry::parse(text, Origin::Standard, &Definitions::default())?;
+            entry.define(&mut registry.definitions);
+            insert(&mut registry.standard, entry)?;
         }
         Ok(registry)
     }
@@ -75,14 +76,19 @@ impl Registry {
     pub fn add_inline(&mut self, manifest: Manifest, file: &Path) -> Result<(), Error> {
         insert(
             &mut self.own,
-            Entry::new(manifest, Origin::Inline(file.into()), None)?,
+            Entry::new(
+                manifest,
+                Origin::Inline(file.into()),
+                None,
+                &self.definitions,
+            )?,
         )
     }
 
     fn add_file(&mut self, path: &Path, text: &str) -> Result<(), Error> {
         insert(
             &mut self.own,
-            Entry::parse(text, Origin::File(path.into()))?,
+            Entry::parse(text, Origin::File(path.into()), &self.definitions)?,
         )
     }
 
@@ -117,10 +123,11 @@ impl Registry {
 
     /// The activation named `text` with the given parameters, or else the formula `text` in `x`.
     pub fn resolve(&self, text: &str, params: &Params) -> Result<Resolved, Error> {
-        if let Some(entry) = self.get(text.trim()) {
+        let by_synonym = || self.get(canonical_name(text.trim())?);
+        if let Some(entry) = self.get(text.trim()).or_else(by_synonym) {
             return Resolved::of_entry(entry, params);
         }
-        let formula = Formula::parse(text, &["x"]).map_err(|error| {
+        let formula = self.formula(text).map_err(|error| {
             let (span, message) = match self.misnamed(text.trim()) {
                 Some(message) => (0..text.len(), message),
                 None => (error.span, error.message),
@@ -134,10 +141,15 @@ impl Registry {
         Resolved::of_formula(text, formula, params)
     }
 
+    /// A formula in `x`, which may call the standard activations.
+    pub fn formula(&self, text: &str) -> Result<Formula, sharplaw_formula::Error> {
+        Formula::parse_with(text, &["x"], &self.definitions)
+    }
+
     /// The activation of one manifest, whatever else has its name.
     pub fn resolve_file(&self, path: &Path, params: &Params) -> Result<Resolved, Error> {
         Resolved::of_entry(
-            &Entry::parse(&read(path)?, Origin::File(path.into()))?,
+            &Entry::parse(&read(path)?, Origin::File(path.into()), &self.definitions)?,
             params,
         )
     }
@@ -153,21 +165,17 @@ impl Registry {
                  {{ name = \"{name}\", PARAMETER = VALUE }}"
             ));
         }
-        let near = nearest(
-            text,
-            self.entries().map(|entry| entry.manifest.name.as_str()),
-        );
-        match near {
-            _ if !is_word(text, "_-") => None,
-            Some(near) if !sharplaw_formula::is_reserved(text) => Some(format!(
-                "unknown activation `{text}`: did you mean `{near}`?"
-            )),
-            _ if sharplaw_formula::is_reserved(text) => None,
-            _ => Some(format!(
+        if !is_word(text, "_-") || is_function(text) || is_reserved(text) {
+            return None;
+        }
+        let names = self.entries().map(|entry| entry.manifest.name.as_str());
+        Some(match nearest(text, names) {
+            Some(near) => format!("unknown activation `{text}`: did you mean `{near}`?"),
+            None => format!(
                 "unknown activation `{text}`: choose one that `sharplaw activations` lists, add its \
                  manifest to `plugins`, or write a formula in x"
-            )),
-        }
+            ),
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! The scalar evaluator, which defines what each operation means and does not overflow on the way.
 
-use std::f64::consts::FRAC_2_SQRT_PI;
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2};
 
 use crate::node::{Binary, Node, Unary};
 use crate::wide::Wide;
@@ -29,16 +29,22 @@ pub(crate) fn unary(op: Unary, a: Wide) -> Wide {
     use Unary::*;
     let x = a.to_f64();
     match op {
-        Atan | Expm1 | Log1p | Sin | Sinh | Tan | Tanh if a.is_tiny() => a,
+        Asinh | Atan | Atanh | Expm1 | Log1p | Sin | Sinh | Tan | Tanh if a.is_tiny() => a,
         Erf if a.is_tiny() => a * FRAC_2_SQRT_PI.into(),
         Expm1 if x > LARGE => Wide::exp(x),
         Log1p if !a.fits() => a.ln().into(),
+        Asinh if !a.fits() => (a.abs().ln() + LN_2).copysign(x).into(),
+        Acosh if !a.fits() && x > 1.0 => (a.ln() + LN_2).into(),
         Cosh if x.abs() > LARGE => Wide::exp(x.abs()) * 0.5.into(),
         Sinh if x.abs() > LARGE => Wide::exp(x.abs()) * 0.5_f64.copysign(x).into(),
         Sigmoid | Softplus if x < -LARGE => Wide::exp(x),
         Softplus if x > LARGE => a,
         Abs => a.abs(),
+        Acosh if x < 1.0 => f64::NAN.into(),
+        Acosh => libm::acosh(x).into(),
+        Asinh => libm::asinh(x).into(),
         Atan => x.atan().into(),
+        Atanh => libm::atanh(x).into(),
         Cos => x.cos().into(),
         Cosh => x.cosh().into(),
         Erf => libm::erf(x).into(),

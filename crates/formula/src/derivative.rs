@@ -72,6 +72,21 @@ impl Graph {
                 let sum = self.one_plus_square(a);
                 self.with(1.0, Div, sum)
             }
+            Unary::Asinh => {
+                let sum = self.one_plus_square(a);
+                let root = self.unary(Unary::Sqrt, sum);
+                self.with(1.0, Div, root)
+            }
+            Unary::Acosh => {
+                let (below, above) = (self.with(-1.0, Add, a), self.with(1.0, Add, a));
+                let product = self.binary(Mul, below, above);
+                let root = self.unary(Unary::Sqrt, product);
+                self.with(1.0, Div, root)
+            }
+            Unary::Atanh => {
+                let difference = self.one_minus_square(a);
+                self.with(1.0, Div, difference)
+            }
             Unary::Sinh => self.unary(Unary::Cosh, a),
             Unary::Cosh => self.unary(Unary::Sinh, a),
             Unary::Tanh => self.unary(Unary::Sech2, a),
@@ -153,6 +168,16 @@ impl Graph {
     fn one_plus_square(&mut self, a: Id) -> Id {
         let square = self.binary(Mul, a, a);
         self.with(1.0, Add, square)
+    }
+
+    /// 1 − a² loses its digits near ±1, and the slope of (1 − a)(1 + a) loses them near 0.
+    fn one_minus_square(&mut self, a: Id) -> Id {
+        let square = self.binary(Mul, a, a);
+        let expanded = self.with(1.0, Sub, square);
+        let (below, above) = (self.with(1.0, Sub, a), self.with(1.0, Add, a));
+        let factored = self.binary(Mul, below, above);
+        let is_large = self.with(0.5, Less, square);
+        self.add(Node::Select(is_large, factored, expanded))
     }
 
     /// `outer · op(inner · a)`.

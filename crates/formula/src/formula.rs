@@ -1,8 +1,11 @@
 //! A parsed formula.
 
+use crate::error::Error;
+use crate::functions::{Definition, Definitions};
 use crate::graph::Graph;
 use crate::node::Node;
-use crate::{Error, Program, careful, derivative, parser};
+use crate::program::Program;
+use crate::{careful, derivative, gap, parser};
 
 /// A formula in named variables.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,7 +16,28 @@ pub struct Formula {
 impl Formula {
     /// Parses `text`, in which `variables` may appear. Other methods know them by position.
     pub fn parse(text: &str, variables: &[&str]) -> Result<Self, Error> {
-        parser::parse(text, variables).map(|nodes| Self { nodes })
+        Self::parse_with(text, variables, &Definitions::default())
+    }
+
+    /// The same, where `definitions` may be called too.
+    pub fn parse_with(
+        text: &str,
+        variables: &[&str],
+        definitions: &Definitions,
+    ) -> Result<Self, Error> {
+        parser::parse(text, variables, definitions).map(|nodes| Self { nodes })
+    }
+
+    /// Makes this a function of its first variable that other formulas can call. `parameters` are
+    /// the names and defaults of the other variables.
+    pub fn define(
+        &self,
+        name: &str,
+        parameters: Vec<(String, f64)>,
+        definitions: &mut Definitions,
+    ) {
+        let nodes = self.nodes.clone();
+        definitions.insert(name, Definition { nodes, parameters });
     }
 
     /// Whether the variable at `index` appears.
@@ -31,11 +55,12 @@ impl Formula {
     ///
     /// At a kink, `min` and `max` have their slope from the left, `abs` has slope 0, and `if` has
     /// the slope of the branch that it takes. Without an `if`, a derivative that has a limit at 0
-    /// takes that value there.
+    /// takes that value there. At a removable gap, a derivative is its limit.
     pub fn program(&self, order: usize, others: &[f64]) -> Program {
         let mut nodes = Graph::simplify(self.fix(others));
         // An `if` may be there to fill a gap at 0, beside which rounding swamps any limit.
         let branches = nodes.iter().any(|node| matches!(node, Node::Select(..)));
+        nodes = gap::patched(nodes, order);
         for _ in 0..order {
             nodes = derivative::of(&nodes);
         }

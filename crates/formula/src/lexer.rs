@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
-use crate::Error;
+use crate::error::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Token<'a> {
     Number(f64),
+    /// With its prefix, as in `np.tanh`.
     Name(&'a str),
+    /// The name of an argument, as in `, min=`.
+    Keyword(&'a str),
     Symbol(&'static str),
     End,
 }
@@ -17,18 +20,40 @@ const SYMBOLS: [&str; 15] = [
     "**", "<=", ">=", "==", "!=", "<", ">", "+", "-", "*", "/", "^", "(", ")", ",",
 ];
 
+/// The symbols that MATLAB and Julia write after a point.
+const ELEMENTWISE: [&str; 3] = ["^", "*", "/"];
+
+pub(crate) const NO_METHODS: &str = "a formula has no methods: write `abs(x)` for `x.abs()`";
+
 /// The tokens of `text` with their spans. The last is `End`.
 pub(crate) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Error> {
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
         let start = text.len() - rest.len();
-        let (token, length) = if first.is_ascii_digit() || first == '.' {
+        let after_point = rest.strip_prefix('.').unwrap_or_default();
+        let (token, length) = if let Some(symbol) = ELEMENTWISE
+            .iter()
+            .find(|&symbol| after_point.starts_with(symbol))
+        {
+            (Token::Symbol(symbol), 1 + symbol.len())
+        } else if after_point.starts_with(is_letter) {
+            return Err(Error::new(
+                start..start + 1 + name_length(after_point),
+                NO_METHODS,
+            ));
+        } else if first.is_ascii_digit() || first == '.' {
             let length = number_length(rest);
             (number(&rest[..length], start)?, length)
-        } else if first.is_ascii_alphabetic() {
-            let length = prefix(rest, |c| c.is_ascii_alphanumeric() || c == '_');
-            (Token::Name(&rest[..length]), length)
+        } else if is_letter(first) {
+            let (name, after) = rest.split_at(name_length(rest));
+            let follows_comma = matches!(tokens.last(), Some((Token::Symbol(","), _)));
+            match after.trim_start().strip_prefix('=') {
+                Some(value) if follows_comma && !value.starts_with('=') => {
+                    (Token::Keyword(name), rest.len() - value.len())
+                }
+                _ => (Token::Name(name), name.len()),
+            }
         } else if let Some(symbol) = SYMBOLS.iter().find(|&symbol| rest.starts_with(symbol)) {
             (Token::Symbol(symbol), symbol.len())
         } else {
@@ -44,6 +69,22 @@ pub(crate) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Error
 
 fn prefix(text: &str, accept: impl Fn(char) -> bool) -> usize {
     text.len() - text.trim_start_matches(accept).len()
+}
+
+fn is_letter(character: char) -> bool {
+    character.is_ascii_alphabetic()
+}
+
+/// The bytes of some words that are joined by points.
+fn name_length(text: &str) -> usize {
+    let mut length = 0;
+    loop {
+        length += prefix(&text[length..], |c| c.is_ascii_alphanumeric() || c == '_');
+        match text[length..].strip_prefix('.') {
+            Some(next) if next.starts_with(is_letter) => length += 1,
+            _ => return length,
+        }
+    }
 }
 
 fn number_length(text: &str) -> usize {
@@ -78,7 +119,9 @@ fn stray(character: char) -> String {
         '≤' => "write `<=`",
         '≥' => "write `>=`",
         '=' => "write only the right-hand side, or `==` to compare",
-        '|' => "write `abs(…)`",
+        '|' => "write `abs(…)` for a magnitude, or `max(a, b)` for either of two conditions",
+        '&' => "multiply conditions, as in `(x > 0) * (x < 1)`",
+        '\'' | '"' => "no function takes text; gelu's tanh approximation is `gelu_tanh(x)`",
         '?' | ':' => "write `if(condition, a, b)`",
         '[' | ']' | '{' | '}' => "use round brackets",
         _ => "the operators are + - * / ^ and comparisons",

@@ -22,13 +22,19 @@
 //! elements go to the careful one, which is scalar and has a practically unbounded exponent. So
 //! `log(1 + exp(x))` is right at x = 1000 without being recognised as softplus, and a value that
 //! is still not finite is the formula's own.
+//!
+//! A call of a function that is defined by a formula, such as `relu`, is expanded in place. Around a
+//! removable gap, such as that of sin(x)/x, a quotient gives way to its Taylor polynomial.
 
 mod careful;
 mod derivative;
 mod error;
 mod formula;
+mod functions;
+mod gap;
 mod graph;
 mod lexer;
+mod names;
 mod node;
 mod parser;
 mod program;
@@ -39,6 +45,8 @@ mod wide;
 
 pub use error::Error;
 pub use formula::Formula;
-pub use parser::{MAX_DEPTH, MAX_LENGTH, is_reserved};
+pub use functions::Definitions;
+pub use names::canonical_name;
+pub use parser::{MAX_DEPTH, MAX_LENGTH, is_function, is_reserved};
 pub use program::Program;
 pub use spelling::nearest;

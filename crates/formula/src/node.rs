@@ -6,7 +6,10 @@ pub(crate) type Id = usize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Unary {
     Abs,
+    Acosh,
+    Asinh,
     Atan,
+    Atanh,
     Cos,
     Cosh,
     Erf,
@@ -27,7 +30,7 @@ pub(crate) enum Unary {
 }
 
 /// The functions of one argument that a formula can name.
-pub(crate) const FUNCTIONS: [(&str, Unary); 17] = [
+pub(crate) const FUNCTIONS: [(&str, Unary); 20] = [
     ("exp", Unary::Exp),
     ("expm1", Unary::Expm1),
     ("log", Unary::Log),
@@ -42,6 +45,9 @@ pub(crate) const FUNCTIONS: [(&str, Unary); 17] = [
     ("sinh", Unary::Sinh),
     ("cosh", Unary::Cosh),
     ("tanh", Unary::Tanh),
+    ("asinh", Unary::Asinh),
+    ("acosh", Unary::Acosh),
+    ("atanh", Unary::Atanh),
     ("erf", Unary::Erf),
     ("sigmoid", Unary::Sigmoid),
     ("softplus", Unary::Softplus),

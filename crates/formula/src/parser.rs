@@ -5,15 +5,19 @@
 //! sum        = product {("+" | "-") product}
 //! product    = signed {("*" | "/") signed}
 //! signed     = ("+" | "-") signed | atom [("^" | "**") signed]
-//! atom       = number | name | name "(" comparison {"," comparison} ")" | "(" comparison ")"
+//! atom       = number | name | name "(" argument {"," argument} ")" | "(" comparison ")"
+//! argument   = [name "="] (comparison | "None")
 //! ```
 
 use std::f64::consts::{E, PI};
 use std::ops::Range;
 
-use crate::lexer::{Token, tokens};
-use crate::node::{Binary, FUNCTIONS, Id, Node};
-use crate::{Error, nearest};
+use crate::error::Error;
+use crate::functions::{self, Argument, Definitions, Function, inline, positional};
+use crate::lexer::{NO_METHODS, Token, tokens};
+use crate::names::{Name, lookup};
+use crate::node::{Binary, FUNCTIONS, Id, Node, Unary};
+use crate::spelling::nearest;
 
 /// The most bytes that a formula may have.
 pub const MAX_LENGTH: usize = 10_000;
@@ -23,29 +27,26 @@ pub const MAX_DEPTH: usize = 100;
 const CONSTANTS: [(&str, f64); 2] = [("pi", PI), ("e", E)];
 const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
 
-fn function_names<'a>() -> impl Iterator<Item = &'a str> {
-    let unary = FUNCTIONS.iter().map(|&(name, _)| name);
-    unary.chain(["min", "max", "if"])
-}
-
-fn is_function(name: &str) -> bool {
-    function_names().any(|function| function == name)
-}
-
-fn lookup<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
-    table
-        .iter()
-        .find(|entry| entry.0 == name)
-        .map(|entry| entry.1)
-}
-
-/// Whether formulas already give `name` a meaning, as a function or a constant.
+/// Whether no variable may be called `name`. A variable may share the name of any other function,
+/// since only a function is followed by `(`.
 pub fn is_reserved(name: &str) -> bool {
-    is_function(name) || lookup(&CONSTANTS, name).is_some()
+    match lookup(&FUNCTIONS, name) {
+        Some(op) => !matches!(op, Unary::Asinh | Unary::Acosh | Unary::Atanh),
+        None => matches!(name, "min" | "max" | "if") || lookup(&CONSTANTS, name).is_some(),
+    }
+}
+
+/// Whether `name` is that of a function of the language, which a message can explain.
+pub fn is_function(name: &str) -> bool {
+    Name::read(name).is_some_and(|name| Definitions::default().function(name.canonical).is_some())
 }
 
 /// The nodes of `text` as written, with its root last.
-pub(crate) fn parse(text: &str, variables: &[&str]) -> Result<Vec<Node>, Error> {
+pub(crate) fn parse(
+    text: &str,
+    variables: &[&str],
+    definitions: &Definitions,
+) -> Result<Vec<Node>, Error> {
     if text.len() > MAX_LENGTH {
         let message = format!(
             "this formula has {} bytes, and the limit is {MAX_LENGTH}",
@@ -59,9 +60,12 @@ pub(crate) fn parse(text: &str, variables: &[&str]) -> Result<Vec<Node>, Error> 
         next: 0,
         depth: 0,
         variables,
+        definitions,
         nodes: Vec::new(),
     };
-    parser.comparison()?;
+    let root = parser.comparison()?;
+    // A call may have added nodes that its result does not use.
+    parser.nodes.truncate(root + 1);
     match parser.peek() {
         Token::End => Ok(parser.nodes),
         Token::Symbol(")") => Err(parser.here("this `)` closes nothing")),
@@ -74,6 +78,7 @@ struct Parser<'a> {
     next: usize,
     depth: usize,
     variables: &'a [&'a str],
+    definitions: &'a Definitions,
     nodes: Vec<Node>,
 }
 
@@ -101,8 +106,7 @@ impl<'a> Parser<'a> {
     }
 
     fn push(&mut self, node: Node) -> Id {
-        self.nodes.push(node);
-        self.nodes.len() - 1
+        functions::push(&mut self.nodes, node)
     }
 
     fn binary(&mut self, symbol: &str, a: Id, b: Id) -> Id {
@@ -197,6 +201,7 @@ impl<'a> Parser<'a> {
                 return self.close(span).map(|()| inner);
             }
             Token::Symbol(symbol) => format!("expected a number, a name or `(` before `{symbol}`"),
+            Token::Keyword(name) => format!("`{name}=` belongs in a call"),
             Token::End if self.next == 1 => "the formula is empty".into(),
             Token::End => "the formula ends too soon: expected a number, a name or `(`".into(),
         };
@@ -220,51 +225,111 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn name(&mut self, name: &str, span: Range<usize>) -> Result<Id, Error> {
-        if let Some(index) = self.variables.iter().position(|&known| known == name) {
+    fn name(&mut self, written: &str, span: Range<usize>) -> Result<Id, Error> {
+        let Some(name) = Name::read(written) else {
+            return Err(Error::new(span, self.unknown_prefix(written)));
+        };
+        let function = self.definitions.function(name.canonical);
+        let opening = self.span();
+        if let Some(function) = function
+            && self.take(&["("]).is_some()
+        {
+            let arguments = self.arguments(opening)?;
+            let called = match name.conflict(arguments.len()) {
+                Some(reason) => Err(reason.to_owned()),
+                None => self.call(function, &arguments),
+            };
+            return called.map_err(|reason| Error::new(span, format!("`{written}` {reason}")));
+        }
+        if let Some(index) = self.variables.iter().position(|&known| known == written) {
             return Ok(self.push(Node::Variable(index)));
         }
-        if let Some(value) = lookup(&CONSTANTS, name) {
+        if let Some(value) = lookup(&CONSTANTS, name.bare) {
             return Ok(self.push(Node::constant(value)));
         }
-        let opening = self.span();
-        let message = match (is_function(name), self.take(&["("]).is_some()) {
-            (true, true) => return self.call(name, span, opening),
-            (true, false) => format!("`{name}` is a function: write `{name}(…)`"),
-            (false, true) => unknown("function", name, function_names().collect()),
-            (false, false) => {
-                let constants = CONSTANTS.iter().map(|&(name, _)| name);
-                unknown(
-                    "name",
-                    name,
-                    self.variables.iter().copied().chain(constants).collect(),
-                )
-            }
+        let message = if function.is_some() {
+            format!("`{written}` is a function: write `{written}(…)`")
+        } else if self.peek() == Token::Symbol("(") {
+            let (all, main) = (self.definitions.all_names(), self.definitions.main_names());
+            unknown("function", name.bare, &all, &main)
+        } else {
+            let mut known = self.variables.to_vec();
+            known.extend(CONSTANTS.map(|(name, _)| name));
+            unknown("name", written, &known, &known)
         };
         Err(Error::new(span, message))
     }
 
-    fn call(&mut self, name: &str, span: Range<usize>, opening: Range<usize>) -> Result<Id, Error> {
-        let mut arguments = vec![self.comparison()?];
-        while self.take(&[","]).is_some() {
-            arguments.push(self.comparison()?);
+    fn unknown_prefix(&self, written: &str) -> String {
+        let (prefix, bare) = written.rsplit_once('.').unwrap_or_default();
+        if self.variables.contains(&prefix) {
+            return NO_METHODS.into();
         }
-        self.close(opening)?;
-        let expected = match (name, lookup(&FUNCTIONS, name), &arguments[..]) {
-            (_, Some(op), &[a]) => return Ok(self.push(Node::Unary(op, a))),
-            ("min", _, &[a, b]) => return Ok(self.push(Node::Binary(Binary::Min, a, b))),
-            ("max", _, &[a, b]) => return Ok(self.push(Node::Binary(Binary::Max, a, b))),
-            ("if", _, &[condition, a, b]) => return Ok(self.push(Node::Select(condition, a, b))),
-            (_, Some(_), _) => "1 argument",
-            ("if", ..) => "3 arguments (condition, then, otherwise)",
-            _ => "2 arguments",
+        format!(
+            "unknown library `{prefix}`: write `{bare}` alone, or after `np.`, `torch.`, `F.` or `math.`"
+        )
+    }
+
+    fn arguments(&mut self, opening: Range<usize>) -> Result<Vec<Argument<'a>>, Error> {
+        let mut arguments = vec![self.argument()?];
+        while self.take(&[","]).is_some() {
+            arguments.push(self.argument()?);
+        }
+        self.close(opening).map(|()| arguments)
+    }
+
+    fn argument(&mut self) -> Result<Argument<'a>, Error> {
+        let mut keyword = None;
+        if let Token::Keyword(name) = self.peek() {
+            keyword = Some(name);
+            self.next += 1;
+        }
+        let value = if self.peek() == Token::Name("None") && !self.variables.contains(&"None") {
+            self.next += 1;
+            None
+        } else {
+            Some(self.comparison()?)
         };
-        let message = format!("`{name}` takes {expected}, not {}", arguments.len());
-        Err(Error::new(span, message))
+        Ok(Argument { keyword, value })
+    }
+
+    /// The error completes "`name` …".
+    fn call(&mut self, function: Function, arguments: &[Argument]) -> Result<Id, String> {
+        match function {
+            Function::Unary(op) => {
+                let ids = positional(arguments, 1)?;
+                Ok(self.push(Node::Unary(op, ids[0])))
+            }
+            Function::Binary(op) => {
+                let ids = positional(arguments, 2)?;
+                Ok(self.push(Node::Binary(op, ids[0], ids[1])))
+            }
+            Function::If => {
+                let ids = positional(arguments, 3)?;
+                Ok(self.push(Node::Select(ids[0], ids[1], ids[2])))
+            }
+            Function::Composite(text) => {
+                let body =
+                    parse(text, &["x", "y"], self.definitions).expect("composites are valid");
+                let count = if body.contains(&Node::Variable(1)) {
+                    2
+                } else {
+                    1
+                };
+                Ok(inline(
+                    &mut self.nodes,
+                    &body,
+                    &positional(arguments, count)?,
+                ))
+            }
+            Function::Clip => functions::clip(&mut self.nodes, arguments),
+            Function::Defined(definition) => definition.call(&mut self.nodes, arguments),
+        }
     }
 }
 
-fn unknown(kind: &str, name: &str, known: Vec<&str>) -> String {
+/// Suggests the one of `known` that `name` misspells, or else gives those that are `listed`.
+fn unknown(kind: &str, name: &str, known: &[&str], listed: &[&str]) -> String {
     let suggestion = match name {
         "ln" => Some("log"),
         _ => nearest(name, known.iter().copied()),
@@ -273,7 +338,7 @@ fn unknown(kind: &str, name: &str, known: Vec<&str>) -> String {
         Some(near) => format!("unknown {kind} `{name}`: did you mean `{near}`?"),
         None => format!(
             "unknown {kind} `{name}`: the {kind}s here are {}",
-            known.join(", ")
+            listed.join(", ")
         ),
     }
 }

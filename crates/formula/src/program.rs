@@ -96,11 +96,14 @@ mod tests {
         let x: Vec<f64> = (-500..500).map(|i| f64::from(i) / 25.0 + 0.01).collect();
         let calls = FUNCTIONS.map(|(name, _)| match name {
             "log" | "log1p" | "sqrt" => format!("{name}(abs(x))"),
+            "acosh" => "acosh(1 + abs(x))".to_owned(),
+            "atanh" => "atanh(x / 21)".to_owned(),
             _ => format!("{name}(x)"),
         });
         let others = [
             "max(x, 0)^1.5",
             "exp(-x^2)",
+            "if(x == 0, 1, sin(x) / x)",
             "if(x > 0, log(x), 0)",
             "x / (1 + exp(-x))",
         ];

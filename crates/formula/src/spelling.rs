@@ -4,8 +4,9 @@
 //! Whoever follows a wrong suggestion measures the wrong thing, so only slips of the hand count.
 
 /// Real names that the rules below would take for slips.
-const OTHER_THINGS: [&str; 9] = [
+const OTHER_THINGS: [&str; 10] = [
     "arccot",
+    "arccsc",
     "arccoth",
     "glu",
     "log_cos",

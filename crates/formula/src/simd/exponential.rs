@@ -110,6 +110,27 @@ impl<T: Real, const FUSED: bool> Math<T, FUSED> {
         select(sum > T::of(0.0), value, T::NAN)
     }
 
+    /// ln(a + √(a² + 1)) for a = |x|, with the 1 taken out of the root without cancellation.
+    #[inline(always)]
+    pub(super) fn asinh(x: T) -> T {
+        let (one, a) = (T::of(1.0), x.abs());
+        let root = Self::mad(a, a, one).sqrt();
+        Self::log1p(a + a * a / (one + root)).copysign(x)
+    }
+
+    #[inline(always)]
+    pub(super) fn acosh(x: T) -> T {
+        let t = x - T::of(1.0);
+        let value = Self::log1p(t + Self::mad(t, t, t + t).sqrt());
+        select(t >= T::of(0.0), value, T::NAN)
+    }
+
+    #[inline(always)]
+    pub(super) fn atanh(x: T) -> T {
+        let a = x.abs();
+        (T::of(0.5) * Self::log1p((a + a) / (T::of(1.0) - a))).copysign(x)
+    }
+
     #[inline(always)]
     pub(super) fn softplus(x: T) -> T {
         at_least(x, T::of(0.0)) + Self::log1p(Self::exp(-x.abs()))

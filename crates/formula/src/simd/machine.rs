@@ -126,7 +126,10 @@ impl<T: Real, const FUSED: bool> Math<T, FUSED> {
     fn unary(op: Unary, a: &[T], y: &mut [T]) {
         match op {
             Unary::Abs => each!(y, a => a.abs()),
+            Unary::Acosh => each!(y, a => Self::acosh(a)),
+            Unary::Asinh => each!(y, a => Self::asinh(a)),
             Unary::Atan => each!(y, a => Self::atan(a)),
+            Unary::Atanh => each!(y, a => Self::atanh(a)),
             Unary::Cos => each!(y, a => Self::cos(a)),
             Unary::Cosh => each!(y, a => Self::cosh(a)),
             Unary::Erf => each!(y, a => Self::erf(a)),

@@ -11,7 +11,7 @@ const MAX_ULP: f64 = 4.0;
 type Reference = fn(f64) -> f64;
 
 /// A formula, an order of derivative, and the same in scalar functions.
-const FUNCTIONS: [(&str, usize, Reference); 23] = [
+const FUNCTIONS: [(&str, usize, Reference); 26] = [
     ("exp(x)", 0, f64::exp),
     ("expm1(x)", 0, f64::exp_m1),
     ("log(x)", 0, f64::ln),
@@ -26,6 +26,11 @@ const FUNCTIONS: [(&str, usize, Reference); 23] = [
     ("sinh(x)", 0, f64::sinh),
     ("cosh(x)", 0, f64::cosh),
     ("tanh(x)", 0, f64::tanh),
+    ("asinh(x)", 0, libm::asinh),
+    ("acosh(x)", 0, |x| {
+        if x < 1.0 { f64::NAN } else { libm::acosh(x) }
+    }),
+    ("atanh(x)", 0, libm::atanh),
     ("erf(x)", 0, libm::erf),
     ("sigmoid(x)", 0, |x| {
         if x < -40.0 {

@@ -3,6 +3,8 @@
 mod accuracy;
 mod derivatives;
 mod extremes;
+mod gaps;
+mod libraries;
 mod syntax;
 
 use sharplaw_formula::{Formula, Program};

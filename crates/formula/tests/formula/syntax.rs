@@ -109,7 +109,7 @@ fn identity_follows_meaning_and_not_spelling() {
 
 const PIECES: &[&str] = &[
     "x", "1", "0", "2.5", "e", "1e308", "+", "-", "*", "/", "^", "**", "(", ")", ",", "<", "==",
-    " ", ".", "exp(", "log(", "max(", "if(", "é", "\0",
+    " ", ".", "exp(", "log(", "max(", "if(", "np.", "clip(", "min=", "None", ".^", "é", "\0",
 ];
 
 proptest! {
