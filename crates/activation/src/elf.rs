@@ -1,18 +1,18 @@
 //! Tells a truncated ELF library, which the system's loader would map and then die of SIGBUS.
 
 use object::Endianness;
-use object::elf::{FileHeader32, FileHeader64};
+use object::elf::{ELFMAG, FileHeader32, FileHeader64};
 use object::read::FileKind;
 use object::read::elf::{FileHeader, ProgramHeader};
 
 /// Whether `bytes` is an ELF file that ends before its segments do. Anything else is left to the
 /// loader, which has a reason of its own to give.
 pub(crate) fn is_truncated(bytes: &[u8]) -> bool {
-    match FileKind::parse(bytes) {
-        Ok(FileKind::Elf32) => !has_segments::<FileHeader32<Endianness>>(bytes).unwrap_or(false),
-        Ok(FileKind::Elf64) => !has_segments::<FileHeader64<Endianness>>(bytes).unwrap_or(false),
-        _ => false,
-    }
+    let is_whole = match FileKind::parse(bytes) {
+        Ok(FileKind::Elf32) => has_segments::<FileHeader32<Endianness>>(bytes),
+        _ => has_segments::<FileHeader64<Endianness>>(bytes),
+    };
+    bytes.starts_with(&ELFMAG) && !is_whole.unwrap_or(false)
 }
 
 /// Whether every segment lies within `bytes`. It fails if even the headers do not.

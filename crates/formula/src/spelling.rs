@@ -4,13 +4,14 @@
 //! Whoever follows a wrong suggestion measures the wrong thing, so only slips of the hand count.
 
 /// Real names that the rules below would take for slips.
-const OTHER_THINGS: [&str; 10] = [
+const OTHER_THINGS: [&str; 11] = [
     "arccot",
     "arccsc",
     "arccoth",
     "glu",
     "log_cos",
     "leaky_elu",
+    "rrelu",
     "slu",
     "softmin",
     "squared_elu",

@@ -13,6 +13,8 @@ use crate::wide::Wide;
 const GUARD: f64 = 1.5e-3;
 /// How closely a value that was written must agree with a series to be the same function.
 const AGREEMENT: f64 = 1e-6;
+/// The same for the value that fills a gap, which may have been rounded, as 0.69 for ln 2.
+const FILLER_AGREEMENT: f64 = 5e-3;
 /// The fewest Taylor coefficients from which convergence is judged, and how many must be negligible.
 const MIN_TERMS: usize = 16;
 const TAIL: usize = 6;
@@ -50,6 +52,8 @@ struct Local {
     switch: Option<f64>,
     /// Whether that sign holds only beyond [`GUARD`].
     is_guard: bool,
+    /// Whether it rests on such a guard.
+    is_guarded: bool,
     /// Whether it divides by zero or takes in a pole, and yet has a limit.
     is_removable: bool,
     /// Whether it rests on a division by zero that nothing has filled.
@@ -158,25 +162,40 @@ impl<'a> Expansion<'a> {
         let rests_on_gap = is_singular || local.operands.iter().any(|&id| self.locals[id].is_open);
         let regular = local.series.as_ref().filter(|series| !series.has_pole());
         let written = self.at_center[id].to_f64();
-        let has_its_limit = regular.is_some_and(|series| agree(series.coefficient(0), written));
-        local.is_filler = rests_on_gap && has_its_limit;
-        local.is_open = rests_on_gap && !has_its_limit;
+        let limit = regular.map_or(f64::NAN, |series| series.coefficient(0));
+        let has_its_limit = agree(limit, written);
+        let is_filled = (limit - written).abs() <= FILLER_AGREEMENT * limit.abs().max(1.0);
+        local.is_filler = rests_on_gap && is_filled;
+        local.is_open = rests_on_gap && !is_filled;
+        local.is_guarded =
+            local.is_guard || local.operands.iter().any(|&id| self.locals[id].is_guarded);
         // Another finite value comes of a guard within, as in sin(x)/(x + (x == 0)), and whatever is
         // written around it counts on that value.
         local.is_removable =
             is_singular && regular.is_some() && (has_its_limit || !written.is_finite());
     }
 
-    /// The nodes in which zeros or poles cancel.
-    pub(super) fn quotients(&self) -> Vec<Id> {
-        let ids = 0..self.nodes.len();
-        ids.filter(|&id| self.locals[id].is_removable).collect()
+    /// The nodes in which zeros or poles cancel. `other` is the other side.
+    pub(super) fn quotients(&self, other: &Self) -> Vec<Id> {
+        let ids = (0..self.nodes.len()).filter(|&id| self.locals[id].is_removable);
+        ids.filter(|&id| !self.rounds_a_kink(id, other)).collect()
     }
 
     /// The nodes that fill a gap with its limit, as `if(x == 0, 1, sin(x)/x)` does.
-    pub(super) fn fillers(&self) -> Vec<Id> {
-        let ids = 0..self.nodes.len();
-        ids.filter(|&id| self.locals[id].is_filler).collect()
+    pub(super) fn fillers(&self, other: &Self) -> Vec<Id> {
+        let ids = (0..self.nodes.len()).filter(|&id| self.locals[id].is_filler);
+        ids.filter(|&id| !self.rounds_a_kink(id, other)).collect()
+    }
+
+    /// Whether a guard lies between sides that do not join smoothly. Then it is part of the function.
+    fn rounds_a_kink(&self, id: Id, other: &Self) -> bool {
+        let (Some(a), Some(b)) = (self.series(id), other.series(id)) else {
+            return self.locals[id].is_guarded;
+        };
+        // t² is x − center on one side, and its negative on the other.
+        let joins =
+            |(power, sign): (i32, f64)| agree(a.coefficient(power), sign * b.coefficient(power));
+        self.locals[id].is_guarded && ![(0, 1.0), (2, -1.0), (4, 1.0)].into_iter().all(joins)
     }
 
     /// Whether the whole formula is left with no gap.

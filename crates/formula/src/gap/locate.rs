@@ -31,7 +31,42 @@ pub(super) fn candidates(nodes: &[Node]) -> Vec<f64> {
     }
     zeros.retain(|zero| zero.abs() > SAME_ZERO);
     zeros.insert(0, 0.0);
+    zeros.retain(|&zero| may_divide_by_zero(nodes, zero));
     zeros
+}
+
+/// A quick test that spares most points their series: whether some divisor is far smaller at `x`
+/// than beside it, or has a comparison that could hide that.
+fn may_divide_by_zero(nodes: &[Node], x: f64) -> bool {
+    let [at, beside] = [x, x + 0.01].map(|x| {
+        let mut values = Vec::new();
+        careful::value(nodes, &[x], &mut values);
+        values
+    });
+    let mut compares: Vec<bool> = Vec::with_capacity(nodes.len());
+    for &node in nodes {
+        let mut any = matches!(
+            node,
+            Node::Binary(Binary::Less | Binary::LessEqual | Binary::Equal, ..) | Node::Select(..)
+        );
+        node.for_each_operand(|operand| any |= compares[operand]);
+        compares.push(any);
+    }
+    let stays_clear = |id: Id| !compares[id] && at[id].abs() > beside[id].abs() * 1e-3.into();
+    nodes
+        .iter()
+        .filter_map(|&node| divisor(nodes, node))
+        .any(|id| !stays_clear(id))
+}
+
+fn divisor(nodes: &[Node], node: Node) -> Option<Id> {
+    match node {
+        Node::Binary(Binary::Div, _, divisor) => Some(divisor),
+        Node::Binary(Binary::Pow, base, power) => {
+            (nodes[power].as_constant()? < 0.0).then_some(base)
+        }
+        _ => None,
+    }
 }
 
 fn add(zeros: &mut Vec<f64>, zero: f64) {
@@ -63,13 +98,11 @@ fn watched(nodes: &[Node]) -> Vec<Watch> {
     let mut divides = vec![false; nodes.len()];
     let mut watched = Vec::new();
     for (id, &node) in nodes.iter().enumerate().rev() {
-        match node {
-            Node::Binary(Binary::Div, _, divisor) => divides[divisor] = true,
-            Node::Binary(Binary::Pow, base, power) => {
-                divides[base] |= nodes[power].as_constant().is_some_and(|power| power < 0.0);
-            }
-            Node::Binary(Binary::Equal, a, b) => watched.push(Watch::Difference(a, b)),
-            _ => {}
+        if let Some(divisor) = divisor(nodes, node) {
+            divides[divisor] = true;
+        }
+        if let Node::Binary(Binary::Equal, a, b) = node {
+            watched.push(Watch::Difference(a, b));
         }
         if divides[id] {
             node.for_each_operand(|operand| divides[operand] = true);

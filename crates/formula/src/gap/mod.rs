@@ -23,8 +23,9 @@ use expansion::{Expansion, Patch, Side};
 pub(crate) fn patched(nodes: Vec<Node>, order: usize) -> Vec<Node> {
     let mut gaps: Vec<Vec<Gap>> = nodes.iter().map(|_| Vec::new()).collect();
     for center in locate::candidates(&nodes) {
-        let [mut left, mut right] = [Side::Left, Side::Right]
-            .map(|side| patches(&Expansion::new(&nodes, center, side), order));
+        let [left, right] =
+            [Side::Left, Side::Right].map(|side| Expansion::new(&nodes, center, side));
+        let (mut left, mut right) = (patches(&left, &right, order), patches(&right, &left, order));
         for (id, gaps) in gaps.iter_mut().enumerate() {
             let (left, right) = (left[id].take(), right[id].take());
             if left.is_some() || right.is_some() {
@@ -51,14 +52,14 @@ pub(crate) fn patched(nodes: Vec<Node>, order: usize) -> Vec<Node> {
     graph.extract(ids[nodes.len() - 1])
 }
 
-/// The patch of each node that needs one.
-fn patches(expansion: &Expansion, order: usize) -> Vec<Option<Patch>> {
-    let quotients = expansion.patches(&expansion.quotients());
+/// The patch of each node that needs one, on the side of `expansion`.
+fn patches(expansion: &Expansion, other: &Expansion, order: usize) -> Vec<Option<Patch>> {
+    let quotients = expansion.patches(&expansion.quotients(other));
     // The value of an `if` is right once its quotient's is. Only its slope needs more.
     if order == 0 && quotients.iter().any(Option::is_some) {
         return quotients;
     }
-    let fillers = expansion.patches(&expansion.fillers());
+    let fillers = expansion.patches(&expansion.fillers(other));
     let radii = fillers.iter().flatten().map(|patch| patch.radius);
     let filled = radii.reduce(f64::min).filter(|_| expansion.is_filled());
     let is_needed = |quotient: &Patch| filled.is_none_or(|radius| quotient.radius > radius);

@@ -194,3 +194,14 @@ fn one_side_of_a_gap_is_right_on_its_own() {
     // 1 − x/6 + x²/120 − …
     assert!((second("if(x > 0, sin(sqrt(x)) / sqrt(x), 1)", 1e-15) - 1.0 / 60.0).abs() < 1e-14);
 }
+
+#[test]
+fn a_filler_may_be_rounded_and_a_guard_that_smooths_a_kink_is_kept() {
+    let second = |text: &str, x| eval(&parse(text).program(2, &[]), &[x])[0];
+    let limit = 2_f64.ln().powi(3) / 3.0;
+    assert!((second("if(x == 0, 0.693, (2^x - 1) / x)", 0.0) - limit).abs() < 1e-14);
+    assert_eq!(
+        second("x^2 / if(abs(x) < 1/1024, 1/1024, abs(x))", 1e-4),
+        2048.0
+    );
+}
