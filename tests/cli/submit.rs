@@ -284,7 +284,7 @@ fn the_login_nodes_ulimit_and_variables_do_not_reach_the_jobs() {
     // A job that inherited this limit on the size of files could not write its figures.
     login.args([
         "-c",
-        "ulimit -S -f 24 && exec \"$@\"",
+        "ulimit -S -f 64 && exec \"$@\"",
         "sh",
         env!("CARGO_BIN_EXE_sharplaw"),
     ]);
@@ -294,7 +294,7 @@ fn the_login_nodes_ulimit_and_variables_do_not_reach_the_jobs() {
     login.env("SBATCH_ERROR", scratch.path("diverted"));
     login.env("SBATCH_MEM_PER_CPU", "600M");
     Finished::of(&mut login).exits(0);
-    assert!(scratch.read("out/report.html").len() > 24 * 1024);
+    assert!(scratch.read("out/report.html").len() > 64 * 512);
     assert!(!scratch.path("diverted").exists());
 }
 

@@ -149,7 +149,7 @@ fn value_of(text: &str, origin: &Place, offset: usize) -> Result<Node> {
     for (span, _) in &decimals {
         valid.replace_range(span.clone(), &format!("{:1$}", "0", span.len()));
     }
-    match DeValue::parse(&valid) {
+    match DeValue::parse(valid.trim_end()) {
         Ok(value) => {
             let start = place.span.start;
             let mut node = Node::parsed(value, origin, start)?;
