@@ -45,3 +45,9 @@ pub(crate) fn suggest(name: &str, known: &[&str]) -> String {
         None => format!("the choices are {}", known.join(", ")),
     }
 }
+
+/// A parameter's value as labels show it, in the fewest digits that identify it: 2, 0.1, 1e-9.
+pub fn shortest(value: f64) -> String {
+    let text = format!("{:?}", value + 0.0);
+    text.strip_suffix(".0").unwrap_or(&text).into()
+}

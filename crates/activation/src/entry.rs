@@ -1,35 +1,14 @@
 //! A checked manifest, which remembers its text so that later faults can point into it.
 
-use std::fmt;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sharplaw_formula::{Definitions, Formula};
 use toml::de::DeTable;
 
 use crate::diagnostic::{render, suggest, within};
 use crate::manifest::{KEYS, Place};
-use crate::{Error, Manifest};
-
-/// Where a manifest comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// Built into the program.
-    Standard,
-    /// A file of its own.
-    File(PathBuf),
-    /// A table inside this config.
-    Inline(PathBuf),
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Standard => f.write_str("built in"),
-            Self::File(path) | Self::Inline(path) => path.display().fmt(f),
-        }
-    }
-}
+use crate::{Error, Manifest, Origin};
 
 /// An activation that a registry knows.
 #[derive(Clone, Debug)]

@@ -30,14 +30,17 @@ mod function;
 mod manifest;
 #[expect(unsafe_code, reason = "this is the host's side of the C boundary")]
 mod native;
+mod origin;
 mod registry;
 mod resolved;
 mod verify;
 
-pub use entry::{Entry, Origin};
+pub use diagnostic::shortest;
+pub use entry::Entry;
 pub use error::Error;
 pub use function::{Activation, EvalError, Order};
 pub use manifest::{Manifest, Params, check_name};
+pub use origin::Origin;
 pub use registry::Registry;
-pub use resolved::{Resolved, shortest};
+pub use resolved::Resolved;
 pub use verify::verify;

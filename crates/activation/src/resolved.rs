@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use sharplaw_formula::Formula;
 
 use crate::compiled::Compiled;
-use crate::diagnostic::suggest;
+use crate::diagnostic::{shortest, suggest};
 use crate::manifest::{FORMULA_KEYS, Place, check_param};
 use crate::native::Library;
 use crate::{Activation, Entry, Error, Manifest, Order, Params, verify};
@@ -189,12 +189,6 @@ fn label(name: &str, given: &Params) -> String {
         true => name.into(),
         false => format!("{name}({})", settings.join(",")),
     }
-}
-
-/// A parameter's value as labels show it, in the fewest digits that identify it: 2, 0.1, 1e-9.
-pub fn shortest(value: f64) -> String {
-    let text = format!("{:?}", value + 0.0);
-    text.strip_suffix(".0").unwrap_or(&text).into()
 }
 
 fn hex(hash: Sha256) -> String {

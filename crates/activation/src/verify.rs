@@ -2,6 +2,7 @@
 
 use std::f64::consts::FRAC_1_PI;
 
+use crate::diagnostic::shortest;
 use crate::{Activation, EvalError, Order};
 
 /// Checks cover [−r, r] for the first r at which the activation reports no failure of its own. One
@@ -158,5 +159,5 @@ fn spread(values: &[f64]) -> f64 {
 
 /// Seven significant digits, which is enough to show any gap that is refused.
 fn digits(value: f64) -> String {
-    crate::shortest(format!("{value:.6e}").parse().unwrap_or(value))
+    shortest(format!("{value:.6e}").parse().unwrap_or(value))
 }
