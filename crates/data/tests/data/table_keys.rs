@@ -82,13 +82,15 @@ fn a_line_one_cell_short_is_a_title_or_a_header_as_the_config_says() {
         },
     );
     assert_eq!(points(&text, header(true))[0], [0.5, 1.5]);
-    for names in [
-        ["1", "2", "3", "4"],
-        ["\"9\"", "\"4\"", "\"7\"", "\"1\""],
-        ["p", "q", "r", "s"],
-    ] {
+    for names in [["1", "2", "3", "4"], ["p", "q", "r", "s"]] {
         assert_clean(&format!("a,b,c,y\n{}", prefixed(names)), last());
     }
+    let quoted = prefixed(["\"9\"", "\"4\"", "\"7\"", "\"1\""]);
+    assert_clean(&format!("\"a\",\"b\",\"c\",\"y\"\n{quoted}"), last());
+    assert_eq!(
+        points("\"a\" \"y\"\n\"9\" 5 cat\n\"4\" 7 dog\n", last()),
+        [[5.0], [7.0]]
+    );
 }
 
 #[test]
@@ -137,9 +139,10 @@ fn a_header_of_numbers_never_becomes_a_row() {
 
 #[test]
 fn an_ordinary_first_row_needs_no_key() {
-    for first in ["0,0,0,1", "1,1,1,1", "3,0.5,2,1"] {
+    for first in ["0,0,0,1", "1,1,1,1", "3,0.5,2,1", "170,70,0,1"] {
         assert_eq!(points(&format!("{first}\n{ROWS}"), last()).len(), 5);
     }
+    assert_eq!(points("1,2,3,cat\n2,5,1,dog\n4,1,1,cat\n", last()).len(), 3);
     assert_eq!(points("1,2,3,1\n4,5,6,0\n", last()).len(), 2);
     assert_eq!(
         points("\"7\",\"2\",\"3\"\n\"4\",\"9\",\"6\"\n", last()).len(),
@@ -269,6 +272,14 @@ fn skipped_lines_may_hold_anything_and_still_count_in_messages() {
         refused(read(&text, skipping(7)), &["nothing after the 7 lines"]);
     }
     refused(read(&format!("4,3\n{ROWS}"), last()), &["`skip_rows = 1`"]);
+    let named = || TableOptions::with_label(name("y"));
+    refused(
+        read(&format!("a,b,c,y\nm,kg,s,-\n{ROWS}"), named()),
+        &["row 2", "units"],
+    );
+    for options in [named(), last()] {
+        assert_clean(&format!("a,b,c,y\n# m,kg,s,-\n{ROWS}"), options);
+    }
     refused(read(ROWS, TableOptions::default()), &["needs `label`"]);
 }
 

@@ -220,7 +220,10 @@ impl Body<'_> {
                 None if line == rows[0].number => format!(
                     "{problem}. If that row is a title, set `skip_rows = {line}`; if a header, `header = true`"
                 ),
-                _ => problem,
+                                    Some(_) if line == rows[0].number && rows[0].numbers == 0 => format!(
+                        "{problem}. If that row holds units, start it with \"# \" or remove it"
+                    ),
+                    _ => problem,
             })?;
         }
         if passed_over > 0 {

@@ -142,7 +142,7 @@ impl Opening {
             .map(|at| &self.lines[at])
             .filter(|line| !line.is_comment)
         {
-            if line.cells.len() < self.width && !self.has_evident_row_names() {
+            if line.cells.len() < self.width && !self.has_evident_row_names(line) {
                 return Err(format!(
                     "row {} has one cell fewer than the rows, so it may be a title, or a header \
                      above a column of row names; set `header = false` if it is a title, or \
@@ -164,20 +164,16 @@ impl Opening {
     }
 
     /// Row names that are words, are in quotes or count the rows are no feature.
-    fn has_evident_row_names(&self) -> bool {
+    fn has_evident_row_names(&self, header: &Line) -> bool {
         let rows = &self.lines[self.first..];
         let counts_from = |start: usize| {
             first_cells(rows)
                 .zip(start..)
                 .all(|(cell, i)| cell == i.to_string())
         };
-        let Line {
-            quoted_cells,
-            numbers,
-            cells,
-            ..
-        } = &rows[0];
-        let is_quoted = *quoted_cells < cells.len() && quoted_cells + numbers > cells.len();
+        // R quotes the names of both rows and columns, and leaves numbers bare.
+        let is_quoted = header.quoted_cells >= header.cells.len()
+            && (1..rows[0].cells.len()).contains(&rows[0].quoted_cells);
         is_quoted || counts_from(0) || counts_from(1) || !first_cells(rows).any(cell::is_number)
     }
 

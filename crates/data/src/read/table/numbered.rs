@@ -28,7 +28,7 @@ pub(super) fn judge(line: &Line, rows: &[Line]) -> Verdict {
     let is_ladder = names_columns(&values) && rows.first().is_some_and(|row| !has_even_steps(row));
     let is_doubtful =
         (counts && line.numbers > 2) || is_ladder || is_whole_above_fractions(line, rows);
-    if is_doubtful && !line.is_comment {
+    if is_doubtful && !line.is_comment && !shares_a_word(line, rows) {
         Verdict::Doubtful
     } else {
         Verdict::Data
@@ -40,6 +40,16 @@ fn values(line: &Line) -> Vec<f64> {
         .iter()
         .filter_map(|cell| cell::any_number(cell))
         .collect()
+}
+
+/// Whether the line has a word, such as a class, that a row has in the same column.
+fn shares_a_word(line: &Line, rows: &[Line]) -> bool {
+    let mut words = line
+        .cells
+        .iter()
+        .enumerate()
+        .filter(|(_, cell)| cell::is_word(cell));
+    words.any(|(column, word)| rows.iter().any(|row| row.cells.get(column) == Some(word)))
 }
 
 /// The rows in which a column has a decimal mark.
@@ -74,9 +84,14 @@ fn is_unlike(line: &Line, rows: &[Line]) -> bool {
 fn is_whole_above_fractions(line: &Line, rows: &[Line]) -> bool {
     let values = values(line);
     let distinct = values.iter().map(|value| value.to_bits()).unique().count();
-    // The label's name may be that of a feature too.
-    let could_be_names = distinct + 1 >= values.len().max(3)
-        || blocks(&values).is_some_and(|blocks| 2 * blocks <= values.len());
+    let rises = |part: &[f64]| match part {
+        [first, second] => second - first == 1.0,
+        _ => part.len() > 2 && part.is_sorted_by(|a, b| a < b),
+    };
+    // A few whole numbers in no order are what a first measurement often is.
+    let could_be_names = beside_label(&values).into_iter().any(rises)
+        || (values.len() > 5 && distinct + 1 >= values.len())
+        || blocks(&values).is_some_and(|blocks| blocks <= values.len().div_ceil(2));
     let is_fractional = |&column: &usize| 10 * fractions(rows, column) >= 9 * rows.len();
     could_be_names
         && rows.len() >= 3
