@@ -87,7 +87,7 @@ impl Server {
 const FETCH: &[&str] = &["data", "fetch", "mnist", "--data-dir", "sets"];
 
 #[test]
-fn a_bad_download_is_explained_tried_boundedly_and_leaves_nothing() {
+fn a_bad_download_is_explained_tried_boundedly_and_never_takes_the_files_name() {
     let page = b"<!DOCTYPE html><title>Sign in</title>".to_vec();
     let cases = [
         (
@@ -116,7 +116,8 @@ fn a_bad_download_is_explained_tried_boundedly_and_leaves_nothing() {
             .says(cause)
             .says(FIRST);
         assert_eq!(server.requests().len(), requests, "{cause}");
-        assert!(!scratch.path("sets").exists());
+        assert!(!scratch.path(&format!("sets/mnist/{FIRST}")).exists());
+        assert_eq!(scratch.path("sets").exists(), cause.contains("cut short"));
     }
 }
 
@@ -161,6 +162,40 @@ fn the_proxy_variables_are_honoured() {
     Finished::of(command.env("no_proxy", "127.0.0.1"))
         .exits(2)
         .says("status 404");
+}
+
+#[test]
+fn a_socks_proxy_does_not_hide_an_http_proxy() {
+    let scratch = Scratch::new();
+    let mirror = Server::start(|_| (404, 0, Vec::new()));
+    let proxy = Server::start(|_| (410, 0, Vec::new()));
+    let socks = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut command = mirror.client(&scratch, FETCH);
+    command.env(
+        "ALL_PROXY",
+        format!("socks5://{}", socks.local_addr().unwrap()),
+    );
+    Finished::of(&mut command)
+        .exits(2)
+        .says("status 404")
+        .says("SOCKS proxy");
+    let with_password = proxy.url.replace("//", "//me:p%40ss@");
+    Finished::of(command.env("HTTPS_PROXY", with_password))
+        .exits(2)
+        .says("status 410");
+    Finished::of(command.env("NO_PROXY", "localhost, 127.0.0.1"))
+        .exits(2)
+        .says("status 404");
+}
+
+#[test]
+fn a_download_that_an_earlier_run_began_is_resumed() {
+    let (scratch, server) = (Scratch::new(), Server::start(|_| (404, 0, Vec::new())));
+    let part = scratch.write(&format!("sets/mnist/{FIRST}.part"), vec![1; 2000]);
+    Finished::of(&mut server.client(&scratch, FETCH))
+        .exits(2)
+        .says(&format!("resuming {FIRST} at 2.00 kB of 9.91 MB"));
+    assert_eq!(fs::read(part).unwrap().len(), 2000);
 }
 
 #[test]

@@ -181,7 +181,7 @@ fn rows_in_neither_class_are_counted_once_by_label() {
     let clean = scratch
         .sharplaw(&["run", "pets.toml", "--dry-run"])
         .exits(0);
-    assert_eq!(clean.stderr, "");
+    assert!(!clean.stderr.contains("warning"), "{}", clean.stderr);
 
     scratch.write("train.csv", pets(&[(4, "DOG"), (5, "DOG"), (6, "fox")]));
     scratch.write("test.csv", pets(&[(1, "Cat")]));

@@ -4,6 +4,7 @@ mod activations;
 mod beyond;
 mod configs;
 mod data_check;
+mod data_doubtful;
 mod data_fetch;
 mod data_files;
 mod figures;

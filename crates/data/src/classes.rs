@@ -7,8 +7,15 @@ use crate::read::{counted, some_of};
 use crate::rows::Rows;
 use crate::spec::Class;
 
-/// Rows that have no labels yet, and the labels as their file has them.
+/// Rows, and all the labels of their file as it has them.
 pub(crate) type Unsorted = (Rows, Vec<Class>);
+
+pub(crate) fn of_bytes(labels: &[u8]) -> Vec<Class> {
+    labels
+        .iter()
+        .map(|&label| Class::Number(label.into()))
+        .collect()
+}
 
 /// Keeps the rows of two classes, as +1 and −1. `rows` has no labels yet, and `labels` has one a row.
 pub(crate) fn keep(rows: &mut Rows, labels: &[Class], classes: &[Class; 2]) {

@@ -30,7 +30,7 @@ pub enum Error {
         /// Which files belong in which folder.
         advice: String,
     },
-    /// A download failed, and left nothing behind.
+    /// A download failed.
     #[error("cannot download {url}: {problem}")]
     Download {
         /// The address.

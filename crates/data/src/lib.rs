@@ -22,6 +22,7 @@ pub mod check;
 mod classes;
 mod columns;
 mod dataset;
+#[cfg(feature = "download")]
 mod download;
 mod error;
 mod file_spec;
@@ -30,6 +31,7 @@ mod fingerprint;
 mod images;
 mod moments;
 mod preprocess;
+mod progress;
 mod read;
 mod rows;
 mod sample;
@@ -41,10 +43,10 @@ mod stream;
 mod teacher;
 
 pub use arrays::{npz_is_whole, read_matrix, write_npz};
-pub use download::Progress;
 pub use error::Error;
 pub use file_spec::{ArrayPair, ArrayPath, Column, DecimalMark, Files, MemoryPair, TableOptions};
 pub use fingerprint::matrix_fingerprint;
+pub use progress::Progress;
 pub use sample::{Available, Facts, Sample};
 pub use source::Source;
 pub use spec::{Class, Covariance, ImageSet, Origin, Sampler, Spec, Step, Teacher};

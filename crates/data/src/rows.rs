@@ -15,6 +15,16 @@ pub(crate) enum Values {
 }
 
 impl Values {
+    /// The entries as bytes, if each is a whole number from 0 to 255.
+    pub fn into_bytes(self) -> Option<Vec<u8>> {
+        let as_byte = |&x: &f64| (f64::from(x as u8) == x).then_some(x as u8);
+        match self {
+            Self::Floats(floats) => floats.iter().map(as_byte).collect(),
+            Self::Bytes(bytes) => Some(bytes),
+            Self::Pixels(_) => None,
+        }
+    }
+
     /// Copies out one row, the rows being as long as `out`.
     pub fn copy_row(&self, row: usize, out: &mut [f64]) {
         let span = row * out.len()..(row + 1) * out.len();

@@ -3,10 +3,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::download::{Downloader, Progress};
 use crate::error::Error;
-use crate::images::catalogue;
 use crate::images::locate::{self, Found};
+use crate::progress::Progress;
 use crate::spec::{ImageSet, Origin, Spec};
 
 /// The folder that holds a folder for each standard dataset, and how missing ones may be fetched.
@@ -14,7 +13,7 @@ use crate::spec::{ImageSet, Origin, Spec};
 pub struct Store {
     /// The folder.
     pub root: Option<PathBuf>,
-    /// Never download.
+    /// Never download, as is always so without the feature `download`.
     pub offline: bool,
     /// An address to download from, in place of each dataset's own.
     pub mirror: Option<String>,
@@ -49,29 +48,24 @@ impl Store {
     }
 
     /// Downloads whichever files of `set` are missing, and returns the folder that holds the set.
+    #[cfg_attr(not(feature = "download"), allow(unused_variables))]
     pub fn fetch(
         &self,
         set: ImageSet,
         progress: &mut dyn FnMut(Progress<'_>),
     ) -> Result<PathBuf, Error> {
         let folder = self.folder(set)?;
-        if let (Err(absent), false) = (
-            locate::search(set, &folder, self.root.as_deref()),
-            self.offline,
-        ) {
-            let wanted: Vec<_> = catalogue::files(set)
-                .iter()
-                .filter(|file| absent.files.contains(&file.name))
-                .collect();
-            let addresses = match self
-                .mirror
-                .as_deref()
-                .map(|mirror| mirror.trim_end_matches('/'))
-            {
-                Some(mirror) => vec![format!("{mirror}/{}/", set.name()), format!("{mirror}/")],
-                None => vec![catalogue::address(set).to_owned()],
-            };
-            Downloader::from_env().install(&wanted, &addresses, &folder, progress)?;
+        #[cfg(feature = "download")]
+        if !self.offline
+            && let Err(absent) = locate::search(set, &folder, self.root.as_deref())
+        {
+            crate::download::fetch(
+                set,
+                &absent.files,
+                self.mirror.as_deref(),
+                &folder,
+                progress,
+            )?;
         }
         Ok(self.locate(set, None)?.folder().to_owned())
     }
@@ -84,6 +78,9 @@ impl Store {
         locate::search(set, &folder, root).map_err(|absent| {
             let name = set.name();
             let otherwise = match (path, self.offline) {
+                _ if cfg!(not(feature = "download")) => {
+                    "This build is always offline, since it lacks the feature `download`".to_owned()
+                }
                 (Some(_), _) => "Or leave out `path`, and it is downloaded".to_owned(),
                 (None, true) => format!(
                     "Or drop --offline and SHARPLAW_OFFLINE, and run `sharplaw data fetch {name}`"

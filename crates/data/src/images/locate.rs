@@ -8,7 +8,9 @@ use crate::spec::ImageSet;
 
 pub(crate) enum Found {
     /// In the order of [`IDX_FILES`].
-    Idx(Vec<PathBuf>),
+    Idx(ImageSet, Vec<PathBuf>),
+    /// The same four arrays, as Keras keeps them.
+    Npz(ImageSet, PathBuf),
     /// In the order of [`BATCHES`].
     Batches(Vec<PathBuf>),
     Archive(PathBuf),
@@ -17,8 +19,8 @@ pub(crate) enum Found {
 impl Found {
     pub fn folder(&self) -> &Path {
         let file = match self {
-            Self::Idx(files) | Self::Batches(files) => &files[0],
-            Self::Archive(file) => file,
+            Self::Idx(_, files) | Self::Batches(files) => &files[0],
+            Self::Npz(_, file) | Self::Archive(file) => file,
         };
         file.parent().unwrap_or(file)
     }
@@ -69,12 +71,21 @@ pub(crate) fn search(set: ImageSet, folder: &Path, root: Option<&Path>) -> Resul
     ];
     folders.extend(root.map(|root| root.join(nested)));
     if set != ImageSet::Cifar10 {
-        return all(&IDX_FILES, &folders)
-            .map(Found::Idx)
-            .map_err(|files| Absent {
+        let archives = [
+            folder.to_owned(),
+            folder.join(format!("{}.npz", set.name())),
+        ];
+        return match (
+            all(&IDX_FILES, &folders),
+            archives.into_iter().find(|path| path.is_file()),
+        ) {
+            (Ok(files), _) => Ok(Found::Idx(set, files)),
+            (Err(_), Some(archive)) => Ok(Found::Npz(set, archive)),
+            (Err(files), None) => Err(Absent {
                 files,
                 remark: None,
-            });
+            }),
+        };
     }
     if folder.is_file() {
         return Ok(Found::Archive(folder.to_owned()));

@@ -75,7 +75,9 @@ pub(crate) fn read_archive(path: &Path, classes: [u8; 2]) -> Result<Vec<Batch>, 
     let input = Input::open(path, IMAGE_LIMIT)?;
     if input.head.get(257..262) != Some(b"ustar") {
         let found = foreign(&input.head).unwrap_or("not a tar archive");
-        return Err(format!("is {found}; delete it and download it again"));
+        return Err(format!(
+            "is {found}; use cifar-10-binary.tar.gz or the folder of its batches, or load arrays with source = \"files\""
+        ));
     }
     let mut archive = tar::Archive::new(input);
     let mut batches = BATCHES.map(|_| None);

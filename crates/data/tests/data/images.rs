@@ -121,6 +121,103 @@ fn an_absent_class_is_refused_with_those_present() {
     refused(folder.images(ImageSet::Mnist, [3, 3]), &["twice"]);
 }
 
+#[test]
+fn keras_archive_loads_as_the_idx_files_do() {
+    let files = digits();
+    let archive = |descr: &str, train_shape: &str| {
+        npz(&[
+            (
+                "x_train.npy",
+                &npy(descr, false, train_shape, &files[0].1[16..]),
+            ),
+            ("y_train.npy", &npy_f64("(5,)", &[5.0, 3.0, 0.0, 3.0, 5.0])),
+            (
+                "x_test.npy",
+                &npy("|u1", false, "(3, 784)", &files[2].1[16..]),
+            ),
+            ("y_test.npy", &npy("|u1", false, "(3,)", &files[3].1[8..])),
+        ])
+    };
+    let load = |bytes: &[u8]| archived("mnist.npz", bytes).images(ImageSet::Mnist, [3, 5]);
+    let expected = filled(&files, str::to_owned, false).images(ImageSet::Mnist, [3, 5]);
+    let found = load(&archive("|u1", "(5, 28, 28)"));
+    assert_eq!(
+        found.unwrap().fingerprint(),
+        expected.unwrap().fingerprint()
+    );
+    for (bytes, cause) in [
+        (archive("|i1", "(5, 28, 28)"), "0 to 255"),
+        (archive("|u1", "(784, 5)"), "(784, 5)"),
+        (npz(&[("X.npy", b"?")]), "no array \"x_train\""),
+        (files[0].1.clone(), "not a .npy or .npz"),
+    ] {
+        refused(load(&bytes), &["mnist.npz", cause, "source = \"files\""]);
+    }
+}
+
+#[test]
+fn the_labels_of_one_set_do_not_pass_for_the_other() {
+    let digits = [5, 0, 4, 1, 9, 2, 1, 3, 1, 4, 3, 5, 3, 6, 1, 7];
+    let clothes = [9, 2, 1, 1, 6, 1, 4, 6, 5, 7, 4, 5, 7, 3, 4, 1];
+    let (mnist, fashion) = (ImageSet::Mnist, ImageSet::FashionMnist);
+    for (files, own, other, file) in [
+        (mnist_files(&digits, &[3]), mnist, fashion, "train-labels"),
+        (
+            mnist_files(&[3, 5], &clothes),
+            fashion,
+            mnist,
+            "t10k-labels",
+        ),
+    ] {
+        let folder = filled(&files, str::to_owned, false);
+        folder.images(own, [3, 5]).unwrap();
+        let cause = format!("belongs to {}, not to {}", own.name(), other.name());
+        refused(folder.images(other, [3, 5]), &[file, &cause]);
+    }
+}
+
+#[test]
+#[ignore = "needs MNIST under SHARPLAW_DATA_DIR, and Debian's dataset-fashion-mnist"]
+fn each_real_file_is_known_among_those_of_the_other_set() {
+    let root =
+        PathBuf::from(std::env::var_os("SHARPLAW_DATA_DIR").expect("SHARPLAW_DATA_DIR is set"));
+    for (own, other, real) in [
+        (ImageSet::Mnist, ImageSet::FashionMnist, root.join("mnist")),
+        (
+            ImageSet::FashionMnist,
+            ImageSet::Mnist,
+            "/usr/share/datasets/fashion-mnist".into(),
+        ),
+    ] {
+        for (name, _) in digits() {
+            let folder = filled(&digits(), str::to_owned, false);
+            folder.write(
+                &name,
+                std::fs::read(real.join(format!("{name}.gz"))).unwrap(),
+            );
+            refused(
+                folder.images(other, [3, 5]),
+                &[&name, &format!("belongs to {}", own.name())],
+            );
+        }
+    }
+}
+
+#[test]
+#[cfg(not(feature = "download"))]
+fn a_build_without_downloads_says_which_files_belong_where() {
+    let folder = Folder::new();
+    let store = Store {
+        root: Some(folder.path().to_owned()),
+        offline: false,
+        mirror: None,
+    };
+    refused(
+        store.fetch(ImageSet::Mnist, &mut |_| ()),
+        &["mnist is missing", "t10k-labels", "offline"],
+    );
+}
+
 fn archived(name: &str, bytes: &[u8]) -> Folder {
     let folder = Folder::new();
     folder.write(name, bytes);

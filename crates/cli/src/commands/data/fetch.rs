@@ -1,7 +1,7 @@
 //! `sharplaw data fetch`, and the same for commands that find a dataset missing.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use sharplaw_data::{ImageSet, Origin, Progress, Source, Spec, Store};
 
 use crate::error::{Error, Result};
@@ -76,19 +76,30 @@ pub fn ensure(store: &Store, spec: &Spec, quiet: bool) -> Result {
 /// A line for each attempt, which a log keeps, and a bar under it on a terminal.
 fn display(quiet: bool) -> impl FnMut(Progress<'_>) {
     let mut bar = ProgressBar::hidden();
-    move |Progress { file, done, total }| {
-        if done == 0 && !quiet {
+    move |Progress {
+              file,
+              resumed_at,
+              done,
+              total,
+          }| {
+        if done == resumed_at && !quiet {
             bar.finish_and_clear();
-            output::note(format_args!(
-                "downloading {file} ({})",
-                indicatif::DecimalBytes(total)
-            ));
+            let size = DecimalBytes(total);
+            match resumed_at {
+                0 => output::note(format_args!("downloading {file} ({size})")),
+                _ => output::note(format_args!(
+                    "resuming {file} at {} of {size}",
+                    DecimalBytes(resumed_at)
+                )),
+            }
             let style = ProgressStyle::with_template(
                 "{wide_bar} {decimal_bytes} at {decimal_bytes_per_sec}, {eta} left",
             );
             bar = ProgressBar::new(total)
+                .with_position(resumed_at)
                 .with_style(style.expect("the template is valid"))
                 .with_finish(ProgressFinish::AndClear);
+            bar.reset_eta();
         }
         bar.set_position(done);
     }
