@@ -61,6 +61,10 @@ fn a_comment_of_any_length_costs_no_column_and_no_row() {
             let words = vec!["word"; count].join(delimiter);
             let body = ROWS.replace(',', delimiter);
             assert_clean(&format!("# {words}\n{body}"), last());
+            if count <= 3 {
+                assert_clean(&format!("% {words}\n{body}"), last());
+                assert_clean(&format!("//{words}\n{body}"), last());
+            }
             assert_clean(&format!("#{words}\n# lr 0.1, 0.2, 0.3\n{body}"), last());
         }
     }

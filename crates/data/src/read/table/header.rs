@@ -94,7 +94,10 @@ impl Opening {
                 true => line.cells.len() != self.width,
                 false => self.is_spaced && line.cells.len() > self.width,
             };
-            line.is_words() && self.fits(line) && !is_prose
+            // Comments of MATLAB, C and Fortran. A full header may start so too, as in "% fat".
+            let is_remark =
+                line.cells.len() < self.width && line.cells[0].starts_with(['%', '/', '!']);
+            line.is_words() && self.fits(line) && !is_prose && !is_remark
         })
     }
 
