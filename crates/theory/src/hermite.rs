@@ -13,30 +13,50 @@ const LANES: usize = 8;
 pub(crate) fn coefficients(rule: &Rule, g: &[f64], count: usize) -> Vec<f64> {
     let weighted: Vec<f64> = rule.weights.iter().zip(g).map(|(w, g)| w * g).collect();
     let chunks = (weighted.as_chunks::<LANES>().0.iter()).zip(rule.nodes.as_chunks::<LANES>().0);
-    let (mut current, nodes): (Vec<[f64; LANES]>, Vec<[f64; LANES]>) =
-        chunks.filter(|(g, _)| **g != [0.0; LANES]).unzip();
-    let mut previous = vec![[0.0; LANES]; current.len()];
-    let mut h = vec![0.0; count];
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            for (r, h) in h.iter_mut().enumerate() {
-                let (back, forward) = recurrence(r);
-                let mut sums = [0.0; LANES];
-                for ((previous, &current), &nodes) in previous.iter_mut().zip(&current).zip(&nodes)
-                {
-                    for lane in 0..LANES {
-                        sums[lane] += current[lane];
-                        previous[lane] =
-                            (nodes[lane] * current[lane] - back * previous[lane]) * forward;
-                    }
+    let (terms, nodes) = chunks.filter(|(g, _)| **g != [0.0; LANES]).unzip();
+    pulp::Arch::new().dispatch(Projection {
+        terms,
+        nodes,
+        count,
+    })
+}
+
+/// The recurrence, compiled for each instruction set. The order of its sums is the same in all.
+struct Projection {
+    /// g times the weight at each node.
+    terms: Vec<[f64; LANES]>,
+    nodes: Vec<[f64; LANES]>,
+    count: usize,
+}
+
+impl pulp::WithSimd for Projection {
+    type Output = Vec<f64>;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, simd: S) -> Vec<f64> {
+        let mut current = self.terms;
+        let mut previous = vec![[0.0; LANES]; current.len()];
+        let mut h = vec![0.0; self.count];
+        for (r, h) in h.iter_mut().enumerate() {
+            let (back, forward) = recurrence(r);
+            let (back, forward) = (simd.splat_f64s(back), simd.splat_f64s(forward));
+            let mut sums = [0.0; LANES];
+            let lanes = S::as_mut_simd_f64s(&mut sums).0;
+            for ((previous, current), nodes) in previous.iter_mut().zip(&current).zip(&self.nodes) {
+                let previous = S::as_mut_simd_f64s(previous).0;
+                let (current, nodes) = (S::as_simd_f64s(current).0, S::as_simd_f64s(nodes).0);
+                for (i, sum) in lanes.iter_mut().enumerate() {
+                    *sum = simd.add_f64s(*sum, current[i]);
+                    let raised = simd.mul_f64s(nodes[i], current[i]);
+                    let lowered = simd.mul_f64s(back, previous[i]);
+                    previous[i] = simd.mul_f64s(simd.sub_f64s(raised, lowered), forward);
                 }
-                std::mem::swap(&mut previous, &mut current);
-                *h = sums.iter().sum();
             }
-        },
-    );
-    h
+            std::mem::swap(&mut previous, &mut current);
+            *h = sums.iter().sum();
+        }
+        h
+    }
 }
 
 /// The mean square of g less its series `h`. Unlike E g² − Σ h², this does not cancel.

@@ -17,7 +17,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use faer::Mat;
+use faer::{Mat, MatMut};
 use rayon::prelude::*;
 use sharplaw_activation::{Activation, Order};
 use sharplaw_linalg::{dot, norm};
@@ -31,6 +31,8 @@ pub use pair::Effort;
 use pair::{Integrand, Pair};
 use point::{Cosine, Point};
 
+/// Columns of the kernel filled together, so that a row's series is read from memory once.
+const STRIP: usize = 16;
 /// What a thread holds while it integrates, unless φ needs hundreds of panels.
 const SCRATCH_BYTES: usize = 512 << 10;
 
@@ -112,34 +114,42 @@ impl LimitKernel {
 
     /// The full n×n kernel matrix.
     pub fn gram(&self) -> Result<Mat<f64>, Error> {
-        let (d, n) = (self.x.nrows() as f64, self.points.len());
-        let integrand = self.integrand(&self.mesh);
+        let n = self.points.len();
         let mut gram = sharplaw_linalg::gram(self.x.subcols(0, n));
-        (gram.par_col_iter_mut().enumerate()).try_for_each(|(j, mut column)| {
-            let z = Other {
-                coordinates: self.x.col_as_slice(j),
-                point: &self.points[j],
-                integrand,
-            };
-            let mut error = 0.0;
-            for i in j..n {
-                let t = column[i] / d;
-                let pair = self.pair::<false>(i, integrand, &z, t)?;
-                error = largest(&[error, pair.error]);
-                column[i] = match self.family {
-                    Family::Rf => pair.value,
-                    Family::Ntk => pair.value * t,
-                };
-            }
-            self.record(error);
-            Ok::<_, Error>(())
-        })?;
+        let strips = gram.par_col_chunks_mut(STRIP).enumerate();
+        strips.try_for_each(|(index, strip)| self.fill_strip(strip, index * STRIP))?;
         for j in 0..n {
             for i in 0..j {
                 gram[(i, j)] = gram[(j, i)];
             }
         }
         Ok(gram)
+    }
+
+    /// Turns the lower triangle of XᵀX into the kernel's, in the columns from `first` on.
+    fn fill_strip(&self, mut strip: MatMut<'_, f64>, first: usize) -> Result<(), Error> {
+        let d = self.x.nrows() as f64;
+        let integrand = self.integrand(&self.mesh);
+        let mut error = 0.0;
+        for i in first..strip.nrows() {
+            for j in first..(first + strip.ncols()).min(i + 1) {
+                let z = Other {
+                    coordinates: self.x.col_as_slice(j),
+                    point: &self.points[j],
+                    integrand,
+                };
+                let entry = &mut strip[(i, j - first)];
+                let t = *entry / d;
+                let pair = self.pair::<false>(i, integrand, &z, t)?;
+                error = largest(&[error, pair.error]);
+                *entry = match self.family {
+                    Family::Rf => pair.value,
+                    Family::Ntk => pair.value * t,
+                };
+            }
+        }
+        self.record(error);
+        Ok(())
     }
 
     /// The kernel between `z` and each training point, and its gradient in `z`.
