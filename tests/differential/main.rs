@@ -1,0 +1,66 @@
+//! Seeded random configs, each run in ways that must agree.
+//!
+//! `auto` is compared with `f64`, one thread with three and eight, a tight budget with none, and a
+//! cell alone with the cell in its sweep. Where it is affordable, every row is also held against
+//! a dense computation. A row must meet the manual's accuracy unless it carries a warning that
+//! digits are lost.
+//!
+//! `cargo test` runs each kind of config once, and `scripts/differential` runs thousands through
+//! `DIFFERENTIAL_COUNT`, `DIFFERENTIAL_FIRST_SEED` and `SHARPLAW_BINARY`.
+
+mod case;
+mod check;
+#[path = "../common/mod.rs"]
+mod common;
+mod generate;
+mod tally;
+
+use rayon::prelude::*;
+use tally::Tally;
+
+/// `eigen` is left out: it runs only where digits are lost.
+const ROUTES: [&str; 9] = [
+    "cholesky",
+    "min_norm",
+    "pcg",
+    "pcg_f32_factor",
+    "pcg_features",
+    "pcg_f32_features",
+    "gd",
+    "k = inf",
+    "network",
+];
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+}
+
+#[test]
+fn no_value_is_outside_the_stated_accuracy_without_a_warning() {
+    let first = setting("DIFFERENTIAL_FIRST_SEED", 0);
+    let count = setting("DIFFERENTIAL_COUNT", generate::MIX_LENGTH);
+    let tallies = (first..first + count).par_bridge().map(check::check);
+    let tally = tallies.reduce(Tally::default, Tally::merge);
+    println!("\n{tally}");
+
+    assert!(
+        tally.failing_seeds.is_empty(),
+        "failing seeds: {:?}",
+        tally.failing_seeds
+    );
+    // A few seeds picked to repeat a failure need not reach every route.
+    if count >= 3 * generate::MIX_LENGTH || (first == 0 && count >= generate::MIX_LENGTH) {
+        for route in ROUTES {
+            assert!(
+                tally.routes.contains_key(route),
+                "no unwarned row took the route {route}"
+            );
+        }
+        assert!(tally.count("cells with a reference") > 0);
+        let warned = tally.count("cells warned of lost digits");
+        assert!(
+            4 * warned < tally.count("cells"),
+            "warnings excuse too many cells"
+        );
+    }
+}
