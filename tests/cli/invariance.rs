@@ -22,8 +22,9 @@ fn assert_within(part: &[Row], whole: &[Row], tolerance: f64) {
             .find(|other| KEYS.iter().all(|&key| other[key] == row[key]))
             .unwrap();
         for column in GRADIENTS.into_iter().chain(["output_rms", "test_mse"]) {
+            let (found, expected) = (number(row, column), number(twin, column));
             assert!(
-                close(number(row, column), number(twin, column), tolerance),
+                (found - expected).abs() <= tolerance * expected.abs(),
                 "{column}: {row:?} is not {twin:?}"
             );
         }
@@ -36,7 +37,7 @@ fn solvers(rows: &[Row], name: &str) -> usize {
 }
 
 #[test]
-fn a_cell_alone_equals_the_cell_in_a_sweep_on_one_thread_or_two() {
+fn a_cell_alone_equals_the_cell_in_a_sweep_on_one_thread_or_several() {
     let scratch = Scratch::new();
     for draws in ["draws='nested'", "draws='independent'"] {
         let run = |name: &str, config: &str, threads| {
@@ -55,7 +56,7 @@ fn a_cell_alone_equals_the_cell_in_a_sweep_on_one_thread_or_two() {
             "[10, 200, 1500]",
             &format!("{solver}[0, 0.1]"),
         );
-        let whole = run("whole", &sweep, "2");
+        let whole = run("whole", &sweep, "3");
         assert_within(&run("serial", &sweep, "1"), &whole, 1e-9);
         for (name, kind, k, ridge) in [
             ("a", "'rf'", "200", "0"),
@@ -65,6 +66,30 @@ fn a_cell_alone_equals_the_cell_in_a_sweep_on_one_thread_or_two() {
             let alone = config(30, "50", kind, "'tanh'", k, &format!("{solver}{ridge}"));
             assert_within(&run(name, &alone, "1"), &whole, 1e-9);
         }
+    }
+}
+
+#[test]
+fn products_that_are_split_over_threads_give_the_same_values() {
+    let scratch = Scratch::new();
+    // A product is split only past 2²³ multiply-adds, and differently for each of these counts.
+    let large = config(
+        150,
+        "[200, 750]",
+        "['rf', 'ntk']",
+        "'tanh'",
+        "[900, 5000]",
+        "",
+    );
+    for (precision, tolerance) in [("f64", 1e-9), ("auto", 1e-5)] {
+        let set = format!("solver.precision='{precision}'");
+        let on = |threads| {
+            let flags = ["--threads", threads, "--set", &set];
+            scratch.run(&format!("{precision}-{threads}"), &large, &flags)
+        };
+        let serial = on("1");
+        assert_within(&on("3"), &serial, tolerance);
+        assert_within(&on("8"), &serial, tolerance);
     }
 }
 
@@ -176,7 +201,9 @@ fn auto_agrees_with_f64_on_ill_conditioned_images() {
                 &["--data-dir", &data, "--set", &set],
             )
         };
-        for (auto, exact) in run("auto").iter().zip(run("f64")) {
+        let (auto, exact) = (run("auto"), run("f64"));
+        assert!(!auto.is_empty() && auto.len() == exact.len());
+        for (auto, exact) in auto.iter().zip(exact) {
             assert!(
                 close(
                     number(auto, "sensitivity"),

@@ -1,7 +1,10 @@
 //! Runs the real executable in scratch folders.
 
+mod accuracy;
 mod activations;
 mod beyond;
+#[path = "../common/mod.rs"]
+mod common;
 mod configs;
 mod data_check;
 mod data_doubtful;
@@ -15,6 +18,7 @@ mod inspect;
 mod invariance;
 mod library;
 mod manual;
+mod memory;
 mod native_plugins;
 mod numerics;
 mod reference;

@@ -42,28 +42,32 @@ fn a_singular_kernel_gets_least_squares_with_its_rank_and_one_warning() {
 }
 
 #[test]
-fn an_unusable_activation_fails_its_own_cells_and_names_itself_and_x() {
+fn an_activation_that_is_unusable_near_zero_is_refused() {
     for bad in ["log(x)", "exp(x^4)", "1/x", "sqrt(x + 3)"] {
-        let (finished, rows) = run(
-            &format!("kind = 'rf'\nactivation = ['{bad}', 'tanh']\nk = 2000"),
-            "d = 8\nn = 40",
-            &[],
-        );
-        if finished.code == Some(2) {
-            finished.says(bad);
-            continue;
-        }
+        let model = format!("kind = 'rf'\nactivation = ['{bad}', 'tanh']\nk = 2000");
+        let (finished, rows) = run(&model, "d = 8\nn = 40", &[]);
+        finished.exits(2).says(bad).says("x = ");
+        assert!(rows.is_empty());
+    }
+}
+
+#[test]
+fn an_activation_that_is_unusable_far_out_fails_its_own_cells_and_names_itself_and_x() {
+    // Each is finite on [−8, 8]. In one dimension w·x is a product of two normals, which passes 9.
+    for bad in ["sqrt(x + 8.5)", "x * sqrt(72 - x^2)"] {
+        let model = format!("kind = ['rf', 'ntk']\nactivation = ['{bad}', 'tanh']\nk = [1, 20000]");
+        let (finished, rows) = run(&model, "d = 1\nn = 300", &["--set", "solver.ridge=1"]);
         finished.exits(1);
-        for row in &rows {
-            if row["activation"] == "tanh" {
-                assert_eq!(row["status"], "ok");
-            } else {
-                assert!(
-                    row["status"].contains(bad) && row["status"].contains("x = "),
-                    "{row:?}"
-                );
-                assert_eq!(row["sensitivity"], "");
-            }
+        let is_hit = |row: &&Row| row["activation"] == bad && row["k"] == "20000";
+        let (hit, spared): (Vec<&Row>, Vec<_>) = rows.iter().partition(is_hit);
+        assert_eq!((hit.len(), spared.len()), (4, 12));
+        assert!(spared.iter().all(|row| row["status"] == "ok"), "{spared:?}");
+        for row in hit {
+            assert!(
+                row["status"].contains(bad) && row["status"].contains("x = "),
+                "{row:?}"
+            );
+            assert_eq!(row["sensitivity"], "");
         }
     }
 }

@@ -1,0 +1,253 @@
+//! A run stays within its memory, or is refused before any work.
+#![cfg(target_os = "linux")]
+
+use std::fs::{self, File};
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use crate::common::budget::needed_kib;
+use crate::support::{Scratch, checkout, rows};
+
+const MIB: u64 = 1024;
+
+fn fault(name: &str) -> String {
+    fs::read_to_string(checkout(&format!("tests/faults/memory/{name}.toml"))).unwrap()
+}
+
+enum Outcome {
+    /// With its peak resident memory, in KiB.
+    Ran(u64),
+    /// With what it says it needs, in KiB.
+    Refused(u64),
+}
+
+/// Runs `c.toml` into `out`. It must fill every row, or else be refused with nothing written.
+fn watch(scratch: &Scratch, mut command: Command) -> Outcome {
+    let log = File::create(scratch.path("stderr")).unwrap();
+    let mut child = command.stdout(Stdio::null()).stderr(log).spawn().unwrap();
+    let mut peak = 0;
+    // The kernel keeps the high-water mark, so a poll misses only the moment before the exit.
+    // `wait4` would count this process's own memory at the fork.
+    let status = loop {
+        peak = peak.max(high_water_mark(child.id()).unwrap_or(0));
+        if let Some(status) = child.try_wait().unwrap() {
+            break status;
+        }
+        thread::sleep(Duration::from_millis(1));
+    };
+    let stderr = scratch.read("stderr");
+    if status.code() == Some(2) {
+        assert!(
+            !scratch.path("out").exists(),
+            "refused after writing: {stderr}"
+        );
+        let needed = needed_kib(&stderr);
+        return Outcome::Refused(needed.unwrap_or_else(|| panic!("no size in: {stderr}")));
+    }
+    assert!(status.success(), "{status}: {stderr}");
+    let rows = rows(&scratch.path("out/results.csv"));
+    assert!(!rows.is_empty() && rows.iter().all(|row| row["status"] == "ok"));
+    assert!(peak > 0, "the peak was never read");
+    Outcome::Ran(peak)
+}
+
+fn high_water_mark(process: u32) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let (_, rest) = status.split_once("VmHWM:")?;
+    rest.split_whitespace().next()?.parse().ok()
+}
+
+fn within(config: &str, flags: &[&str], budget: u64) -> Outcome {
+    let scratch = Scratch::new();
+    scratch.write("c.toml", config);
+    let memory = format!("{budget}KiB");
+    let args = ["run", "c.toml", "--out", "out", "--memory", &memory];
+    let outcome = watch(&scratch, scratch.command(&[&args, flags].concat()));
+    if let Outcome::Ran(peak) = outcome {
+        assert!(
+            peak <= budget,
+            "a peak of {peak} KiB passes the budget of {budget} KiB"
+        );
+    }
+    outcome
+}
+
+/// The budget holds; or it is refused, and the budget that the refusal names holds. Returns the
+/// one that held.
+fn assert_holds(config: &str, flags: &[&str], budget: u64) -> u64 {
+    let Outcome::Refused(needed) = within(config, flags, budget) else {
+        return budget;
+    };
+    assert!(
+        needed >= budget,
+        "{budget} KiB is refused for want of {needed} KiB"
+    );
+    let outcome = within(config, flags, needed);
+    assert!(
+        matches!(outcome, Outcome::Ran(_)),
+        "the {needed} KiB asked for are refused"
+    );
+    needed
+}
+
+const TWO_THREADS: [&str; 2] = ["--threads", "2"];
+
+#[test]
+fn many_test_points() {
+    assert_holds(&fault("mem_test_points"), &TWO_THREADS, 256 * MIB);
+}
+
+#[test]
+fn an_attack_on_many_points() {
+    let changes = ["--set", "data.test_points=800", "--set", "model.kind=rf"];
+    assert_holds(
+        &fault("mem_attack"),
+        &[&changes[..], &TWO_THREADS].concat(),
+        330 * MIB,
+    );
+}
+
+#[test]
+fn a_large_generator() {
+    assert_holds(&fault("mem_generator"), &TWO_THREADS, 64 * MIB);
+}
+
+#[test]
+fn a_figure_of_many_panels() {
+    assert_holds(&fault("mem_figures"), &TWO_THREADS, 48 * MIB);
+}
+
+#[test]
+fn a_kernel_that_turns_out_singular() {
+    assert_holds(&fault("mem_singular"), &TWO_THREADS, 64 * MIB);
+}
+
+/// At the least budget that is accepted, and on more threads at half as much again, where more
+/// is kept and two trials may run at once.
+fn assert_route_holds(data: &str, model: &str, rest: &str) {
+    let config = format!(
+        "trials = 2\nplot = [{{ x = 'n' }}]\n[data]\nsource = 'gaussian'\n{}\n[model]\n{}\n{rest}",
+        data.replace("; ", "\n"),
+        model.replace("; ", "\n"),
+    );
+    let least = assert_holds(&config, &TWO_THREADS, MIB);
+    let outcome = within(&config, &["--threads", "8"], least + least / 2);
+    assert!(
+        matches!(outcome, Outcome::Ran(_)),
+        "a larger budget is refused"
+    );
+}
+
+const F64: &str = "[solver]\nprecision = 'f64'";
+const FEW: &str = "d = 100; n = 1200; test_points = 4";
+
+#[test]
+fn a_factored_kernel() {
+    assert_route_holds(FEW, "kind = 'rf'; activation = 'tanh'; k = 2000", F64);
+}
+
+#[test]
+fn a_factor_reused_across_widths() {
+    let model = "kind = 'ntk'; activation = 'cos'; k = [100, 101, 102]";
+    assert_route_holds(FEW, model, "");
+    assert_route_holds(FEW, model, F64);
+}
+
+#[test]
+fn iterations_on_the_features() {
+    let data = "d = 100; n = 400; test_points = 4";
+    let model = "kind = 'rf'; activation = 'tanh'; k = 20000";
+    assert_route_holds(data, model, "");
+    assert_route_holds(data, model, F64);
+}
+
+#[test]
+fn least_squares() {
+    let data = "d = 6; n = 1000; test_points = 4";
+    assert_route_holds(
+        data,
+        "kind = ['rf', 'ntk']; activation = 'square'; k = [300, 1100]",
+        "",
+    );
+}
+
+#[test]
+fn infinite_width() {
+    let data = "d = 50; n = 1200; test_points = 300";
+    assert_route_holds(data, "kind = 'ntk'; activation = 'relu'; k = 'inf'", "");
+}
+
+#[test]
+fn gradient_descent() {
+    let solver = "[solver]\nmethod = 'gd'\nridge = 1";
+    assert_route_holds(FEW, "kind = 'rf'; activation = 'tanh'; k = 1500", solver);
+}
+
+#[test]
+fn a_trained_network() {
+    let data = "d = 400; n = 20; test_points = 4";
+    let model = "kind = 'network'; activation = 'tanh'; k = 3000";
+    assert_route_holds(data, model, "[solver]\ntolerance = 1e-2");
+}
+
+#[test]
+fn the_spectrum() {
+    let measure = "[measure]\nextra = ['spectrum']";
+    assert_route_holds(FEW, "kind = 'rf'; activation = 'tanh'; k = 1500", measure);
+}
+
+#[test]
+fn the_interaction() {
+    let data = "d = 300; n = 400; test_points = 16";
+    let model = "kind = ['rf', 'ntk']; activation = 'tanh'; k = 500";
+    assert_route_holds(data, model, "[measure]\nextra = ['interaction']");
+}
+
+#[test]
+fn an_attack() {
+    let data = "d = 500; n = 20; test_points = 100";
+    let model = "kind = ['rf', 'ntk']; activation = 'tanh'; k = 20";
+    assert_route_holds(data, model, "[measure]\nextra = ['attack']\ndelta = 0.1");
+}
+
+#[test]
+fn saved_arrays() {
+    let data = "d = 500; n = 100; test_points = 4";
+    let model = "kind = 'rf'; activation = 'tanh'; k = 8000";
+    assert_route_holds(data, model, "[measure]\nsave = true");
+}
+
+/// Runs under `ulimit FLAG LIMIT`, with more threads than fit.
+fn under_ulimit(flag: &str, limit: u64) -> Outcome {
+    let scratch = Scratch::new();
+    scratch.write("c.toml", fault("ulimit"));
+    let mut shell = Command::new("sh");
+    let script = r#"ulimit "$1" "$2" && exec "$3" run c.toml --out out --threads 8 --offline"#;
+    shell.args([
+        "-c",
+        script,
+        "sh",
+        flag,
+        &limit.to_string(),
+        env!("CARGO_BIN_EXE_sharplaw"),
+    ]);
+    shell
+        .current_dir(scratch.path(""))
+        .env_remove("SHARPLAW_PLUGINS");
+    watch(&scratch, shell)
+}
+
+#[test]
+fn a_limit_on_address_space_or_data_never_aborts_a_run() {
+    for flag in ["-v", "-d"] {
+        // What a thread reserves depends on the processor's cache, so any of these may be refused.
+        for limit in [200, 400, 700, 1024, 2048] {
+            under_ulimit(flag, limit * MIB);
+        }
+        assert!(matches!(
+            under_ulimit(flag, 16 * 1024 * MIB),
+            Outcome::Ran(_)
+        ));
+    }
+}
