@@ -247,6 +247,8 @@ fn jacobi_svd(mut a: Vectors) -> (Vectors, Vectors) {
     let mut v: Vectors = (0..m).map(|j| unit(m, j)).collect();
     let mut squares: Vec<f64> = a.iter().map(|column| dot(column, column)).collect();
     let noise = f64::EPSILON.powi(2) * squares.iter().copied().fold(0.0, f64::max);
+    // Columns with repeated entries round alike, so the error grows with their length.
+    let dot_error = f64::EPSILON * (8 + a[0].len() / 8) as f64;
     for _sweep in 0..60 {
         let mut has_settled = true;
         for (i, j) in (0..m).flat_map(|j| (0..j).map(move |i| (i, j))) {
@@ -255,7 +257,7 @@ fn jacobi_svd(mut a: Vectors) -> (Vectors, Vectors) {
                 continue;
             }
             let ij = dot(&a[i], &a[j]);
-            if ij.abs() <= 8.0 * f64::EPSILON * ii.sqrt() * jj.sqrt() {
+            if ij.abs() <= dot_error * ii.sqrt() * jj.sqrt() {
                 continue;
             }
             has_settled = false;

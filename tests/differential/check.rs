@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::panic::{self, AssertUnwindSafe};
 use std::process::{Command, Output};
 use std::{env, fs};
 
@@ -37,7 +38,9 @@ pub fn check(seed: u64) -> Tally {
         tally: Tally::default(),
         violations: Vec::new(),
     };
-    if let Err(problem) = check.all() {
+    // A fault in the test itself must also name its seed, and must not end the other configs.
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| check.all()));
+    if let Err(problem) = outcome.unwrap_or_else(|_| Err("the test panicked".into())) {
         check.violations.push(problem);
     }
     check.finish()
