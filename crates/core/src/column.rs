@@ -1,0 +1,123 @@
+//! What a column of the results is called, and what it means.
+
+use std::borrow::Cow;
+
+/// Where a column's values come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The config chooses them.
+    Setting,
+    /// They follow from the settings, as p does from k and d.
+    Implied,
+    /// They are measured on a fitted model.
+    Measured,
+    /// A heuristic for a measured quantity.
+    Prediction,
+    /// A theorem's scaling, whose constant is not known.
+    Rate,
+    /// A theorem's bound or limit, constant included.
+    Bound,
+}
+
+/// One column of the results.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Column {
+    /// Its heading in CSV files.
+    pub name: Cow<'static, str>,
+    /// Its name on an axis or in a sentence.
+    pub title: Cow<'static, str>,
+    /// A setting's name in "δ = 0.1".
+    pub symbol: Cow<'static, str>,
+    /// What it has in common with other columns, which can name an axis that they share.
+    pub quantity: Option<&'static str>,
+    /// Where its values come from.
+    pub origin: Origin,
+    /// The theorem that it is credited to, in the rows whose `theorem` column names that theorem.
+    pub theorem: Option<&'static str>,
+    /// It holds words, and so has no mean.
+    pub text: bool,
+    /// It is written after all the columns of version 0.1, whose places programs rely on.
+    pub appended: bool,
+}
+
+impl Column {
+    /// A column of numbers, which comes after those of version 0.1.
+    pub const fn new(name: &'static str, title: &'static str, origin: Origin) -> Self {
+        Self {
+            name: Cow::Borrowed(name),
+            title: Cow::Borrowed(title),
+            symbol: Cow::Borrowed(name),
+            quantity: None,
+            origin,
+            theorem: None,
+            text: false,
+            appended: true,
+        }
+    }
+
+    /// A setting that sentences call by a symbol.
+    pub const fn setting(name: &'static str, title: &'static str, symbol: &'static str) -> Self {
+        Self {
+            name: Cow::Borrowed(name),
+            title: Cow::Borrowed(title),
+            symbol: Cow::Borrowed(symbol),
+            quantity: None,
+            origin: Origin::Setting,
+            theorem: None,
+            text: false,
+            appended: true,
+        }
+    }
+
+    /// A measured column.
+    pub const fn measured(name: &'static str, title: &'static str) -> Self {
+        Self::new(name, title, Origin::Measured)
+    }
+
+    /// The column of an activation's parameter.
+    pub fn parameter(parameter: &str) -> Self {
+        let name = format!("param_{parameter}");
+        // These would pass for sizes.
+        let is_size = ["d", "n", "k", "p"].contains(&parameter);
+        Self {
+            title: format!("activation parameter {parameter}").into(),
+            symbol: if is_size { &name } else { parameter }.to_owned().into(),
+            name: name.into(),
+            ..Self::new("", "", Origin::Implied).of_version_0_1()
+        }
+    }
+
+    /// A stored column of which nothing but the name is known.
+    pub fn undeclared(name: &str, origin: Origin) -> Self {
+        Self {
+            name: name.to_owned().into(),
+            title: name.replace('_', " ").into(),
+            symbol: name.to_owned().into(),
+            ..Self::new("", "", origin)
+        }
+    }
+
+    /// The same, measuring this quantity.
+    pub const fn quantity(mut self, quantity: &'static str) -> Self {
+        self.quantity = Some(quantity);
+        self
+    }
+
+    /// The same, credited to this theorem.
+    pub const fn theorem(mut self, theorem: &'static str) -> Self {
+        self.theorem = Some(theorem);
+        self
+    }
+
+    /// The same, holding words.
+    pub const fn text(mut self) -> Self {
+        self.text = true;
+        self
+    }
+
+    /// The same, in the place that it had in version 0.1. No new column may take this.
+    pub const fn of_version_0_1(mut self) -> Self {
+        self.appended = false;
+        self
+    }
+}
