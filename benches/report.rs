@@ -4,21 +4,33 @@
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use sharplaw_report::{Columns, Profile, Published, Report, Row, Table, Value};
+use sharplaw_core::{Column, Columns, Origin, Row, Table, Value};
+use sharplaw_report::{Profile, Published, Report};
 
-const KEYS: &str = "model data activation d n k p ridge scale";
 const METRICS: &str = "sensitivity sensitivity_max sensitivity_rms tangent_sensitivity train_mse \
-                       test_mse output_rms rank residual predicted universal_rate";
+                       test_mse output_rms rank residual";
 const ACTIVATIONS: [&str; 2] = ["tanh", "square"];
 const SAMPLES: [usize; 3] = [400, 800, 1600];
 
 /// Made-up results in the shape of the paper's Figure 1.
 fn table(widths: &[usize], trials: u64) -> Table {
-    let names = |list: &str| list.split(' ').map(String::from).collect();
+    let declare = |list: &str, origin| {
+        let column = |name| Column::undeclared(name, origin).of_version_0_1();
+        list.split(' ').map(column).collect::<Vec<_>>()
+    };
+    let keys = [
+        declare("model data activation d n k", Origin::Setting),
+        declare("p", Origin::Implied),
+        declare("ridge scale", Origin::Setting),
+    ];
+    let metrics = [
+        declare(METRICS, Origin::Measured),
+        declare("predicted", Origin::Prediction),
+        declare("universal_rate", Origin::Rate),
+    ];
     let mut table = Table::new(Columns {
-        keys: names(KEYS),
-        metrics: names(METRICS),
-        text_metrics: Vec::new(),
+        keys: keys.concat(),
+        metrics: metrics.concat(),
     });
     let metric_count = table.columns().metrics.len();
     let mut random = ChaCha8Rng::seed_from_u64(0);

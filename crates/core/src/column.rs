@@ -38,6 +38,16 @@ pub struct Column {
     pub text: bool,
     /// It is written after all the columns of version 0.1, whose places programs rely on.
     pub appended: bool,
+    /// The figure that shows this metric when a config asks for none. Metrics can share one.
+    pub figure: Option<&'static str>,
+    /// This metric is in the terminal's table, beside S and the test error.
+    pub headline: bool,
+    /// This metric's exponents in the sizes are worth fitting.
+    pub fitted: bool,
+    /// This setting changes how a model is measured, and so leaves most metrics as they are.
+    pub measure_only: bool,
+    /// The setting whose number this one's words repeat, in the rows that have both.
+    pub restates: Option<&'static str>,
 }
 
 impl Column {
@@ -52,6 +62,11 @@ impl Column {
             theorem: None,
             text: false,
             appended: true,
+            figure: None,
+            headline: false,
+            fitted: true,
+            measure_only: false,
+            restates: None,
         }
     }
 
@@ -66,6 +81,11 @@ impl Column {
             theorem: None,
             text: false,
             appended: true,
+            figure: None,
+            headline: false,
+            fitted: true,
+            measure_only: false,
+            restates: None,
         }
     }
 
@@ -85,6 +105,11 @@ impl Column {
             name: name.into(),
             ..Self::new("", "", Origin::Implied).of_version_0_1()
         }
+    }
+
+    /// The activation's parameter, if [`Column::parameter`] made this column.
+    pub fn parameter_name(&self) -> Option<&str> {
+        self.name.strip_prefix("param_")
     }
 
     /// A stored column of which nothing but the name is known.
@@ -112,6 +137,36 @@ impl Column {
     /// The same, holding words.
     pub const fn text(mut self) -> Self {
         self.text = true;
+        self
+    }
+
+    /// The same, drawn by default in the figure of this name.
+    pub const fn figure(mut self, figure: &'static str) -> Self {
+        self.figure = Some(figure);
+        self
+    }
+
+    /// The same, shown in the terminal's table.
+    pub const fn headline(mut self) -> Self {
+        self.headline = true;
+        self
+    }
+
+    /// The same, left out of `fits.csv`, as befits rounding error or a ratio of the sizes.
+    pub const fn unfitted(mut self) -> Self {
+        self.fitted = false;
+        self
+    }
+
+    /// The same, splitting only the curves of the metrics that depend on it.
+    pub const fn measure_only(mut self) -> Self {
+        self.measure_only = true;
+        self
+    }
+
+    /// The same, repeating in words the number of another setting.
+    pub const fn restates(mut self, setting: &'static str) -> Self {
+        self.restates = Some(setting);
         self
     }
 

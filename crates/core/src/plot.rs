@@ -1,5 +1,7 @@
 //! What a user asks of a figure.
 
+use std::fmt;
+
 use crate::Columns;
 
 /// Why a figure cannot be drawn from a table's columns.
@@ -14,6 +16,18 @@ pub struct PlotError {
     /// The columns that could.
     pub choices: Vec<String>,
 }
+
+impl fmt::Display for PlotError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { field, name, .. } = self;
+        match self.reason {
+            Some(reason) => write!(f, "`{name}` cannot be used as `{field}`: {reason}"),
+            None => write!(f, "this run has no column `{name}` to use as `{field}`"),
+        }
+    }
+}
+
+impl std::error::Error for PlotError {}
 
 /// An axis of a figure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +62,12 @@ impl PlotSpec {
             [] => vec!["sensitivity".to_owned()],
             ys => ys.to_vec(),
         }
+    }
+
+    /// The columns named in `x`, `by` and `panels`.
+    pub fn arranged_by(&self) -> impl Iterator<Item = &str> {
+        let names = self.x.iter().chain(&self.by).chain(&self.panels);
+        names.map(String::as_str)
     }
 
     /// Checks that a table with these columns can be drawn as asked.

@@ -27,6 +27,16 @@ impl Columns {
         self.all().find(|column| column.name == name)
     }
 
+    /// A column's title; its name, if there is no such column.
+    pub fn title<'a>(&'a self, name: &'a str) -> &'a str {
+        self.get(name).map_or(name, |column| &column.title)
+    }
+
+    /// A column's symbol; its name, if there is no such column.
+    pub fn symbol<'a>(&'a self, name: &'a str) -> &'a str {
+        self.get(name).map_or(name, |column| &column.symbol)
+    }
+
     /// The keys and metrics in the order of `results.csv`: those of version 0.1, then the rest.
     pub fn all(&self) -> impl Iterator<Item = &Column> {
         let declared = || self.keys.iter().chain(&self.metrics);

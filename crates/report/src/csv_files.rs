@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
+use sharplaw_core::{Column, Columns, Table, Value};
+
 use crate::fit::CurveFits;
-use crate::{Columns, Summary, Table, Value};
+use crate::{CellSummary, Summary};
 
 /// A CSV file in memory, which no write can fail as long as its rows are of one length.
 struct Sheet {
@@ -49,6 +51,26 @@ impl Sheet {
         self.value(&number.into().into());
     }
 
+    fn values(&mut self, values: &[Value], columns: &[Placed]) {
+        for &(place, _) in columns {
+            self.value(&values[place]);
+        }
+    }
+
+    /// A field for each of the metrics' [`summary_headings`].
+    fn summaries(&mut self, cell: &CellSummary, metrics: &[Placed]) {
+        for &(place, metric) in metrics {
+            if metric.text {
+                self.text(cell.word(&metric.name).unwrap_or_default());
+                continue;
+            }
+            let statistic = cell.statistics[place];
+            self.number(statistic.map(|s| s.mean));
+            self.number(statistic.and_then(|s| s.sd));
+            self.number(statistic.and_then(|s| s.se()));
+        }
+    }
+
     fn flush_field(&mut self) {
         self.writer.write_field(&self.field).expect("memory grows");
     }
@@ -63,56 +85,94 @@ impl Sheet {
     }
 }
 
+/// A column, and its place among the keys or the metrics.
+type Placed<'a> = (usize, &'a Column);
+
+/// The columns of version 0.1, and those that come after all of that version's in every file.
+fn by_version(columns: &[Column]) -> (Vec<Placed<'_>>, Vec<Placed<'_>>) {
+    let placed = columns.iter().enumerate();
+    placed.partition(|(_, column)| !column.appended)
+}
+
+fn names<'a>(columns: &[Placed<'a>]) -> Vec<&'a str> {
+    columns.iter().map(|(_, column)| &*column.name).collect()
+}
+
 pub(crate) fn results(table: &Table) -> Vec<u8> {
     let columns = table.columns();
-    let keys = columns.keys.iter().map(String::as_str);
-    let metrics = columns.metrics.iter().map(String::as_str);
-    let mut sheet = Sheet::new(keys.chain(["trial", "status"]).chain(metrics));
+    let (keys, appended_keys) = by_version(&columns.keys);
+    let (metrics, appended_metrics) = by_version(&columns.metrics);
+    let header = [
+        names(&keys),
+        vec!["trial", "status"],
+        names(&metrics),
+        names(&appended_keys),
+        names(&appended_metrics),
+    ];
+    let mut sheet = Sheet::new(header.concat());
     let blanks = vec![Value::Empty; columns.metrics.len()];
     for row in table.rows() {
-        let (status, metrics) = match &row.metrics {
-            Ok(metrics) => ("ok", metrics),
+        let (status, values) = match &row.metrics {
+            Ok(values) => ("ok", values),
             Err(reason) => (reason.as_str(), &blanks),
         };
-        row.key.iter().for_each(|value| sheet.value(value));
+        sheet.values(&row.key, &keys);
         sheet.number(row.trial as f64);
         sheet.text(status);
-        metrics.iter().for_each(|value| sheet.value(value));
+        sheet.values(values, &metrics);
+        sheet.values(&row.key, &appended_keys);
+        sheet.values(values, &appended_metrics);
         sheet.end_row();
     }
     sheet.into_bytes()
 }
 
 pub(crate) fn summary(summary: &Summary) -> Vec<u8> {
-    let metrics: Vec<_> = summary.columns.numeric_metrics().collect();
-    let mut header = summary.columns.keys.clone();
-    header.push("trials".into());
-    for (_, name) in &metrics {
-        header.extend(["mean", "sd", "se"].map(|suffix| format!("{name}_{suffix}")));
-    }
-    let mut sheet = Sheet::new(header);
+    let (keys, appended_keys) = by_version(&summary.columns.keys);
+    let (mut metrics, appended_metrics) = by_version(&summary.columns.metrics);
+    // Version 0.1 gave its words no column here.
+    metrics.retain(|(_, metric)| !metric.text);
+    let owned = |keys: &[Placed]| names(keys).into_iter().map(String::from).collect();
+    let header = [
+        owned(&keys),
+        vec!["trials".to_owned()],
+        metrics.iter().flat_map(summary_headings).collect(),
+        owned(&appended_keys),
+        appended_metrics.iter().flat_map(summary_headings).collect(),
+    ];
+    let mut sheet = Sheet::new(header.concat());
     for cell in summary.cells() {
-        cell.keys().iter().for_each(|value| sheet.value(value));
+        sheet.values(cell.keys(), &keys);
         sheet.number(cell.trials() as f64);
-        for &(metric, _) in &metrics {
-            let statistic = cell.statistics[metric];
-            sheet.number(statistic.map(|s| s.mean));
-            sheet.number(statistic.and_then(|s| s.sd));
-            sheet.number(statistic.and_then(|s| s.se()));
-        }
+        sheet.summaries(cell, &metrics);
+        sheet.values(cell.keys(), &appended_keys);
+        sheet.summaries(cell, &appended_metrics);
         sheet.end_row();
     }
     sheet.into_bytes()
 }
 
+fn summary_headings((_, metric): &Placed) -> Vec<String> {
+    if metric.text {
+        return vec![metric.name.to_string()];
+    }
+    let heading = |suffix| format!("{}_{suffix}", metric.name);
+    ["mean", "sd", "se"].map(heading).into()
+}
+
 pub(crate) fn fits(columns: &Columns, curves: &[CurveFits]) -> Vec<u8> {
     let has_ties = curves.iter().any(|curve| !curve.tied.is_empty());
-    let keys = columns.keys.iter().map(String::as_str);
-    let results = ["metric", "against", "exponent", "low", "high"];
-    let mut sheet = Sheet::new(keys.chain(has_ties.then_some("tied")).chain(results));
+    let (keys, appended_keys) = by_version(&columns.keys);
+    let header = [
+        names(&keys),
+        Vec::from_iter(has_ties.then_some("tied")),
+        vec!["metric", "against", "exponent", "low", "high"],
+        names(&appended_keys),
+    ];
+    let mut sheet = Sheet::new(header.concat());
     for curve in curves {
         for fit in &curve.fits {
-            curve.fixed.iter().for_each(|value| sheet.value(value));
+            sheet.values(&curve.fixed, &keys);
             if has_ties {
                 sheet.text(&curve.tied);
             }
@@ -121,6 +181,7 @@ pub(crate) fn fits(columns: &Columns, curves: &[CurveFits]) -> Vec<u8> {
             sheet.number(fit.exponent);
             sheet.number(fit.interval.map(|(low, _)| low));
             sheet.number(fit.interval.map(|(_, high)| high));
+            sheet.values(&curve.fixed, &appended_keys);
             sheet.end_row();
         }
     }

@@ -1,18 +1,9 @@
 //! The summary, cut down for a terminal.
 
+use sharplaw_core::Column;
+
 use crate::grid::Grid;
 use crate::{CellSummary, Summary, names, number};
-
-/// S never stands alone: a model can be insensitive because it has learnt nothing.
-const METRICS: [&str; 7] = [
-    "sensitivity",
-    "predicted",
-    "test_mse",
-    "test_accuracy",
-    "output_rms",
-    "attack_shift",
-    "attack_accuracy",
-];
 
 /// The longest label in a terminal's table.
 const LABEL_LIMIT: usize = 32;
@@ -32,11 +23,29 @@ impl Summary<'_> {
     /// The keys that differ between cells and the main metrics, rounded for a terminal.
     pub fn digest(&self) -> Digest {
         let grid = Grid::of(self);
-        let mut keys = distinguishing_keys(&grid);
-        // The activation's label has these already.
-        keys.retain(|key| !key.starts_with("param_"));
+        let is_needed = |key: &&Column| {
+            // The activation's label has its parameters, and the caption what follows the source.
+            let is_implied = grid.dimension(&key.name).is_some_and(|d| !d.varies());
+            key.name == "activation"
+                || key.parameter_name().is_none()
+                    && !(key.appended && is_implied)
+                    && !grid.follows_source(&key.name)
+        };
+        let keys = distinguishing_keys(&grid);
+        let keys: Vec<&str> = keys
+            .into_iter()
+            .filter(is_needed)
+            .map(|key| &*key.name)
+            .collect();
+        let headlines = grid.columns.metrics.iter().filter(|metric| metric.headline);
+        let headlines = headlines.map(|metric| &*metric.name);
+        let headlines = headlines.filter(|metric| !names::LEADING.contains(metric));
         let is_shown = |metric: &&str| *metric == "sensitivity" || grid.has(metric);
-        let metrics: Vec<&str> = METRICS.into_iter().filter(is_shown).collect();
+        let metrics: Vec<&str> = names::LEADING
+            .into_iter()
+            .chain(headlines)
+            .filter(is_shown)
+            .collect();
         let shows_trials = common_trials(&grid).is_none();
         let row = |cell: &CellSummary| {
             let key = |key: &&str| names::abridged(&number::key(cell.key(key)), LABEL_LIMIT);
@@ -59,14 +68,14 @@ impl Summary<'_> {
 }
 
 /// The activation, and the key columns that tell cells apart.
-pub(crate) fn distinguishing_keys<'a>(grid: &Grid<'a>) -> Vec<&'a str> {
+pub(crate) fn distinguishing_keys<'a>(grid: &Grid<'a>) -> Vec<&'a Column> {
     let differs = |key: &str| {
         grid.cells
             .windows(2)
             .any(|c| c[0].key(key) != c[1].key(key))
     };
-    let keys = grid.columns.keys.iter().map(String::as_str);
-    keys.filter(|&key| key == "activation" || key != "p" && differs(key))
+    let keys = grid.columns.keys.iter();
+    keys.filter(|key| key.name == "activation" || key.name != "p" && differs(&key.name))
         .collect()
 }
 
@@ -86,5 +95,9 @@ pub(crate) fn caption(grid: &Grid) -> String {
         Some(trials) => format!("mean ± standard error over {trials} trials"),
         None => "mean ± standard error over the trials that succeeded".to_owned(),
     };
-    format!("{}; {numbers}", grid.describe_common())
+    let mut parts = vec![grid.describe_common()];
+    parts.extend(grid.describe_sources());
+    parts.push(numbers);
+    parts.retain(|part| !part.is_empty());
+    parts.join("; ")
 }

@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
+use sharplaw_core::{Column, Value};
+
 use crate::grid::Grid;
 use crate::interval::{CONFIDENCE, Student, contrast};
 use crate::names::SIZES;
-use crate::{CellSummary, Statistic, Value};
+use crate::{CellSummary, Statistic};
 
 /// A training error below this is rounding: the model fits its data exactly.
 pub(crate) const EXACT_FIT: f64 = 1e-8;
@@ -62,17 +64,17 @@ pub(crate) fn all<'a>(grid: &Grid<'a>) -> Vec<CurveFits<'a>> {
             let moves = |column: &str| cells.iter().any(|c| c.key(column) != cells[0].key(column));
             let mut tied = sizes.clone();
             tied.retain(|size| size != along && moves(&size.column));
-            let fixed = |column: &String| match moves(column) {
+            let fixed = |column: &Column| match moves(&column.name) {
                 true => Value::Empty,
-                false => cells[0].key(column).clone(),
+                false => cells[0].key(&column.name).clone(),
             };
             for against in SIZES.into_iter().filter(|size| moves(size)) {
                 let metrics = grid.columns.numeric_metrics();
-                let metrics = metrics.filter(|(_, name)| !is_trivial(name, &cells));
+                let metrics = metrics.filter(|(_, metric)| is_worth_fitting(metric, &cells));
                 let fits = metrics.filter_map(|(place, metric)| {
                     let slope = exponent(&cells, place, against)?;
                     Some(Fit {
-                        metric,
+                        metric: &metric.name,
                         exponent: slope.mean,
                         interval: student.interval(slope),
                     })
@@ -89,10 +91,30 @@ pub(crate) fn all<'a>(grid: &Grid<'a>) -> Vec<CurveFits<'a>> {
     all
 }
 
-/// Whether a metric is only rounding error here, or a ratio of the sizes themselves.
-fn is_trivial(metric: &str, cells: &[&CellSummary]) -> bool {
-    let is_exact = |cell: &&CellSummary| cell.statistic(metric).is_some_and(|s| s.mean < EXACT_FIT);
-    metric == "residual"
-        || metric.contains("_over_")
-        || metric == "train_mse" && cells.iter().any(is_exact)
+/// The most curves that have fits, each counted once for every size that moves along it.
+pub(crate) fn most_curves(grid: &Grid) -> u64 {
+    let sizes = SIZES.iter().filter_map(|size| grid.dimension(size));
+    let curves = sizes.flat_map(|along| grid.curves(along));
+    let moving_sizes = |curve: Vec<usize>| {
+        let value = |cell: usize, size| grid.cells[cell].key(size);
+        let moves = |size: &&&'static str| {
+            curve
+                .iter()
+                .any(|&c| value(c, **size) != value(curve[0], **size))
+        };
+        SIZES.iter().filter(moves).count() as u64
+    };
+    curves
+        .filter(|curve| curve.len() >= 3)
+        .map(moving_sizes)
+        .sum()
+}
+
+/// A training error is not, where it is only rounding error.
+fn is_worth_fitting(metric: &Column, cells: &[&CellSummary]) -> bool {
+    let is_exact = |cell: &&CellSummary| {
+        let error = cell.statistic(&metric.name);
+        error.is_some_and(|error| error.mean < EXACT_FIT)
+    };
+    metric.fitted && !(metric.name == "train_mse" && cells.iter().any(is_exact))
 }

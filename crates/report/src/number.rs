@@ -1,6 +1,8 @@
 //! Numbers rounded for people.
 
-use crate::{Statistic, Value};
+use sharplaw_core::Value;
+
+use crate::Statistic;
 
 /// Magnitudes that read well without an exponent.
 const PLAIN: std::ops::Range<f64> = 1e-3..1e6;

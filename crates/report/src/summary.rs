@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::{Columns, Row, Table, Value};
+use sharplaw_core::{Columns, Row, Table, Value};
 
 /// A metric of one cell, over the trials that gave it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,6 +79,18 @@ impl<'a> CellSummary<'a> {
         self.statistics[self.columns.metric(metric)?]
     }
 
+    /// A metric of words, if every trial that succeeded gave the same.
+    pub fn word(&self, metric: &str) -> Option<&'a str> {
+        let place = self.columns.metric(metric)?;
+        let succeeded = self
+            .rows
+            .iter()
+            .filter_map(|&row| row.metrics.as_ref().ok());
+        let mut words = succeeded.map(|values| values[place].text());
+        let first = words.next()??;
+        words.all(|word| word == Some(first)).then_some(first)
+    }
+
     /// How many trials succeeded.
     pub fn trials(&self) -> usize {
         self.rows.iter().filter(|row| row.metrics.is_ok()).count()
@@ -102,7 +114,8 @@ pub struct Summary<'a> {
 }
 
 impl<'a> Summary<'a> {
-    pub(crate) fn of(table: &'a Table) -> Self {
+    /// The mean and spread of each cell over its trials.
+    pub fn of(table: &'a Table) -> Self {
         let mut places = HashMap::new();
         let mut groups: Vec<Vec<&Row>> = Vec::new();
         for row in table.rows() {

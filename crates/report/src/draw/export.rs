@@ -1,8 +1,9 @@
 //! PNG and PDF, both converted from the SVG so that all three agree.
 
+use std::io::Write;
 use std::sync::{Arc, LazyLock};
 
-use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::tiny_skia::{Color, Pixmap, Transform};
 use resvg::usvg::{self, Tree, fontdb};
 
 use super::text::FONT;
@@ -10,10 +11,12 @@ use crate::{Error, File};
 
 /// An SVG's own units.
 const SVG_DPI: f32 = 96.0;
-const PNG_DPI: f32 = 300.0;
+pub(super) const PNG_DPI: f32 = 300.0;
 
 /// A sheet of many panels gets a lower resolution, rather than tens of megabytes of pixels.
-const MOST_PIXELS: f32 = 8e6;
+pub(super) const MOST_PIXELS: f32 = 8e6;
+
+const NO_AREA: &str = "the figure has no area";
 
 /// The bundled font alone, so that every machine draws the same.
 static FONTS: LazyLock<Arc<fontdb::Database>> = LazyLock::new(|| {
@@ -22,36 +25,82 @@ static FONTS: LazyLock<Arc<fontdb::Database>> = LazyLock::new(|| {
     Arc::new(fonts)
 });
 
+/// The pixels that [`export_in_turn`] holds at once.
+pub(super) const STRIP_BYTES: u32 = 2 << 20;
+
 /// A figure's three files.
 pub(crate) fn export(name: &str, svg: &str) -> Result<[File; 3], Error> {
+    let tree = parse(name, svg)?;
+    let (png, pdf) = rayon::join(|| png(name, &tree), || pdf(name, &tree));
+    Ok([
+        file(name, "svg", svg.into()),
+        file(name, "png", png?),
+        file(name, "pdf", pdf?),
+    ])
+}
+
+/// The same files one after another, and never all the pixels at once.
+pub(crate) fn export_in_turn<E: From<Error>>(
+    name: &str,
+    svg: &str,
+    mut sink: impl FnMut(File) -> Result<(), E>,
+) -> Result<(), E> {
+    sink(file(name, "svg", svg.into()))?;
+    let tree = parse(name, svg)?;
+    let png = png_by_strips(&tree).map_err(|error| Error::render(name, error))?;
+    sink(file(name, "png", png))?;
+    sink(file(name, "pdf", pdf(name, &tree)?))
+}
+
+fn file(name: &str, extension: &str, bytes: Vec<u8>) -> File {
+    File::new(format!("figures/{name}.{extension}"), bytes)
+}
+
+fn parse(name: &str, svg: &str) -> Result<Tree, Error> {
     let options = usvg::Options {
         fontdb: FONTS.clone(),
         dpi: SVG_DPI,
         ..usvg::Options::default()
     };
-    let tree = Tree::from_str(svg, &options).map_err(|error| Error::render(name, error))?;
-    let (png, pdf) = rayon::join(|| png(name, &tree), || pdf(name, &tree));
-    let file = |extension, bytes| File::new(format!("figures/{name}.{extension}"), bytes);
-    Ok([
-        file("svg", svg.into()),
-        file("png", png?),
-        file("pdf", pdf?),
-    ])
+    Tree::from_str(svg, &options).map_err(|error| Error::render(name, error))
+}
+
+/// The PNG's width and height, and the transform onto its pixels.
+fn raster(tree: &Tree) -> (u32, u32, Transform) {
+    let (width, height) = (tree.size().width(), tree.size().height());
+    let zoom = (PNG_DPI / SVG_DPI).min((MOST_PIXELS / (width * height)).sqrt());
+    let transform = Transform::from_scale(zoom, zoom);
+    ((width * zoom) as u32, (height * zoom) as u32, transform)
 }
 
 fn png(name: &str, tree: &Tree) -> Result<Vec<u8>, Error> {
-    let (width, height) = (tree.size().width(), tree.size().height());
-    let zoom = (PNG_DPI / SVG_DPI).min((MOST_PIXELS / (width * height)).sqrt());
-    let pixmap = Pixmap::new((width * zoom) as u32, (height * zoom) as u32);
-    let mut pixmap = pixmap.ok_or_else(|| Error::render(name, "the figure has no area"))?;
-    resvg::render(
-        tree,
-        Transform::from_scale(zoom, zoom),
-        &mut pixmap.as_mut(),
-    );
+    let (width, height, transform) = raster(tree);
+    let mut pixmap = Pixmap::new(width, height).ok_or_else(|| Error::render(name, NO_AREA))?;
+    resvg::render(tree, transform, &mut pixmap.as_mut());
     pixmap
         .encode_png()
         .map_err(|error| Error::render(name, error))
+}
+
+fn png_by_strips(tree: &Tree) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    let (width, height, transform) = raster(tree);
+    let strip_height = (STRIP_BYTES / 4 / width.max(1)).max(1);
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    encoder.set_color(png::ColorType::Rgba);
+    let mut writer = encoder.write_header()?;
+    let mut stream = writer.stream_writer()?;
+    for top in (0..height).step_by(strip_height as usize) {
+        let mut strip = Pixmap::new(width, strip_height.min(height - top)).ok_or(NO_AREA)?;
+        // Opaque pixels read the same whether or not they are premultiplied.
+        strip.fill(Color::WHITE);
+        let shifted = transform.post_translate(0.0, -(top as f32));
+        resvg::render(tree, shifted, &mut strip.as_mut());
+        stream.write_all(strip.data())?;
+    }
+    stream.finish()?;
+    writer.finish()?;
+    Ok(bytes)
 }
 
 fn pdf(name: &str, tree: &Tree) -> Result<Vec<u8>, Error> {

@@ -2,13 +2,13 @@
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
+use sharplaw_core::Axis;
 
 use super::legend::Legend;
 use super::panel::{Frame, TICK_LENGTH};
 use super::scale::Scale;
 use super::text::{HEADING, LABEL, SMALL};
 use super::{COLOURS, Canvas, Drawn, Figure, PT, Panel, Pixel, Spacing};
-use crate::Axis;
 
 const MARGIN: i32 = 5 * PT;
 const GAP: i32 = 3 * PT;
@@ -31,18 +31,13 @@ pub(super) struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn of(figure: &'a Figure) -> Self {
         let curves = figure.legend.first().map_or(1, Vec::len);
-        // One panel fills a column of a two-column paper, and two or three fill its width.
-        let (width, mut height) = match figure.columns {
-            _ if figure.is_inset => (130 * PT, 85 * PT),
-            1 if curves > COLOURS + 1 => (390 * PT, 290 * PT),
-            1 => (205 * PT, 150 * PT),
-            2 => (185 * PT, 135 * PT),
-            _ => (130 * PT, 105 * PT),
-        };
         let mut y_spacing = figure.y.spacing.clone();
+        let (width, mut height) = match figure.is_inset {
+            true => (130 * PT, 85 * PT),
+            false => panel_size(figure.columns, curves),
+        };
         if let Spacing::Rows(names) = &mut y_spacing {
-            let marks = curves.clamp(1, 8) as i32;
-            height = (names.len() as i32 * (9 + 3 * marks) * PT).max(45 * PT);
+            height = height_of_rows(names.len(), curves);
             for name in names {
                 *name = SMALL.wrap(name, WIDEST_ROW_NAME, 1).concat();
             }
@@ -151,4 +146,21 @@ impl<'a> Layout<'a> {
         let (legend, corner) = self.legend();
         legend.draw(canvas, corner)
     }
+}
+
+/// The area between a panel's axes. One panel fills a column of a two-column paper, and two or
+/// three fill its width.
+pub(super) fn panel_size(columns: usize, curves: usize) -> Pixel {
+    match columns {
+        1 if curves > COLOURS + 1 => (390 * PT, 290 * PT),
+        1 => (205 * PT, 150 * PT),
+        2 => (185 * PT, 135 * PT),
+        _ => (130 * PT, 105 * PT),
+    }
+}
+
+/// The height of a panel of named rows.
+pub(super) fn height_of_rows(rows: usize, curves: usize) -> i32 {
+    let marks = curves.clamp(1, 8) as i32;
+    (rows as i32 * (9 + 3 * marks) * PT).max(45 * PT)
 }

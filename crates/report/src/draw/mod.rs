@@ -4,6 +4,7 @@
 
 mod export;
 mod figure;
+mod footprint;
 mod layout;
 mod legend;
 mod panel;
@@ -15,8 +16,9 @@ mod ticks;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-pub(crate) use export::export;
+pub(crate) use export::{export, export_in_turn};
 pub(crate) use figure::{Errors, Estimate, Figure, Guide, Panel, Series, Shape, Spacing};
+pub(crate) use footprint::{FigureBytes, Outline};
 pub(crate) use style::{COLOURS, INK, LOOKS, Line, Marker, Style, colour};
 
 use crate::Error;

@@ -41,7 +41,7 @@ const MARKERS: [(usize, f64, [f64; 2]); 8] = [
 pub(crate) const LOOKS: usize = COLOURS * MARKERS.len();
 
 /// Lengths of dash and gap.
-const DASHES: [(i32, i32); 4] = [(45, 25), (12, 18), (100, 30), (28, 50)];
+pub(super) const DASHES: [(i32, i32); 4] = [(45, 25), (12, 18), (100, 30), (28, 50)];
 
 pub(super) const BAND_OPACITY: f64 = 0.2;
 

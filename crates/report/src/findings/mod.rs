@@ -3,15 +3,25 @@
 mod checks;
 mod trend;
 
+use std::collections::HashMap;
+
+use sharplaw_core::{Origin, PlotSpec};
+
 use crate::grid::{Dimension, Grid};
 use crate::interval::Change;
-use crate::names::Origin;
 use crate::plot::Roles;
-use crate::{CellSummary, PlotSpec, Published, Statistic, number};
+use crate::{CellSummary, Published, Statistic, number};
 
 // More sentences of one kind than these go unread.
 const MOST_CURVES_OF_S: usize = 9;
 const MOST_OTHER_CURVES: usize = 4;
+const MOST_COMPARISONS: usize = 4;
+
+/// S over the test points: a figure of any of these is a figure of S.
+const FORMS_OF_S: [&str; 3] = ["sensitivity", "sensitivity_max", "sensitivity_rms"];
+
+/// The keys that say what is fitted, and not to which data.
+const CONTENDERS: [&str; 2] = ["model", "activation"];
 
 /// One result.
 #[derive(Debug)]
@@ -28,18 +38,19 @@ pub(crate) fn all(grid: &Grid, plots: &[PlotSpec], published: &[Published]) -> V
         let text = "No cell gave a value of S.".to_owned();
         return vec![Finding { subject, text }];
     };
-    let (mut cells, swept) = grid.relevant_to(&["sensitivity"]);
+    let (mut cells, swept) = grid.relevant_to(&["sensitivity"], &[]);
     cells.retain(|&cell| grid.cells[cell].statistics[metric].is_some());
-    let mut findings = Vec::from_iter(extremes(grid, &cells, &swept, metric));
+    let mut findings = comparisons(grid, &cells, &swept, metric);
 
     // S is described along the axis that it is drawn against, and then what else is drawn.
-    let is_of_s = |plot: &&PlotSpec| plot.metrics()[0].starts_with("sensitivity");
+    let is_of_s = |plot: &&PlotSpec| FORMS_OF_S.contains(&plot.metrics()[0].as_str());
     let main_plot = plots.iter().find(is_of_s).cloned().unwrap_or_default();
     findings.extend(trends(grid, &main_plot, "sensitivity", MOST_CURVES_OF_S));
     let mut described = Vec::new();
     for plot in plots.iter().filter(|plot| !is_of_s(plot)) {
         let metric = &plot.y[0];
-        if Origin::of(metric) == Origin::Measured && !described.contains(&metric) {
+        let origin = grid.columns.get(metric).map(|column| column.origin);
+        if origin == Some(Origin::Measured) && !described.contains(&metric) {
             described.push(metric);
             findings.extend(trends(grid, plot, metric, MOST_OTHER_CURVES));
         }
@@ -56,6 +67,7 @@ fn trends(grid: &Grid, plot: &PlotSpec, metric: &str, limit: usize) -> Vec<Findi
     let Some(place) = grid.columns.metric(metric) else {
         return Vec::new();
     };
+    let grid = &*grid.for_plot(plot);
     let mut roles = Roles::assign(grid, plot, &[metric.to_owned()]);
     roles
         .cells
@@ -71,13 +83,21 @@ fn trends(grid: &Grid, plot: &PlotSpec, metric: &str, limit: usize) -> Vec<Findi
     let mut others = [roles.by, roles.panels, Vec::from_iter(roles.rows)].concat();
     others.sort_by_key(|other| grid.columns.key(&other.column));
 
-    // Of many curves, those at the last level of each number stand for the rest.
+    // Of many curves, those at a source's last level of each number stand for the rest.
     let mut curves = grid.group(&roles.cells, &others);
     let count = curves.len();
+    let sources = grid.source_dimensions();
+    let source = |curve: &[usize]| grid.describe(curve[0], &sources);
     for other in others.iter().rev().filter(|other| other.is_numeric) {
         if curves.len() > limit {
-            let last = curves.iter().map(|curve| other.of_cell[curve[0]]).max();
-            curves.retain(|c| Some(other.of_cell[c[0]]) == last || other.level(c[0]).is_empty());
+            let mut last = HashMap::new();
+            for curve in &curves {
+                let level = last.entry(source(curve)).or_insert(0);
+                *level = other.of_cell[curve[0]].max(*level);
+            }
+            curves.retain(|c| {
+                other.of_cell[c[0]] == last[&source(c)] || other.level(c[0]).is_empty()
+            });
         }
     }
     curves.truncate(limit);
@@ -86,7 +106,13 @@ fn trends(grid: &Grid, plot: &PlotSpec, metric: &str, limit: usize) -> Vec<Findi
         let cells = curve.iter().map(|&cell| &grid.cells[cell]).collect();
         Finding {
             subject: grid.describe(curve[0], &named),
-            text: trend::describe(cells, along.map(String::as_str), place, metric),
+            text: trend::describe(
+                grid.columns,
+                cells,
+                along.map(String::as_str),
+                place,
+                metric,
+            ),
         }
     };
     let rest = (curves.len() < count).then(|| Finding {
@@ -98,17 +124,39 @@ fn trends(grid: &Grid, plot: &PlotSpec, metric: &str, limit: usize) -> Vec<Findi
 
 /// These name a curve even where they do not vary.
 fn with_model_and_activation<'g>(grid: &'g Grid, rest: &[&'g Dimension]) -> Vec<&'g Dimension> {
-    let first = ["model", "activation"].map(|column| grid.dimension(column));
+    let first = CONTENDERS.map(|column| grid.dimension(column));
     let mut named: Vec<&Dimension> = first.into_iter().flatten().collect();
     let is_new = |dimension: &&&Dimension| !first.contains(&Some(**dimension));
     named.extend(rest.iter().filter(is_new));
     named
 }
 
-/// Compares the least and the most sensitive model or activation, at the largest sizes.
-fn extremes(grid: &Grid, cells: &[usize], swept: &[&Dimension], metric: usize) -> Option<Finding> {
-    let (numbers, words): (Vec<&Dimension>, Vec<_>) = swept.iter().partition(|d| d.is_numeric);
-    let mut rivals = grid.group(cells, &numbers).into_iter();
+/// Compares models and activations on each source. If there is only one, compares the data.
+fn comparisons(grid: &Grid, cells: &[usize], swept: &[&Dimension], metric: usize) -> Vec<Finding> {
+    let is_contender = |dimension: &Dimension| CONTENDERS.contains(&dimension.column.as_str());
+    if !swept.iter().any(|dimension| is_contender(dimension)) {
+        return Vec::from_iter(extremes(grid, cells, swept, |d| !d.is_numeric, metric));
+    }
+    let sources = grid.group(cells, &grid.source_dimensions());
+    let compare = |cells: &Vec<usize>| extremes(grid, cells, swept, is_contender, metric);
+    sources
+        .iter()
+        .filter_map(compare)
+        .take(MOST_COMPARISONS)
+        .collect()
+}
+
+/// The least and the most sensitive of the cells that differ only in what `is_compared`, at the
+/// largest sizes.
+fn extremes(
+    grid: &Grid,
+    cells: &[usize],
+    swept: &[&Dimension],
+    is_compared: impl Fn(&Dimension) -> bool,
+    metric: usize,
+) -> Option<Finding> {
+    let (words, fixed): (Vec<&Dimension>, Vec<_>) = swept.iter().partition(|d| is_compared(d));
+    let mut rivals = grid.group(cells, &fixed).into_iter();
     let rivals = rivals.rfind(|rivals| rivals.len() >= 2)?;
     let mean = |cell: &usize| grid.cells[*cell].statistics[metric].map_or(0.0, |s| s.mean);
     let low = *rivals.iter().min_by(|a, b| mean(a).total_cmp(&mean(b)))?;
@@ -128,7 +176,7 @@ fn extremes(grid: &Grid, cells: &[usize], swept: &[&Dimension], metric: usize) -
     };
     let (least, most) = (describe(low), describe(high));
     Some(Finding {
-        subject: match grid.describe(low, &numbers) {
+        subject: match grid.describe(low, &fixed) {
             sizes if sizes.is_empty() => "Compared".to_owned(),
             sizes => format!("Compared at {sizes}"),
         },

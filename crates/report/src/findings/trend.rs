@@ -1,11 +1,14 @@
 //! How a metric moves along one curve.
 
+use sharplaw_core::Columns;
+
 use super::{beside_s, estimate};
 use crate::interval::{CONFIDENCE, Change, Student};
 use crate::{CellSummary, fit, names, number};
 
 /// Describes cells that all have a metric and lie along one column.
 pub(super) fn describe(
+    columns: &Columns,
     mut cells: Vec<&CellSummary>,
     along: Option<&str>,
     metric: usize,
@@ -19,11 +22,12 @@ pub(super) fn describe(
     let name = &if is_s {
         "S".to_owned()
     } else {
-        format!("The {}", names::title(column))
+        format!("The {}", columns.title(column))
     };
     let curve = Curve {
         cells: &cells,
         along,
+        symbol: columns.symbol(along),
         metric,
     };
     let mut sentences = Vec::new();
@@ -45,6 +49,7 @@ pub(super) fn describe(
 struct Curve<'a> {
     cells: &'a [&'a CellSummary<'a>],
     along: &'a str,
+    symbol: &'a str,
     metric: usize,
 }
 
@@ -55,7 +60,7 @@ impl Curve<'_> {
             return String::new();
         };
         let x = number::typeset(&number::setting(x));
-        format!(" at {}\u{a0}=\u{a0}{x}", names::symbol(self.along))
+        format!(" at {}\u{a0}=\u{a0}{x}", self.symbol)
     }
 
     fn mean(&self, cell: &CellSummary) -> f64 {

@@ -4,48 +4,74 @@
 //! and an activation's label repeats its parameters. A [`Grid`] restates them as dimensions that
 //! do. A curve is then a set of cells that differ in one dimension alone, and fits, figures and
 //! findings all walk the same curves. Cells go by their index in the summary.
+//!
+//! A table can hold several sources: the values of `data`, within each `run` of a joined table.
+//! What has one value in each source, as d often does, describes that source and was not swept.
 
+mod activation;
+mod describe;
 mod dimension;
+mod recover;
 mod ties;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
+
+use sharplaw_core::{Columns, PlotSpec, Value};
 
 pub(crate) use dimension::Dimension;
+use dimension::Variation;
 
-use crate::names::{self, SIZES};
-use crate::{CellSummary, Columns, Summary, Value};
+use crate::names::RUN;
+use crate::{CellSummary, Summary};
 
-/// The longest that one label may be in a legend or a sentence.
-const LABEL_LIMIT: usize = 72;
-
+#[derive(Clone)]
 pub(crate) struct Grid<'a> {
     pub columns: &'a Columns,
     pub cells: &'a [CellSummary<'a>],
+    /// The cells of each source.
+    pub sources: Vec<Vec<usize>>,
     dimensions: Vec<Dimension>,
 }
 
 impl<'a> Grid<'a> {
     pub fn of(summary: &'a Summary<'a>) -> Self {
-        let (columns, cells) = (summary.columns, summary.cells());
-        let is_swept = |column: &&String| column.starts_with("param_") && is_swept(column, cells);
-        let swept: Vec<&String> = columns.keys.iter().filter(is_swept).collect();
-        let dimension = |column: &String| {
-            if let Some(place) = SIZES.iter().position(|size| size == column) {
-                return Some(Dimension::of_size(place, cells));
-            }
-            let values: Vec<Value> = match column.as_str() {
-                "p" => return None,
-                _ if column.starts_with("param_") && !swept.contains(&column) => return None,
-                "activation" => cells.iter().map(|cell| family(cell, &swept)).collect(),
-                _ => cells.iter().map(|cell| cell.key(column).clone()).collect(),
-            };
-            Some(Dimension::of_values(column, &values))
-        };
-        Self {
-            columns,
-            cells,
-            dimensions: columns.keys.iter().filter_map(dimension).collect(),
+        Self::recover(summary.columns, summary.cells(), true, None)
+    }
+
+    /// The grid as a plot sees it. To arrange a figure by something that differs only between
+    /// joined runs is to treat them as one sweep, which works if no two have the same cell.
+    pub fn for_plot(&self, spec: &PlotSpec) -> Cow<'_, Self> {
+        let merges_runs = spec.arranged_by().any(|key| self.follows_source(key))
+            && spec.arranged_by().all(|key| key != RUN)
+            && self.runs_are_disjoint();
+        let x = spec.x.as_deref();
+        let x_column = x.and_then(|x| self.columns.get(x));
+        if merges_runs || x_column.is_some_and(|x| x.restates.is_some()) {
+            return Cow::Owned(Self::recover(self.columns, self.cells, !merges_runs, x));
         }
+        Cow::Borrowed(self)
+    }
+
+    fn runs_are_disjoint(&self) -> bool {
+        let Some(run) = self.columns.key(RUN) else {
+            return false;
+        };
+        let mut seen: HashSet<(&[Value], &[Value])> = HashSet::new();
+        let mut keys = self.cells.iter().map(CellSummary::keys);
+        keys.all(|key| seen.insert((&key[..run], &key[run + 1..])))
+    }
+
+    /// Whether a key differs between sources, and within none.
+    pub fn follows_source(&self, column: &str) -> bool {
+        let dimension = self.dimension(column);
+        dimension.is_some_and(|dimension| dimension.variation == Variation::WithSource)
+    }
+
+    /// The dimensions that tell sources apart; none if there is one source.
+    pub fn source_dimensions(&self) -> Vec<&Dimension> {
+        let swept = self.swept().into_iter();
+        swept.filter(|dimension| dimension.is_source()).collect()
     }
 
     pub fn dimension(&self, column: &str) -> Option<&Dimension> {
@@ -95,96 +121,67 @@ impl<'a> Grid<'a> {
     /// Of these dimensions, the one most worth a horizontal axis: the most finely swept number.
     pub fn main_axis<'d>(&self, among: &[&'d Dimension]) -> Option<&'d Dimension> {
         let score = |dimension: &&'d Dimension| {
-            let precedence = ["delta", "ridge", "d", "n", "k"];
-            let precedence = precedence.iter().position(|c| *c == dimension.column);
+            // On a tie: any other setting, then k, n, d, the ridge, and a measurement's setting.
+            let column = self.columns.get(&dimension.column);
+            let place = ["ridge", "d", "n", "k"]
+                .iter()
+                .position(|c| *c == dimension.column);
+            let precedence = match column.is_some_and(|column| column.measure_only) {
+                true => None,
+                false => Some(place.unwrap_or(usize::MAX)),
+            };
             let reach = self.reach(&dimension.column, dimension);
-            (reach, precedence.unwrap_or(usize::MAX), *dimension)
+            (reach, precedence, *dimension)
         };
         let scores = among.iter().filter(|d| d.is_numeric).map(score);
         let best = scores.max_by_key(|&(reach, precedence, _)| (reach, precedence));
         best.filter(|best| best.0 >= 2).map(|best| best.2)
     }
 
-    /// The cells and swept dimensions that matter to some metrics. An attack budget leaves all but
-    /// the attack's own metrics as they are, and would only repeat their curves.
-    pub fn relevant_to(&self, metrics: &[&str]) -> (Vec<usize>, Vec<&Dimension>) {
-        let mut swept = self.swept();
-        let Some(delta) = self.dimension("delta").filter(|delta| delta.varies()) else {
-            return (self.all_cells(), swept);
-        };
-        let is_flat = |curve: &Vec<usize>| {
+    /// The cells and swept dimensions that matter to some metrics. A setting such as an attack's
+    /// budget leaves most metrics as they are, and would only repeat their curves.
+    pub fn relevant_to(&self, metrics: &[&str], kept: &[&str]) -> (Vec<usize>, Vec<&Dimension>) {
+        self.without_repeats(kept, |first, other| {
             let mean = |cell: usize, metric| Some(self.cells[cell].statistic(metric)?.mean);
-            let agrees = |cell, metric| match (mean(curve[0], metric), mean(cell, metric)) {
-                (Some(a), Some(b)) => a == b || (a - b).abs() <= 1e-5 * a.abs() + 1e-12,
-                (a, b) => a == b,
+            metrics.iter().all(
+                |metric| match (mean(first, *metric), mean(other, *metric)) {
+                    (Some(a), Some(b)) => a == b || (a - b).abs() <= 1e-5 * a.abs() + 1e-12,
+                    (a, b) => a == b,
+                },
+            )
+        })
+    }
+
+    /// Leaves out each setting of a measurement along which all cells `agree`, unless it is `kept`.
+    pub fn without_repeats(
+        &self,
+        kept: &[&str],
+        agree: impl Fn(usize, usize) -> bool,
+    ) -> (Vec<usize>, Vec<&Dimension>) {
+        let mut cells = self.all_cells();
+        let mut swept = self.swept();
+        for key in self.columns.keys.iter().filter(|key| key.measure_only) {
+            let mut others = swept.clone();
+            others.retain(|other| other.column != key.name);
+            let is_droppable = others.len() < swept.len() && !kept.contains(&&*key.name);
+            let Some(along) = self.dimension(&key.name).filter(|_| is_droppable) else {
+                continue;
             };
-            let mut cells = curve.iter();
-            cells.all(|&cell| metrics.iter().all(|metric| agrees(cell, *metric)))
-        };
-        let curves = self.curves(delta);
-        if !curves.iter().all(is_flat) {
-            return (self.all_cells(), swept);
-        }
-        swept.retain(|dimension| *dimension != delta);
-        (curves.iter().map(|curve| curve[0]).collect(), swept)
-    }
-
-    /// "tanh, n = 400": a cell's levels in some dimensions.
-    pub fn describe(&self, cell: usize, dimensions: &[&Dimension]) -> String {
-        let labels = dimensions.iter().map(|d| d.level(cell));
-        let labels = labels.filter(|label| !label.is_empty());
-        let labels: Vec<String> = labels.map(|l| names::abridged(l, LABEL_LIMIT)).collect();
-        labels.join(", ")
-    }
-
-    /// "rf model, gaussian data, d = 1000": what all cells have in common, without the defaults.
-    pub fn describe_common(&self) -> String {
-        let describe = |dimension: &Dimension| {
-            let label = names::abridged(dimension.levels.last()?, LABEL_LIMIT);
-            match (dimension.column.as_str(), label.as_str()) {
-                (_, "") | ("ridge", "ridge = 0") | ("scale", "norm") => None,
-                ("scale", "sqrt_d") => Some("√d in place of ‖z‖".to_owned()),
-                (column @ ("model" | "data"), _) => Some(format!("{label} {column}")),
-                _ => Some(label),
+            let mut curves = self.group(&cells, &others);
+            for curve in &mut curves {
+                curve.sort_by_key(|&cell| along.of_cell[cell]);
             }
-        };
-        let common = self.dimensions.iter().filter(|d| !d.varies());
-        common.filter_map(describe).collect::<Vec<_>>().join(", ")
+            let is_flat = |curve: &Vec<usize>| curve.iter().all(|&cell| agree(curve[0], cell));
+            if curves.iter().all(is_flat) {
+                cells = curves.iter().map(|curve| curve[0]).collect();
+                swept = others;
+            }
+        }
+        (cells, swept)
     }
 
     /// Whether any cell has a value of a metric.
     pub fn has(&self, metric: &str) -> bool {
         self.cells.iter().any(|c| c.statistic(metric).is_some())
-    }
-}
-
-/// The name and the `a=2` parts of a label such as `blend(a=2,t=0.1)`.
-fn split_label<'a>(cell: &CellSummary<'a>) -> Option<(&'a str, &'a str)> {
-    let label = cell.key("activation").text()?;
-    label.strip_suffix(')')?.split_once('(')
-}
-
-/// Whether a parameter takes several values within one activation.
-fn is_swept(column: &str, cells: &[CellSummary]) -> bool {
-    let mut first_values = HashMap::new();
-    cells.iter().any(|cell| {
-        let (Some(value), Some((name, _))) = (cell.key(column).number(), split_label(cell)) else {
-            return false;
-        };
-        *first_values.entry(name).or_insert(value) != value
-    })
-}
-
-/// A cell's activation without its swept parameters, which are dimensions of their own.
-fn family(cell: &CellSummary, swept: &[&String]) -> Value {
-    let own = swept.iter().filter(|c| cell.key(c).number().is_some());
-    let prefixes: Vec<String> = own.map(|c| c.replacen("param_", "", 1) + "=").collect();
-    let Some((name, parts)) = split_label(cell).filter(|_| !prefixes.is_empty()) else {
-        return cell.key("activation").clone();
-    };
-    let is_kept = |part: &&str| !prefixes.iter().any(|prefix| part.starts_with(prefix));
-    match parts.split(',').filter(is_kept).collect::<Vec<_>>()[..] {
-        [] => name.into(),
-        ref kept => format!("{name}({})", kept.join(",")).into(),
     }
 }

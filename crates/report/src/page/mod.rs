@@ -10,10 +10,11 @@ use std::collections::HashMap;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
+use sharplaw_core::PlotSpec;
 
 use crate::draw::Figure;
 use crate::grid::Grid;
-use crate::{Error, PlotSpec, Report, digest, findings, names, number};
+use crate::{Error, Report, digest, findings, names, number};
 
 /// Forbids every request, should some text ever slip through as markup.
 const POLICY: &str =
@@ -78,6 +79,19 @@ pub(crate) fn render(
         }
     };
     Ok(page.into_string())
+}
+
+/// The most memory that the page takes, when its figures have so many bytes.
+pub(crate) fn bytes(report: &Report, grid: &Grid, figures: u64) -> u64 {
+    const ENTRY_BYTES: usize = 80;
+    const CARD_BYTES: usize = 32 << 10;
+    let entries = grid.cells.len().min(table::MOST_ROWS) * (grid.columns.all().count() + 1);
+    let cards = report.profiles.len().min(MOST_PROFILES);
+    let notes = report.warnings.iter().chain(&report.missing);
+    let text = report.config.len() + notes.map(String::len).sum::<usize>();
+    let page = (entries * ENTRY_BYTES + cards * CARD_BYTES + text) as u64 + figures;
+    // A section is copied into the page, whose buffer doubles as it grows.
+    3 * page
 }
 
 /// What should be known before any number is believed.

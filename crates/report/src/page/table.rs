@@ -1,25 +1,22 @@
 //! The summary as a table that sorts in the browser.
 
 use maud::{Markup, html};
+use sharplaw_core::Value;
 
 use crate::grid::Grid;
-use crate::{CellSummary, Value, digest, names, number};
+use crate::names::LEADING;
+use crate::{CellSummary, digest, names, number};
 
 /// A browser slows past this, and summary.csv has them all.
-const MOST_ROWS: usize = 2000;
-
-/// S comes first, with the numbers that say whether the model has learnt anything.
-const LEADING: [&str; 5] = [
-    "sensitivity",
-    "predicted",
-    "test_mse",
-    "test_accuracy",
-    "output_rms",
-];
+pub(super) const MOST_ROWS: usize = 2000;
 
 pub(super) fn section(grid: &Grid) -> Markup {
     let keys = digest::distinguishing_keys(grid);
-    let metrics = grid.columns.numeric_metrics().map(|(_, name)| name);
+    let keys: Vec<&str> = keys.iter().map(|key| &*key.name).collect();
+    let metrics = grid
+        .columns
+        .numeric_metrics()
+        .map(|(_, metric)| &*metric.name);
     let mut metrics: Vec<&str> = metrics.filter(|metric| grid.has(metric)).collect();
     metrics.sort_by_key(|m| LEADING.iter().position(|l| l == m).unwrap_or(LEADING.len()));
     html! {
@@ -31,8 +28,8 @@ pub(super) fn section(grid: &Grid) -> Markup {
                 table {
                     thead { tr {
                         @for column in keys.iter().chain(&["trials"]).chain(&metrics) {
-                            @let is_text = grid.cells.first().is_some_and(|c| c.key(column).text().is_some());
-                            th.text[is_text] scope="col" { button type="button" title=(names::title(column)) { (column) } }
+                            @let is_text = grid.cells.iter().any(|c| c.key(column).text().is_some());
+                            th.text[is_text] scope="col" { button type="button" title=(grid.columns.title(column)) { (column) } }
                         }
                     } }
                     tbody {

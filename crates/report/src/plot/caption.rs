@@ -1,24 +1,27 @@
 //! What a reader needs to know about a figure.
 
+use sharplaw_core::Origin;
+
+use super::layer::{self, Layer};
 use super::looks::Tagged;
 use super::roles::Roles;
 use crate::draw::Shape;
 use crate::grid::Grid;
-use crate::names::{self, Origin};
 use crate::number;
 
 pub(super) fn sentences(
     grid: &Grid,
     roles: &Roles,
-    ys: &[String],
+    layers: &[Layer],
     drawn: &[&Tagged],
 ) -> Vec<String> {
     let is_drawn = |metric: &usize| drawn.iter().any(|tagged| tagged.metric == Some(*metric));
-    let (shown, absent): (Vec<usize>, Vec<usize>) = (0..ys.len()).partition(is_drawn);
-    let mut sentences = vec![subject(grid, roles, ys)];
+    let (shown, absent): (Vec<usize>, Vec<usize>) = (0..layers.len()).partition(is_drawn);
+    let mut sentences = vec![subject(grid, roles, layers)];
+    sentences.extend(settings(grid));
     sentences.extend(statistics(grid, roles));
     if let (true, Some(along)) = (roles.x_is_metric, roles.along) {
-        let along = names::title(&along.column);
+        let along = grid.columns.title(&along.column);
         sentences.push(format!("Each curve joins its points in order of {along}."));
     }
     for (origin, text) in [
@@ -35,33 +38,58 @@ pub(super) fn sentences(
     ] {
         if shown
             .iter()
-            .any(|&metric| Origin::of(&ys[metric]) == origin)
+            .any(|&metric| layers[metric].column.origin == origin)
         {
             sentences.push(text.to_owned());
+        }
+    }
+    for layer in shown.iter().map(|&metric| &layers[metric]) {
+        if layer.column.theorem.is_some() && layer.credit().is_none() {
+            let title = layer.title();
+            sentences.push(format!(
+                "Where {title} is named by its formula alone, the cells are not known to meet \
+                 the conditions of the theorem that it comes from."
+            ));
         }
     }
     if drawn
         .iter()
         .any(|tagged| matches!(tagged.series.shape, Shape::Level(_)))
     {
-        let x = names::symbol(&roles.x);
+        let x = grid.columns.symbol(&roles.x);
         sentences.push(format!("A level line is a cell with no finite {x}."));
     }
     if drawn.iter().any(|tagged| tagged.metric.is_none()) {
         sentences.push("Rings are values read off the paper's figure.".to_owned());
     }
     for metric in absent {
-        sentences.push(format!("No cell here has a value of {}.", ys[metric]));
+        sentences.push(format!(
+            "No cell here has a value of {}.",
+            layers[metric].column.name
+        ));
     }
     sentences
 }
 
-fn subject(grid: &Grid, roles: &Roles, ys: &[String]) -> String {
-    let measured = ys.iter().filter(|y| Origin::of(y) == Origin::Measured);
-    let mut titles: Vec<String> = measured.map(|y| names::title(y)).collect();
-    if titles.is_empty() {
-        titles.extend(ys.iter().map(|y| names::title(y)));
+/// What the heading and the legend leave out.
+fn settings(grid: &Grid) -> Vec<String> {
+    let mut sentences = Vec::new();
+    let details = grid.describe_details();
+    if !details.is_empty() {
+        sentences.push(format!("Throughout, {details}."));
     }
+    let sources = grid.describe_sources();
+    if !sources.is_empty() {
+        sentences.push(format!("For {}.", sources.join("; ")));
+    }
+    sentences
+}
+
+fn subject(grid: &Grid, roles: &Roles, layers: &[Layer]) -> String {
+    let titles: Vec<String> = layer::subjects(layers)
+        .into_iter()
+        .map(Layer::title)
+        .collect();
     let mut subject = titles.join(" and ");
     if let Some(first) = subject.get_mut(..1) {
         first.make_ascii_uppercase();
@@ -71,7 +99,7 @@ fn subject(grid: &Grid, roles: &Roles, ys: &[String]) -> String {
     } else {
         "against"
     };
-    let x = names::title(&roles.x);
+    let x = roles.x_title(grid);
     match grid.describe_common() {
         common if common.is_empty() => format!("{subject} {relation} {x}."),
         common => format!("{subject} {relation} {x} ({common})."),

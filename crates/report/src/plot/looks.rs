@@ -1,12 +1,14 @@
 //! Which style stands for which curve and metric, and the legend that says so.
 
+use sharplaw_core::Origin;
+
+use super::layer::Layer;
 use crate::draw::{Errors, INK, Line, Marker, Panel, Series, Shape, Style, colour};
-use crate::names::{self, Origin};
 
 /// Colour tells curves apart, and the line or marker tells metrics apart. With one curve, or one
 /// metric, the other has both.
 pub(super) struct Looks<'a> {
-    pub metrics: &'a [String],
+    pub layers: &'a [Layer],
     pub curves: usize,
     pub is_joined: bool,
 }
@@ -16,13 +18,13 @@ pub(super) struct Tagged {
     pub series: Series,
     /// None for theory that all curves share.
     pub curve: Option<usize>,
-    /// None for published points.
+    /// The place of its layer; none for published points.
     pub metric: Option<usize>,
 }
 
 impl Looks<'_> {
     fn is_measured(&self, metric: usize) -> bool {
-        Origin::of(&self.metrics[metric]) == Origin::Measured
+        self.layers[metric].is_measured()
     }
 
     pub fn style(&self, curve: Option<usize>, metric: usize) -> Style {
@@ -50,7 +52,7 @@ impl Looks<'_> {
     }
 
     fn measured(&self) -> usize {
-        let metrics = 0..self.metrics.len();
+        let metrics = 0..self.layers.len();
         metrics.filter(|&metric| self.is_measured(metric)).count()
     }
 
@@ -62,7 +64,7 @@ impl Looks<'_> {
         level: Option<String>,
     ) -> Vec<Vec<(String, Style)>> {
         let is_level = |tagged: &&&Tagged| matches!(tagged.series.shape, Shape::Level(_));
-        let first_measured = (0..self.metrics.len()).find(|&metric| self.is_measured(metric));
+        let first_measured = (0..self.layers.len()).find(|&metric| self.is_measured(metric));
         let curve_entry = |(curve, name): (usize, &String)| {
             let own = || drawn.iter().filter(|tagged| tagged.curve == Some(curve));
             own().next().filter(|_| self.curves > 1)?;
@@ -75,14 +77,14 @@ impl Looks<'_> {
         let curves = curve_names.iter().enumerate().filter_map(curve_entry);
 
         let has = |metric: Option<usize>| drawn.iter().any(|tagged| tagged.metric == metric);
-        let shown: Vec<usize> = (0..self.metrics.len()).filter(|&m| has(Some(m))).collect();
+        let shown: Vec<usize> = (0..self.layers.len()).filter(|&m| has(Some(m))).collect();
         // The axis names a lone measurement already.
         let is_on_axis = |metric| self.is_measured(metric) && self.measured() == 1;
         let needs_key =
             |&&metric: &&usize| !is_on_axis(metric) || self.curves == 1 && shown.len() > 1;
         let metric_entry = |&metric: &usize| {
-            let mut name = names::title(&self.metrics[metric]);
-            if Origin::of(&self.metrics[metric]) == Origin::Rate {
+            let mut name = self.layers[metric].title();
+            if self.layers[metric].column.origin == Origin::Rate {
                 name += " (rate, constant unknown)";
             }
             (name, self.style(None, metric))

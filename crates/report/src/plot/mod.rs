@@ -1,46 +1,41 @@
 //! Turns a [`PlotSpec`] and a sweep's cells into a figure.
 
 mod caption;
+mod defaults;
+mod layer;
 mod looks;
+mod outline;
 mod roles;
 mod series;
 mod spacing;
 
 use std::collections::HashMap;
 
+use sharplaw_core::{Axis, PlotSpec};
+
+pub(crate) use defaults::defaults;
+use layer::Layer;
 use looks::{Looks, Tagged};
+pub(crate) use outline::outlines;
+use roles::MOST_PANELS;
 pub(crate) use roles::Roles;
 
+use crate::Published;
 use crate::draw::{Estimate, Figure, Guide, LOOKS, Panel, Spacing};
-use crate::grid::Grid;
-use crate::names;
-use crate::{Axis, PlotSpec, Published};
+use crate::grid::{Dimension, Grid};
 
-const MOST_PANELS: usize = 48;
-const MOST_COLUMNS: usize = 6;
-
-/// S, then a figure for each extra measure that was taken.
-pub(crate) fn defaults(grid: &Grid) -> Vec<PlotSpec> {
-    let groups: [&[&str]; 4] = [
-        &["sensitivity", "predicted"],
-        &["lambda_min", "lambda_max"],
-        &["a_fro"],
-        &["attack_shift"],
-    ];
-    let plot = |group: &&[&str]| {
-        let y = group.iter().filter(|&&y| y == "sensitivity" || grid.has(y));
-        let y: Vec<String> = y.map(|y| y.to_string()).collect();
-        (!y.is_empty()).then(|| PlotSpec {
-            y,
-            ..PlotSpec::default()
-        })
-    };
-    groups.iter().filter_map(plot).collect()
-}
-
-pub(crate) fn figure(grid: &Grid, spec: &PlotSpec, published: &[Published]) -> Figure {
+/// The figure of a plot, which either `is_asked` for or is one of the [`defaults()`].
+pub(crate) fn figure(
+    grid: &Grid,
+    spec: &PlotSpec,
+    is_asked: bool,
+    published: &[Published],
+) -> Figure {
+    let grid = &*grid.for_plot(spec);
     let ys = spec.metrics();
     let mut roles = Roles::assign(grid, spec, &ys);
+    let layers_of = |y: &String| Layer::all(grid, y, &roles.cells, is_asked);
+    let layers: Vec<Layer> = ys.iter().flat_map(layers_of).collect();
     if let Some(along) = roles.along {
         roles.cells.sort_by_key(|&cell| along.of_cell[cell]);
     }
@@ -48,7 +43,7 @@ pub(crate) fn figure(grid: &Grid, spec: &PlotSpec, published: &[Published]) -> F
     let mut groups = grid.group(&roles.cells, &roles.panels);
     let omission = omit_excess(&mut curves, &mut groups);
     let looks = Looks {
-        metrics: &ys,
+        layers: &layers,
         curves: curves.len(),
         is_joined: roles.rows.is_none() && roles.along.is_some(),
     };
@@ -70,7 +65,7 @@ pub(crate) fn figure(grid: &Grid, spec: &PlotSpec, published: &[Published]) -> F
     };
     let traced: Vec<Vec<Tagged>> = groups.iter().map(trace).collect();
 
-    let curve_name = |cells: &Vec<usize>| match grid.describe(cells[0], &roles.by) {
+    let curve_name = |cells: &Vec<usize>| match name(grid, cells, &roles.by) {
         // These cells lack the column that tells the curves apart.
         name if name.is_empty() => "others".to_owned(),
         name => name,
@@ -83,14 +78,14 @@ pub(crate) fn figure(grid: &Grid, spec: &PlotSpec, published: &[Published]) -> F
     let level = has_limit.then(|| format!("{} = ∞", roles.x));
     let drawn: Vec<&Tagged> = traced.iter().flatten().collect();
     let legend = looks.legend(&drawn, &curve_names, level);
-    let mut sentences = caption::sentences(grid, &roles, &ys, &drawn);
+    let mut sentences = caption::sentences(grid, &roles, &layers, &drawn);
 
     let panel = |(cells, tagged): (&Vec<usize>, Vec<Tagged>)| {
         let apology = match cells.iter().all(|&cell| grid.cells[cell].trials() == 0) {
             true => "every trial failed",
             false => "no values for these cells",
         };
-        looks::panel(grid.describe(cells[0], &roles.panels), tagged, apology)
+        looks::panel(name(grid, cells, &roles.panels), tagged, apology)
     };
     let mut panels: Vec<Panel> = groups.iter().zip(traced).map(panel).collect();
     if panels.is_empty() {
@@ -100,7 +95,7 @@ pub(crate) fn figure(grid: &Grid, spec: &PlotSpec, published: &[Published]) -> F
             "no cell has finished",
         ));
     }
-    let (x, y) = guides(spec, &roles, &ys, &panels, &mut sentences);
+    let (x, y) = guides(grid, spec, &roles, &layers, &panels, &mut sentences);
     let heading = spec.title.clone().unwrap_or_else(|| grid.describe_common());
     sentences.extend(
         omission
@@ -115,11 +110,21 @@ pub(crate) fn figure(grid: &Grid, spec: &PlotSpec, published: &[Published]) -> F
         caption: sentences.join(" "),
         x,
         y,
-        columns: columns(&roles, panels.len()),
+        columns: roles.columns(panels.len()),
         panels,
         legend,
         is_inset: false,
     }
+}
+
+/// The name of a curve or a panel. Cells that lack its columns go by their source, if they share one.
+fn name(grid: &Grid, cells: &[usize], dimensions: &[&Dimension]) -> String {
+    let name = grid.describe(cells[0], dimensions);
+    let sources = grid.source_dimensions();
+    if name.is_empty() && !dimensions.is_empty() && grid.group(cells, &sources).len() == 1 {
+        return grid.describe(cells[0], &sources);
+    }
+    name
 }
 
 /// Drops what no reader could tell apart, and says what is left.
@@ -137,9 +142,10 @@ fn omit_excess(curves: &mut Vec<Vec<usize>>, panels: &mut Vec<Vec<usize>>) -> Op
 /// The horizontal and the vertical axis. Named rows run down the page, where long names fit, so
 /// the metric then runs across it.
 fn guides(
+    grid: &Grid,
     spec: &PlotSpec,
     roles: &Roles,
-    ys: &[String],
+    layers: &[Layer],
     panels: &[Panel],
     sentences: &mut Vec<String>,
 ) -> (Guide, Guide) {
@@ -150,40 +156,28 @@ fn guides(
         sentences.extend(remark);
         Guide { title, spacing }
     };
-    let y_title = names::shared_title(ys);
+    let y_title = layer::axis_title(layers);
+    let y = layers.first().map(|layer| &layer.column);
     if let Some(rows) = roles.rows {
-        let suits = spacing::suits_metric(&ys[0], &across, false);
+        let suits = spacing::suits_metric(y, &across, false);
+        let row_name = |level: &String| match level.is_empty() {
+            true => format!("no {}", grid.columns.symbol(&rows.column)),
+            false => level.clone(),
+        };
         let rows = Guide {
             title: String::new(),
-            spacing: Spacing::Rows(rows.levels.clone()),
+            spacing: Spacing::Rows(rows.levels.iter().map(row_name).collect()),
         };
         return (guide(Axis::Y, y_title, &across, suits), rows);
     }
     let suits = match roles.x_is_metric {
-        true => spacing::suits_metric(&roles.x, &across, false),
+        true => spacing::suits_metric(grid.columns.get(&roles.x), &across, false),
         false => spacing::suits_setting(&roles.x, &across),
     };
-    let x = guide(Axis::X, names::title(&roles.x), &across, suits);
+    let x = guide(Axis::X, roles.x_title(grid), &across, suits);
     let upright: Vec<Estimate> = panels.iter().flat_map(Panel::ys).collect();
-    let suits = spacing::suits_metric(&ys[0], &upright, x.spacing == Spacing::Log);
+    let suits = spacing::suits_metric(y, &upright, x.spacing == Spacing::Log);
     (x, guide(Axis::Y, y_title, &upright, suits))
-}
-
-/// Two dimensions of panels make a table; otherwise the sheet is kept near square.
-fn columns(roles: &Roles, panels: usize) -> usize {
-    match (&roles.panels[..], panels) {
-        ([_, .., last], _)
-            if (2..=MOST_COLUMNS).contains(&last.levels.len())
-                && panels.is_multiple_of(last.levels.len())
-                && panels <= 8 * last.levels.len() =>
-        {
-            last.levels.len()
-        }
-        (_, ..=3) => panels,
-        (_, 4) => 2,
-        (_, ..=12) => 3,
-        _ => panels.isqrt().clamp(4, MOST_COLUMNS),
-    }
 }
 
 /// A parameter's name is the user's, and some file systems ignore case.

@@ -1,8 +1,13 @@
 //! Gives each swept dimension a place in a figure, so that no two cells share a point.
 
-use crate::PlotSpec;
+use sharplaw_core::PlotSpec;
+
+use super::layer::{self, Layer};
 use crate::draw::COLOURS;
 use crate::grid::{Dimension, Grid};
+
+pub(super) const MOST_PANELS: usize = 48;
+const MOST_COLUMNS: usize = 6;
 
 /// Past this many panels, curves are worth crowding.
 const COMFORTABLE_PANELS: usize = 6;
@@ -23,14 +28,21 @@ pub(crate) struct Roles<'g> {
 
 impl<'g> Roles<'g> {
     pub fn assign(grid: &'g Grid, spec: &PlotSpec, ys: &[String]) -> Self {
-        let named = || spec.x.iter().chain(&spec.by).chain(&spec.panels);
+        let named: Vec<&str> = spec.arranged_by().collect();
         let metrics: Vec<&str> = ys.iter().chain(&spec.x).map(String::as_str).collect();
-        let (cells, mut free) = match named().any(|column| column == "delta") {
-            true => (grid.all_cells(), grid.swept()),
-            false => grid.relevant_to(&metrics),
-        };
-        let by = take(&mut free, &spec.by);
-        let panels = take(&mut free, &spec.panels);
+        let (cells, free) = grid.relevant_to(&metrics, &named);
+        Self::among(grid, spec, cells, free)
+    }
+
+    /// The roles of the `free` dimensions, which tell `cells` apart.
+    pub fn among(
+        grid: &'g Grid,
+        spec: &PlotSpec,
+        cells: Vec<usize>,
+        mut free: Vec<&'g Dimension>,
+    ) -> Self {
+        let by = take(grid, &mut free, &spec.by);
+        let panels = take(grid, &mut free, &spec.panels);
         let x = spec.x.clone().unwrap_or_else(|| default_x(grid, &free));
         let has_numbers = grid.cells.iter().any(|c| c.key(&x).finite().is_some());
         let rows = grid.dimension(&x).filter(|_| !has_numbers);
@@ -49,22 +61,37 @@ impl<'g> Roles<'g> {
         roles
     }
 
+    /// The title of x, which credits a theorem only if that covers every cell.
+    pub fn x_title(&self, grid: &Grid) -> String {
+        layer::axis_title(&Layer::all(grid, &self.x, &self.cells, true))
+    }
+
+    /// Two dimensions of panels make a table; otherwise the sheet is kept near square.
+    pub fn columns(&self, panels: usize) -> usize {
+        match (&self.panels[..], panels) {
+            ([_, .., last], _)
+                if (2..=MOST_COLUMNS).contains(&last.levels.len())
+                    && panels.is_multiple_of(last.levels.len())
+                    && panels <= 8 * last.levels.len() =>
+            {
+                last.levels.len()
+            }
+            (_, ..=3) => panels,
+            (_, 4) => 2,
+            (_, ..=12) => 3,
+            _ => panels.isqrt().clamp(4, MOST_COLUMNS),
+        }
+    }
+
     fn place_the_rest(&mut self, grid: &Grid, mut rest: Vec<&'g Dimension>) {
-        // A model or activation without x is a level line, of use only beside those that have it.
-        let lacks_x = |cell: &usize| grid.cells[*cell].key(&self.x).number().is_none();
-        let has_references = !self.x_is_metric && self.rows.is_none();
-        let has_references = has_references && self.cells.iter().any(lacks_x);
-        let owner = if self.x == "output_scale" {
-            "model"
-        } else {
-            "activation"
-        };
+        self.name_sources(grid, &mut rest);
+        let owner = self.owner_of_x(grid, &rest);
         rest.sort_by_key(|dimension| {
             let order = ["n", "k", "d", "activation", "model"];
             let place = order.iter().position(|c| *c == dimension.column);
-            let is_owner = has_references && dimension.column == owner;
             (
-                !is_owner,
+                Some(*dimension) != owner,
+                dimension.is_source(),
                 !dimension.is_numeric,
                 place.unwrap_or(usize::MAX),
             )
@@ -74,10 +101,10 @@ impl<'g> Roles<'g> {
         while let Some(next) = rest.iter().position(|dimension| {
             let curves = count(&[&by[..], &[*dimension]].concat());
             let is_crowded = count(&[&self.panels[..], &rest].concat()) > COMFORTABLE_PANELS;
-            let is_owner = has_references && dimension.column == owner;
+            let belongs = Some(*dimension) == owner || of_other_sources(grid, dimension, &by);
             match by.is_empty() {
                 true => curves <= COLOURS + 1,
-                false => curves <= COLOURS && (is_crowded || is_owner),
+                false => curves <= COLOURS && (is_crowded || belongs),
             }
         }) {
             by.push(rest.remove(next));
@@ -87,16 +114,78 @@ impl<'g> Roles<'g> {
         rest.sort_by_key(|dimension| grid.columns.key(&dimension.column));
         self.panels.splice(0..0, rest);
     }
+
+    /// Where the plot's own curves or panels part the sources already, these only add their names.
+    fn name_sources(&mut self, grid: &Grid, rest: &mut Vec<&'g Dimension>) {
+        for named in [&mut self.by, &mut self.panels] {
+            let count = |dimensions: &[&Dimension]| grid.group(&self.cells, dimensions).len();
+            let adds_nothing = |dimension: &mut &Dimension| {
+                dimension.is_source()
+                    && count(&[&named[..], &[*dimension]].concat()) == count(named)
+            };
+            let sources: Vec<&Dimension> = rest.extract_if(.., adds_nothing).collect();
+            named.splice(0..0, sources);
+        }
+    }
+
+    /// The words that decide which cells have an x. A model or activation without one is a level
+    /// line, of use only beside those that have it.
+    fn owner_of_x(&self, grid: &Grid, among: &[&'g Dimension]) -> Option<&'g Dimension> {
+        let lacks_x = |cell: &usize| grid.cells[*cell].key(&self.x).number().is_none();
+        if self.x_is_metric || self.rows.is_some() || !self.cells.iter().any(lacks_x) {
+            return None;
+        }
+        let is_uniform =
+            |cells: &Vec<usize>| cells.iter().all(|c| lacks_x(c) == lacks_x(&cells[0]));
+        let mut words = among
+            .iter()
+            .copied()
+            .filter(|d| !d.is_numeric && !d.is_source());
+        let sources = grid.source_dimensions();
+        if grid.group(&self.cells, &sources).iter().all(is_uniform) {
+            return None;
+        }
+        words.find(|&word| {
+            let dimensions = [&sources[..], &[word]].concat();
+            grid.group(&self.cells, &dimensions).iter().all(is_uniform)
+        })
+    }
 }
 
-/// Removes the dimensions that some columns stand for. p stands for k.
-fn take<'g>(free: &mut Vec<&'g Dimension>, columns: &[String]) -> Vec<&'g Dimension> {
-    let take_one = |column: &String| {
-        let column = if column == "p" { "k" } else { column };
-        let place = free.iter().position(|d| d.column == column)?;
-        Some(free.remove(place))
+/// Whether no source sweeps both a dimension and one of `others`, so that they can share a legend.
+fn of_other_sources(grid: &Grid, dimension: &Dimension, others: &[&Dimension]) -> bool {
+    let sweeps = |dimension: &Dimension, cells: &[usize]| dimension.labels(cells).len() > 1;
+    let sweeps_both = |cells: &Vec<usize>| {
+        sweeps(dimension, cells) && others.iter().any(|other| sweeps(other, cells))
     };
-    columns.iter().filter_map(take_one).collect()
+    let has_source = dimension.is_source() || others.iter().any(|other| other.is_source());
+    grid.sources.len() > 1 && !has_source && !grid.sources.iter().any(sweeps_both)
+}
+
+/// Removes the dimensions that some columns stand for. p stands for k, and words for the number
+/// that they restate.
+fn take<'g>(
+    grid: &'g Grid,
+    free: &mut Vec<&'g Dimension>,
+    columns: &[String],
+) -> Vec<&'g Dimension> {
+    let stands_for = |name: &'_ String| {
+        let restated = grid.columns.get(name).and_then(|column| column.restates);
+        let own = if name == "p" { "k" } else { name };
+        [Some(own.to_owned()), restated.map(String::from)]
+    };
+    let take_one = |column: String| match free.iter().position(|d| d.column == column) {
+        Some(place) => Some(free.remove(place)),
+        None => grid
+            .dimension(&column)
+            .filter(|_| grid.follows_source(&column)),
+    };
+    columns
+        .iter()
+        .flat_map(stands_for)
+        .flatten()
+        .filter_map(take_one)
+        .collect()
 }
 
 fn default_x(grid: &Grid, free: &[&Dimension]) -> String {

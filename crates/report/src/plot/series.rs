@@ -1,10 +1,11 @@
 //! The lines and points of one panel.
 
+use sharplaw_core::Origin;
+
 use super::looks::{Looks, Tagged};
 use super::roles::Roles;
 use crate::draw::{Estimate, Line, Marker, Series, Shape, Style, colour};
 use crate::grid::Grid;
-use crate::names::Origin;
 use crate::{CellSummary, Published};
 
 /// The share of a named row over which its curves' points are spread.
@@ -21,14 +22,18 @@ impl Tracer<'_> {
     /// `curves` holds the panel's cells for each curve of the figure.
     pub fn panel(&self, curves: &[Vec<usize>]) -> Vec<Tagged> {
         let mut tagged = Vec::new();
-        for (metric, column) in self.looks.metrics.iter().enumerate() {
+        for (metric, layer) in self.looks.layers.iter().enumerate() {
+            let y = |cell: &CellSummary| {
+                self.measurement(cell, &layer.column.name)
+                    .filter(|_| layer.includes(cell))
+            };
             let trace = |(curve, cells): (usize, &Vec<usize>)| {
-                let shapes = self.shapes(curve, cells, |cell| measurement(cell, column));
+                let shapes = self.shapes(curve, cells, y);
                 (!cells.is_empty()).then_some((Some(curve), shapes))
             };
             let mut traces: Vec<_> = curves.iter().enumerate().filter_map(trace).collect();
             // Theory that does not depend on the curve would hide itself in the last colour.
-            let is_theory = Origin::of(column) != Origin::Measured;
+            let is_theory = !layer.is_measured();
             if is_theory && traces.len() > 1 && traces.iter().all(|t| t.1 == traces[0].1) {
                 traces.truncate(1);
                 traces[0].0 = None;
@@ -48,9 +53,9 @@ impl Tracer<'_> {
         }
         if self
             .looks
-            .metrics
+            .layers
             .iter()
-            .any(|metric| metric == "sensitivity")
+            .any(|layer| layer.column.name == "sensitivity")
         {
             for (curve, cells) in curves.iter().enumerate() {
                 tagged.extend(self.published_points(curve, cells));
@@ -90,7 +95,7 @@ impl Tracer<'_> {
                 let row = Estimate::new(rows.of_cell[index] as f64 + ROW_SPREAD * share, None);
                 shapes.extend(y(cell).zip(row).map(|point| Shape::Path(vec![point])));
             } else if self.roles.x_is_metric {
-                points.push((0.0, measurement(cell, &self.roles.x).zip(y(cell))));
+                points.push((0.0, self.measurement(cell, &self.roles.x).zip(y(cell))));
             } else if let Some(x) = cell.key(&self.roles.x).finite() {
                 points.push((x, Estimate::new(x, None).zip(y(cell))));
             } else {
@@ -103,11 +108,11 @@ impl Tracer<'_> {
         shapes.extend(runs.filter(|run| !run.is_empty()).map(path));
         shapes
     }
-}
 
-fn measurement(cell: &CellSummary, column: &str) -> Option<Estimate> {
-    let statistic = cell.statistic(column)?;
-    // Some bounds depend on the draw, but a band around a dashed line would read as measurement.
-    let is_measured = Origin::of(column) == Origin::Measured;
-    Estimate::new(statistic.mean, statistic.se().filter(|_| is_measured))
+    fn measurement(&self, cell: &CellSummary, column: &str) -> Option<Estimate> {
+        let statistic = cell.statistic(column)?;
+        // Some bounds depend on the draw, but a band around a dashed line would read as measurement.
+        let is_measured = self.grid.columns.get(column)?.origin == Origin::Measured;
+        Estimate::new(statistic.mean, statistic.se().filter(|_| is_measured))
+    }
 }

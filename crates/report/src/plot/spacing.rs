@@ -1,5 +1,7 @@
 //! Chooses between a linear and a logarithmic axis.
 
+use sharplaw_core::Column;
+
 use crate::draw::{Estimate, Spacing};
 use crate::names;
 
@@ -27,8 +29,13 @@ pub(super) fn suits_setting(column: &str, values: &[Estimate]) -> bool {
     ratio(values) >= 10.0 && sorted[(sorted.len() - 1) / 2] < 0.25 * sorted[sorted.len() - 1]
 }
 
-pub(super) fn suits_metric(column: &str, values: &[Estimate], is_against_log: bool) -> bool {
-    !column.ends_with("accuracy") && ratio(values) >= if is_against_log { 3.0 } else { 20.0 }
+pub(super) fn suits_metric(
+    column: Option<&Column>,
+    values: &[Estimate],
+    is_against_log: bool,
+) -> bool {
+    let is_share = column.is_some_and(|column| column.quantity == Some("accuracy"));
+    !is_share && ratio(values) >= if is_against_log { 3.0 } else { 20.0 }
 }
 
 /// Logarithmic if that is asked for, or suits when nothing is asked, and the values allow it.

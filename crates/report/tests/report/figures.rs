@@ -1,6 +1,7 @@
 //! Figures, in the usual cases and the hard ones. Each is saved under `target/tmp/report/`.
 
-use sharplaw_report::{Axis, Error, PlotSpec, Published, Report, Table};
+use sharplaw_core::{Axis, PlotSpec, Table};
+use sharplaw_report::{Published, Report};
 
 use crate::seen::Seen;
 use crate::support::{Cell, Output, Sweep, normal, plot, with_plot, words};
@@ -162,13 +163,14 @@ fn sizes_that_move_together_make_curves_named_for_their_formulas() {
         .over(&[2.0, 4.0, 8.0], |cell, factor| cell.k = factor * cell.n);
     let table = sweep.table(
         4,
-        &["sensitivity", "rf_lower_rate", "universal_rate"],
+        &["sensitivity", "rf_lower_rate", "universal_rate", "theorem"],
         |cell, trial| {
             let universal = (cell.n * cell.d / cell.k).sqrt();
             Ok(vec![
                 noisy(cell, trial).into(),
                 cell.n.powf(1.0 / 6.0).into(),
                 universal.into(),
+                "4.5".into(),
             ])
         },
     );
@@ -396,10 +398,9 @@ fn equal_plots_get_different_files_and_equal_input_equal_bytes() {
 fn a_plot_is_refused_with_the_column_and_the_reason() {
     let table = Sweep::new().table(0, &["sensitivity", "solver"], |_, _| Ok(vec![]));
     let refusal = |plot: PlotSpec| plot.check(table.columns()).unwrap_err();
-    let Error::UnknownColumn { field, choices, .. } = refusal(plot("k", &["sensitivty"])) else {
-        panic!("an unknown column");
-    };
-    assert_eq!((field, choices), ("y", words(&["sensitivity"])));
+    let unknown = refusal(plot("k", &["sensitivty"]));
+    assert_eq!((unknown.field, unknown.reason), ("y", None));
+    assert_eq!(unknown.choices, ["sensitivity"]);
     let by = |by| PlotSpec {
         by: words(&[by]),
         ..plot("k", &[])

@@ -1,6 +1,6 @@
 //! fits.csv.
 
-use sharplaw_report::Table;
+use sharplaw_core::Table;
 
 use crate::support::{Cell, Output, Record, Sweep, normal, number, plot, with_plot};
 

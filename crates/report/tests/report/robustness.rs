@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
-use sharplaw_report::{Axis, PlotSpec};
+use sharplaw_core::{Axis, PlotSpec};
 
 use crate::seen::Seen;
 use crate::support::{Output, Sweep, with_plot, words};

@@ -6,7 +6,19 @@ use std::path::{Path, PathBuf};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
-use sharplaw_report::{Columns, File, PlotSpec, Report, Row, Table, Value};
+use sharplaw_core::{PlotSpec, Row, Table, Value};
+use sharplaw_report::{File, Report};
+
+use crate::columns::columns;
+
+const APPENDED_KEYS: [&str; 6] = [
+    "teacher",
+    "noise",
+    "flip",
+    "classes",
+    "covariance",
+    "power_law",
+];
 
 const KEYS: [&str; 12] = [
     "model",
@@ -26,6 +38,7 @@ const KEYS: [&str; 12] = [
 #[derive(Clone, Debug)]
 pub struct Cell {
     pub model: &'static str,
+    pub data: &'static str,
     pub activation: String,
     pub d: f64,
     pub n: f64,
@@ -34,6 +47,15 @@ pub struct Cell {
     pub output_scale: Option<f64>,
     pub delta: Option<f64>,
     pub t: Option<f64>,
+    /// The appended keys that apply.
+    pub more: BTreeMap<&'static str, Value>,
+}
+
+impl Cell {
+    /// An appended key's number, or zero.
+    pub fn number(&self, key: &str) -> f64 {
+        self.more.get(key).and_then(Value::number).unwrap_or(0.0)
+    }
 }
 
 /// A list of cells, multiplied out one setting at a time.
@@ -43,6 +65,7 @@ impl Sweep {
     pub fn new() -> Self {
         Self(vec![Cell {
             model: "rf",
+            data: "gaussian",
             activation: "tanh".into(),
             d: 1000.0,
             n: 400.0,
@@ -51,6 +74,7 @@ impl Sweep {
             output_scale: None,
             delta: None,
             t: None,
+            more: BTreeMap::new(),
         }])
     }
 
@@ -84,6 +108,16 @@ impl Sweep {
         self.over(ks, |cell, k| cell.k = k)
     }
 
+    pub fn source(name: &'static str, d: f64) -> Self {
+        Self::new().over(&[name], |cell, name| (cell.data, cell.d) = (name, d))
+    }
+
+    pub fn with(self, key: &'static str, values: &[impl Into<Value> + Clone]) -> Self {
+        self.over(values, |cell, value| {
+            cell.more.insert(key, value.into());
+        })
+    }
+
     pub fn and(mut self, other: Self) -> Self {
         self.0.extend(other.0);
         self
@@ -96,20 +130,19 @@ impl Sweep {
         metrics: &[&str],
         measure: impl Fn(&Cell, u64) -> Result<Vec<Value>, String>,
     ) -> Table {
-        let mut table = Table::new(Columns {
-            keys: words(&KEYS),
-            metrics: words(metrics),
-            text_metrics: words(&["solver"]),
-        });
+        let appended = APPENDED_KEYS.into_iter();
+        let appended = appended.filter(|key| self.0.iter().any(|cell| cell.more.contains_key(key)));
+        let appended: Vec<&str> = appended.collect();
+        let mut table = Table::new(columns(&[&KEYS[..], &appended].concat(), metrics));
         for cell in &self.0 {
             let p = if cell.model == "rf" {
                 cell.k
             } else {
                 2.0 * cell.k * cell.d
             };
-            let key = vec![
+            let mut key = vec![
                 cell.model.into(),
-                "gaussian".into(),
+                cell.data.into(),
                 cell.activation.as_str().into(),
                 cell.d.into(),
                 cell.n.into(),
@@ -121,6 +154,8 @@ impl Sweep {
                 cell.delta.into(),
                 cell.t.into(),
             ];
+            let more = |name| cell.more.get(name).cloned().unwrap_or_default();
+            key.extend(appended.iter().map(more));
             for trial in 0..trials {
                 let (key, metrics) = (key.clone(), measure(cell, trial));
                 table.push(Row {

@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use sharplaw_report::{Table, Value};
+use sharplaw_core::{Table, Value};
+use sharplaw_report::Summary;
 
 use crate::support::{Output, Sweep, number};
 
@@ -96,7 +97,9 @@ fn failed_trials_and_nans_reach_no_mean() {
 fn spreads_survive_large_offsets_and_extreme_sizes() {
     for (offset, unit) in [(1e9, 1.0), (0.0, 1e200), (0.0, 1e-200), (0.1, 0.0)] {
         let table = Sweep::new().sensitivities(3, |_, trial| offset + unit * trial as f64);
-        let statistic = table.summary().cells()[0].statistic("sensitivity").unwrap();
+        let statistic = Summary::of(&table).cells()[0]
+            .statistic("sensitivity")
+            .unwrap();
         assert!(
             (statistic.sd.unwrap() - unit).abs() <= 1e-12 * unit,
             "{statistic:?}"
@@ -106,7 +109,7 @@ fn spreads_survive_large_offsets_and_extreme_sizes() {
 
 #[test]
 fn the_digest_shows_what_differs_and_says_the_rest_once() {
-    let digest = partly_failed_table().summary().digest();
+    let digest = Summary::of(&partly_failed_table()).digest();
     assert_eq!(
         digest.caption,
         "rf model, gaussian data, tanh, d = 1000, n = 400; mean ± standard error over the trials \
@@ -115,6 +118,44 @@ fn the_digest_shows_what_differs_and_says_the_rest_once() {
     assert_eq!(digest.header, ["activation", "k", "trials", "sensitivity"]);
     assert_eq!(digest.rows[0], ["tanh", "1", "3", "5.0 ± 2.1"]);
     assert_eq!(digest.rows[2], ["tanh", "3", "0", "failed"]);
+}
+
+#[test]
+fn appended_columns_come_after_all_that_version_0_1_wrote() {
+    let sweep = Sweep::new().with("noise", &[0.5]).n(&[10.0, 20.0, 40.0]);
+    let sweep = sweep.over(&[2.0], |cell, factor| cell.k = factor * cell.n);
+    let metrics = ["margin", "sensitivity", "theorem", "solver"];
+    let table = sweep.table(1, &metrics, |cell, _| {
+        Ok(vec![7.0.into(), cell.n.into(), "4.5".into(), "gd".into()])
+    });
+    let output = Output::of(&table);
+    for (file, header, row) in [
+        (
+            "results.csv",
+            "param_t,trial,status,sensitivity,solver,noise,margin,theorem",
+            ",0,ok,10,gd,0.5,7,4.5",
+        ),
+        (
+            "summary.csv",
+            "param_t,trials,sensitivity_mean,sensitivity_sd,sensitivity_se,noise,margin_mean,\
+             margin_sd,margin_se,theorem",
+            ",1,10,,,0.5,7,,,4.5",
+        ),
+        (
+            "fits.csv",
+            "param_t,tied,metric,against,exponent,low,high,noise",
+            ",k = 2n,margin,n,0,,,0.5",
+        ),
+    ] {
+        let lines: Vec<&str> = output.text(file).lines().collect();
+        assert!(lines[0].ends_with(header), "{}", lines[0]);
+        assert!(lines[1].ends_with(row), "{}", lines[1]);
+    }
+    let digest = Summary::of(&table).digest();
+    assert_eq!(
+        digest.header,
+        ["activation", "n", "k", "sensitivity", "margin"]
+    );
 }
 
 #[test]
