@@ -1,7 +1,7 @@
 //! The memory that drawing a figure takes.
 //!
 //! Nearly all of it is the pixels, and the tree that usvg makes of the SVG. So this counts the
-//! SVG's shapes and letters, at the most that each has been measured to take.
+//! SVG's shapes and letters. The tests hold their sizes against measured peaks.
 
 use super::PT;
 use super::export::{MOST_PIXELS, PNG_DPI, STRIP_BYTES};
@@ -9,12 +9,12 @@ use super::layout::{height_of_rows, panel_size};
 use super::style::DASHES;
 
 /// A shape in the SVG's text, and in the tree and the PDF.
-const SHAPE_TEXT_BYTES: u64 = 250;
-const SHAPE_BYTES: u64 = 1200;
+const SHAPE_TEXT_BYTES: u64 = 160;
+const SHAPE_BYTES: u64 = 700;
 /// A corner of a line or of its band.
 const VERTEX_BYTES: u64 = 100;
 /// A letter's outline, and its share of its label.
-const LETTER_BYTES: u64 = 1200;
+const LETTER_BYTES: u64 = 700;
 
 /// A panel's grid, ticks and frame, and the letters of its title and tick labels.
 const PANEL_SHAPES: u64 = 100;

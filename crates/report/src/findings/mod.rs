@@ -24,7 +24,7 @@ const FORMS_OF_S: [&str; 3] = ["sensitivity", "sensitivity_max", "sensitivity_rm
 const CONTENDERS: [&str; 2] = ["model", "activation"];
 
 /// One result.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Finding {
     /// The cells that it is about.
     pub subject: String,
@@ -46,6 +46,13 @@ pub(crate) fn all(grid: &Grid, plots: &[PlotSpec], published: &[Published]) -> V
     let is_of_s = |plot: &&PlotSpec| FORMS_OF_S.contains(&plot.metrics()[0].as_str());
     let main_plot = plots.iter().find(is_of_s).cloned().unwrap_or_default();
     findings.extend(trends(grid, &main_plot, "sensitivity", MOST_CURVES_OF_S));
+    // Sources can sweep different things, and each figure then has curves of its own.
+    let has_sources = grid.sources.len() > 1;
+    for plot in plots.iter().filter(is_of_s).skip(1).filter(|_| has_sources) {
+        let mut more = trends(grid, plot, "sensitivity", MOST_OTHER_CURVES);
+        more.retain(|finding| !findings.contains(finding));
+        findings.extend(more);
+    }
     let mut described = Vec::new();
     for plot in plots.iter().filter(|plot| !is_of_s(plot)) {
         let metric = &plot.y[0];

@@ -20,6 +20,16 @@ pub(super) fn sentences(
     let mut sentences = vec![subject(grid, roles, layers)];
     sentences.extend(settings(grid));
     sentences.extend(statistics(grid, roles));
+    if !roles.left_out.is_empty() {
+        let sources = grid.source_dimensions();
+        let name = |&cell: &usize| grid.describe(cell, &sources);
+        let names: Vec<String> = roles.left_out.iter().map(name).collect();
+        let x = grid.columns.symbol(&roles.x);
+        sentences.push(format!(
+            "Left out, as they have no {x}: {}.",
+            names.join("; ")
+        ));
+    }
     if let (true, Some(along)) = (roles.x_is_metric, roles.along) {
         let along = grid.columns.title(&along.column);
         sentences.push(format!("Each curve joins its points in order of {along}."));

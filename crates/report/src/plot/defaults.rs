@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use sharplaw_core::PlotSpec;
+use sharplaw_core::{PlotSpec, Value};
 
 use super::roles::Roles;
 use crate::grid::Grid;
@@ -40,6 +40,7 @@ pub(crate) fn defaults(grid: &Grid, has_values: impl Fn(&str) -> bool) -> Vec<Pl
 }
 
 /// An axis for each source that stands still along the main figure's, but sweeps another number.
+/// If a source is then in no figure, the last has the sources as its rows.
 fn further_axes(grid: &Grid, main: &PlotSpec) -> Vec<String> {
     if grid.sources.len() < 2 {
         return Vec::new();
@@ -58,6 +59,18 @@ fn further_axes(grid: &Grid, main: &PlotSpec) -> Vec<String> {
         let mut own = free.clone();
         own.retain(|dimension| moves(&dimension.column));
         axes.extend(grid.main_axis(&own).map(|axis| axis.column.clone()));
+    }
+    let is_drawn = |source: &Vec<usize>| {
+        let has = |axis: &String| {
+            source
+                .iter()
+                .any(|&cell| *grid.cells[cell].key(axis) != Value::Empty)
+        };
+        axes.iter().any(has)
+    };
+    if !grid.sources.iter().all(is_drawn) {
+        let sources = grid.source_dimensions();
+        axes.extend(sources.first().map(|source| source.column.clone()));
     }
     axes.split_off(1)
 }

@@ -25,12 +25,15 @@ fn outline(grid: &Grid, spec: &PlotSpec, roles: &Roles) -> Outline {
         let own = grid.group(cells, &roles.by).into_iter().take(LOOKS);
         lines.extend(own.map(|line| line.len()));
     }
-    let metrics = spec.metrics();
-    let is_theory = |metric: &&String| {
-        let column = grid.columns.get(metric);
-        column.is_some_and(|column| column.origin != Origin::Measured)
-    };
-    let theories = metrics.iter().filter(is_theory).count();
+    let (mut measurements, mut theories) = (0, 0);
+    for metric in spec.metrics().iter().filter_map(|y| grid.columns.get(y)) {
+        match (metric.origin, metric.theorem) {
+            (Origin::Measured, _) => measurements += 1,
+            (_, None) => theories += 1,
+            // One layer where the theorem holds, and one where it does not.
+            (_, Some(_)) => theories += 2,
+        }
+    }
     Outline {
         panels: panels.len().max(1),
         columns: roles.columns(panels.len().max(1)),
@@ -38,7 +41,7 @@ fn outline(grid: &Grid, spec: &PlotSpec, roles: &Roles) -> Outline {
         rows: roles.rows.map(|rows| rows.levels.len()),
         has_bars: roles.x_is_metric || roles.rows.is_some(),
         lines,
-        measurements: metrics.len() - theories,
+        measurements,
         theories,
     }
 }

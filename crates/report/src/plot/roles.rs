@@ -1,5 +1,7 @@
 //! Gives each swept dimension a place in a figure, so that no two cells share a point.
 
+use std::collections::HashSet;
+
 use sharplaw_core::PlotSpec;
 
 use super::layer::{self, Layer};
@@ -15,6 +17,8 @@ const COMFORTABLE_PANELS: usize = 6;
 pub(crate) struct Roles<'g> {
     /// The cells to draw.
     pub cells: Vec<usize>,
+    /// A cell of each source that is left out, because x does not apply to it.
+    pub left_out: Vec<usize>,
     /// The column of the horizontal axis.
     pub x: String,
     pub x_is_metric: bool,
@@ -50,6 +54,7 @@ impl<'g> Roles<'g> {
         free.retain(|dimension| Some(*dimension) != along);
         let mut roles = Self {
             cells,
+            left_out: Vec::new(),
             x_is_metric: grid.columns.metric(&x).is_some(),
             x,
             along,
@@ -57,6 +62,9 @@ impl<'g> Roles<'g> {
             panels,
             rows,
         };
+        if has_numbers {
+            roles.leave_out_sources_without_x(grid);
+        }
         roles.place_the_rest(grid, free);
         roles
     }
@@ -83,7 +91,27 @@ impl<'g> Roles<'g> {
         }
     }
 
+    /// Level lines would read as if x had been varied on those data, to no effect.
+    fn leave_out_sources_without_x(&mut self, grid: &Grid) {
+        let lacks_x = |&cell: &usize| grid.cells[cell].key(&self.x).number().is_none();
+        let sources = grid
+            .sources
+            .iter()
+            .filter(|cells| cells.iter().all(lacks_x));
+        let mut left_out = HashSet::new();
+        for cells in sources {
+            self.left_out.push(cells[0]);
+            left_out.extend(cells.iter().copied());
+        }
+        self.cells.retain(|cell| !left_out.contains(cell));
+    }
+
     fn place_the_rest(&mut self, grid: &Grid, mut rest: Vec<&'g Dimension>) {
+        // What varies only in sources that are left out can just title the panels.
+        let is_settled = |dimension: &mut &Dimension| {
+            !self.left_out.is_empty() && grid.group(&self.cells, &[*dimension]).len() == 1
+        };
+        let settled: Vec<&Dimension> = rest.extract_if(.., is_settled).collect();
         self.name_sources(grid, &mut rest);
         let owner = self.owner_of_x(grid, &rest);
         rest.sort_by_key(|dimension| {
@@ -112,7 +140,7 @@ impl<'g> Roles<'g> {
         self.by = by;
         // The last of the panels' dimensions runs across the page.
         rest.sort_by_key(|dimension| grid.columns.key(&dimension.column));
-        self.panels.splice(0..0, rest);
+        self.panels.splice(0..0, [settled, rest].concat());
     }
 
     /// Where the plot's own curves or panels part the sources already, these only add their names.

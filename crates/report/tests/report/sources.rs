@@ -98,12 +98,24 @@ fn each_source_is_drawn_against_what_it_sweeps() {
         "flip = 0.1",
     ]);
     assert_eq!((seen.count("others"), seen.count("label noise")), (0, 3));
-    Seen::of("design", &output, "sensitivity_vs_flip").says(&["share of labels flipped"]);
+    let seen = Seen::of("design", &output, "sensitivity_vs_flip").says(&["mnist, noise = 0"]);
+    assert_eq!(seen.count("share of labels flipped"), 1);
+    let page = output.page();
+    assert!(page.contains("Left out, as they have no flip: gaussian; sphere."));
+    assert!(page.contains("mnist, noise = 0.</strong> S falls by about 21%"));
     assert!(
         output
             .page()
             .contains("rf, tanh, sphere, teacher = quadratic")
     );
+}
+
+#[test]
+fn a_source_that_sweeps_nothing_is_still_in_a_default_figure() {
+    let sweep = gaussian().and(mnist().with("flip", &[0.0, 0.1, 0.2]));
+    let output = Output::of(&sweep.sensitivities(2, law));
+    Seen::of("lone-source", &output, "sensitivity_vs_flip").says(&["mnist"]);
+    Seen::of("lone-source", &output, "sensitivity_vs_data").says(&["gaussian", "mnist"]);
 }
 
 #[test]
