@@ -32,7 +32,8 @@ impl Value {
         }
     }
 
-    pub(crate) fn finite(&self) -> Option<f64> {
+    /// The number, if this is a finite one.
+    pub fn finite(&self) -> Option<f64> {
         self.number().filter(|number| number.is_finite())
     }
 

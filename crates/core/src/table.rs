@@ -1,36 +1,53 @@
 //! The results of a run: one row for each cell and trial.
 
-use crate::{Summary, Value};
+use crate::{Column, Value};
 
-/// The names of a table's columns, apart from `trial` and `status`.
+/// A table's columns, apart from `trial` and `status`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Columns {
-    /// The columns that identify a cell: `model`, `data`, `activation`, `d`, `n`, `k`, `p`,
-    /// `ridge` and `scale`, then any of `output_scale`, `delta` and `param_*`.
-    pub keys: Vec<String>,
-    /// What is measured, in order.
-    pub metrics: Vec<String>,
-    /// Those of the metrics that hold words, such as `solver`, and so have no mean.
-    pub text_metrics: Vec<String>,
+    /// The columns that identify a cell.
+    pub keys: Vec<Column>,
+    /// What is measured or derived, in order.
+    pub metrics: Vec<Column>,
 }
 
 impl Columns {
     /// The place of a key column in [`Row::key`].
     pub fn key(&self, name: &str) -> Option<usize> {
-        self.keys.iter().position(|key| key == name)
+        self.keys.iter().position(|key| key.name == name)
     }
 
     /// The place of a metric column in [`Row::metrics`].
     pub fn metric(&self, name: &str) -> Option<usize> {
-        self.metrics.iter().position(|metric| metric == name)
+        self.metrics.iter().position(|metric| metric.name == name)
     }
 
-    /// The places and names of the metrics that hold numbers.
-    pub(crate) fn numeric_metrics(&self) -> impl Iterator<Item = (usize, &str)> {
+    /// The key or metric of this name.
+    pub fn get(&self, name: &str) -> Option<&Column> {
+        self.all().find(|column| column.name == name)
+    }
+
+    /// A column's title; its name, if there is no such column.
+    pub fn title<'a>(&'a self, name: &'a str) -> &'a str {
+        self.get(name).map_or(name, |column| &column.title)
+    }
+
+    /// A column's symbol; its name, if there is no such column.
+    pub fn symbol<'a>(&'a self, name: &'a str) -> &'a str {
+        self.get(name).map_or(name, |column| &column.symbol)
+    }
+
+    /// The keys and metrics in the order of `results.csv`: those of version 0.1, then the rest.
+    pub fn all(&self) -> impl Iterator<Item = &Column> {
+        let declared = || self.keys.iter().chain(&self.metrics);
+        let first = declared().filter(|column| !column.appended);
+        first.chain(declared().filter(|column| column.appended))
+    }
+
+    /// The metrics that hold numbers, with their places.
+    pub fn numeric_metrics(&self) -> impl Iterator<Item = (usize, &Column)> {
         let metrics = self.metrics.iter().enumerate();
-        metrics
-            .filter(|(_, name)| !self.text_metrics.contains(name))
-            .map(|(place, name)| (place, name.as_str()))
+        metrics.filter(|(_, column)| !column.text)
     }
 }
 
@@ -70,7 +87,8 @@ impl Table {
             assert_eq!(values.len(), self.columns.metrics.len(), "metric columns");
             let is_nan = |value: &Value| value.number().is_some_and(f64::is_nan);
             if let Some(place) = values.iter().position(is_nan) {
-                row.metrics = Err(format!("{} is not a number", self.columns.metrics[place]));
+                let name = &self.columns.metrics[place].name;
+                row.metrics = Err(format!("{name} is not a number"));
             }
         }
         self.rows.push(row);
@@ -84,10 +102,5 @@ impl Table {
     /// Every row.
     pub fn rows(&self) -> &[Row] {
         &self.rows
-    }
-
-    /// The mean and spread of each cell over its trials.
-    pub fn summary(&self) -> Summary<'_> {
-        Summary::of(self)
     }
 }
