@@ -4,12 +4,14 @@
 #![allow(missing_docs, reason = "criterion's macros write public functions")]
 
 use std::hint::black_box;
+use std::sync::Arc;
 
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput, criterion_group, criterion_main};
-use sharplaw_activation::Registry;
+use sharplaw_activation::{Order, Registry};
+use sharplaw_core::Unmetered;
 use sharplaw_data::{Key, draw_neuron};
-use sharplaw_features::{Features, Fit, Float, Hidden, Inputs, Layer, respond_rf};
+use sharplaw_features::{Fit, Float, Hidden, Layer, Neurons, Points, respond_rf};
 use sharplaw_linalg::{self as linalg, Real, Storage};
 
 const D: usize = 1000;
@@ -41,7 +43,7 @@ fn time<R>(group: &mut Group<'_>, name: &str, count: usize, mut stage: impl FnMu
     group.bench_function(name, |bencher| bencher.iter(|| black_box(stage())));
 }
 
-fn in_precision<T: Float>(group: &mut Group<'_>, inputs: Inputs<'_>) {
+fn in_precision<T: Float>(group: &mut Group<'_>, points: &Points, neurons: &Neurons) {
     let (x, w, mut h) = (random::<T>(N, D), random::<T>(D, 1024), random::<T>(N, K));
     time(group, "product", 2 * N * D * 1024, || {
         linalg::multiply(h.view_mut().subcols_mut(0, 1024), x.view(), w.view())
@@ -69,29 +71,34 @@ fn in_precision<T: Float>(group: &mut Group<'_>, inputs: Inputs<'_>) {
         .and_then(|registry| registry.resolve("tanh(x)", &Default::default()))
         .expect("a formula")
         .function;
-    let mut layer = Layer::<T>::new(inputs);
-    layer.keep(K).expect("nothing stops it");
-    let activate = || Hidden::new(&layer, &*tanh, Features::Random).stored(None);
+    let mut layer = Layer::<T>::new(points.clone(), neurons.clone());
+    layer.keep(K, &Unmetered).expect("nothing stops it");
+    let layer = Arc::new(layer);
+    let activate = || Hidden::new(&layer, &tanh, Order::Value).stored(None);
     time(group, "activation", N * K, activate);
     let (hidden, rows) = (activate(), vectors.iter().map(|v| v.len()).sum::<usize>());
     time(group, "conjugate gradient step", 4 * rows * K, || {
-        hidden.kernel_times(&[K; 51], &vectors)
+        hidden.gram_times(&[K; 51], &vectors, &Unmetered)
     });
     let (z, fits) = (
         random::<f64>(D, 32),
         vectors
             .iter()
-            .map(|&alpha| Fit { k: K, alpha })
+            .map(|&alpha| Fit {
+                k: K,
+                alpha,
+                entry_error: 0.0,
+            })
             .collect::<Vec<_>>(),
     );
     time(group, "gradients", K * (4 * rows + 2 * 51 * 32 * D), || {
-        respond_rf(&hidden, &fits, z.view())
+        respond_rf(&hidden, &fits, z.view(), &Unmetered)
     });
 }
 
-fn f64_only(group: &mut Group<'_>, inputs: Inputs<'_>) {
+fn f64_only(group: &mut Group<'_>, neurons: &Neurons) {
     let mut w = Storage::zeros(D, 256);
-    time(group, "draws", D * 256, || inputs.draw(0, w.view_mut()));
+    time(group, "draws", D * 256, || neurons.draw(0, w.view_mut()));
     let (mut kernel, inner, h) = (random(N, N), random(N, N), random(N, 15));
     time(group, "tangent kernel update", N * N * 16, || {
         linalg::add_weighted_gram(kernel.view_mut(), 2.0, inner.view(), h.view())
@@ -112,16 +119,16 @@ fn stages(criterion: &mut Criterion) {
         .draw(KEY, N, 1)
         .expect("a sampler has no limit")
         .x;
-    let inputs = Inputs {
-        x: x.as_ref(),
-        neurons: &|j, out| draw_neuron(KEY, j, out),
-        block: 1024,
-        meter: &|_| true,
+    let points = Points {
+        all: Arc::new(x),
+        n: N,
     };
-    in_precision::<f32>(&mut criterion.benchmark_group("f32"), inputs);
+    let neurons = Neurons::new(D, |j, out| draw_neuron(KEY, j, out));
+    let _buffers = linalg::BufferCache::open();
+    in_precision::<f32>(&mut criterion.benchmark_group("f32"), &points, &neurons);
     let mut group = criterion.benchmark_group("f64");
-    in_precision::<f64>(&mut group, inputs);
-    f64_only(&mut group, inputs);
+    in_precision::<f64>(&mut group, &points, &neurons);
+    f64_only(&mut group, &neurons);
 }
 
 criterion_group! {

@@ -10,7 +10,6 @@ use criterion::{
     BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main,
 };
 use sharplaw_activation::Registry;
-use sharplaw_config::Experiment;
 use sharplaw_runner::{Folder, Options, Run, Shard, Watcher};
 
 const FIGURE_1: &str = include_str!("../configs/paper/fig1-gaussian.toml");
@@ -40,7 +39,7 @@ impl Watcher for Stopwatch {
 fn run(config: &str, overrides: &[String], out: &Path, watcher: &dyn Watcher) -> Duration {
     let registry = Registry::new(ACTIVATIONS).unwrap();
     let experiment =
-        Experiment::parse("bench", config, Path::new(""), overrides, registry).unwrap();
+        sharplaw_config::parse("bench", config, Path::new(""), overrides, registry).unwrap();
     let run = Run::prepare(&experiment, &Options::default(), watcher).unwrap();
     let mut work = run.work(Some(out), Shard::WHOLE).unwrap();
     let start = Instant::now();

@@ -1,4 +1,4 @@
-//! What the theory adds to a run: an activation's traits, the prediction and the limit kernels.
+//! What the theory adds to a run: an activation's properties, the prediction and the limit kernels.
 
 use std::hint::black_box;
 use std::sync::Arc;
@@ -8,7 +8,8 @@ use faer::Mat;
 use sharplaw_activation::{Params, Registry};
 use sharplaw_data::{Key, Source};
 use sharplaw_theory::{
-    Effort, Family, LimitKernel, Setting, Traits, neuron_means, predict, series_kernel,
+    ActivationProperties, ClosedForms, Effort, LimitKernel, Setting, neuron_means, predict,
+    series_kernel,
 };
 
 const D: usize = 784;
@@ -36,7 +37,7 @@ fn main() {
     let inner = || Mat::from_fn(N, N, |i, j| gram[(i, j)] / D as f64);
     let norms: Vec<f64> = (0..40_000).map(|j| 0.9 + f64::from(j) / 2e5).collect();
     let setting = Setting {
-        family: Family::Rf,
+        forms: ClosedForms::Rf,
         d: D,
         n: N,
         k: 40_000.0,
@@ -47,23 +48,29 @@ fn main() {
     for (name, formula) in [("tanh", "tanh(x)"), ("relu", "max(x, 0)")] {
         let function = registry.resolve(formula, &Params::new()).unwrap().function;
         let phi = &*function;
-        let traits = Arc::new(Traits::of(phi).unwrap());
+        let properties = Arc::new(ActivationProperties::of(phi).unwrap());
         let mut group = criterion.benchmark_group(name);
-        group.bench_function("traits", |b| b.iter(|| Traits::of(phi).unwrap()));
+        group.bench_function("properties", |b| {
+            b.iter(|| ActivationProperties::of(phi).unwrap())
+        });
         group.bench_function("predict", |b| {
-            b.iter(|| predict(&traits, black_box(&setting)))
+            b.iter(|| predict(&properties, black_box(&setting)))
         });
         group.bench_function("neuron_means", |b| {
-            b.iter(|| neuron_means(phi, &traits, &norms).unwrap())
+            b.iter(|| neuron_means(phi, &properties, &norms).unwrap())
         });
         group.bench_function("series_kernel", |b| {
-            let run = |inner: &mut Mat<f64>| series_kernel(phi, &traits, inner.as_mut()).unwrap();
+            let run =
+                |inner: &mut Mat<f64>| series_kernel(phi, &properties, inner.as_mut()).unwrap();
             b.iter_batched_ref(inner, run, BatchSize::PerIteration)
         });
-        for (name, family) in [("rf_limit", Family::Rf), ("ntk_limit", Family::Ntk)] {
+        for (name, forms) in [
+            ("rf_limit", ClosedForms::Rf),
+            ("ntk_limit", ClosedForms::Ntk),
+        ] {
             let kernel = || {
-                let (phi, traits) = (function.clone(), traits.clone());
-                LimitKernel::new(phi, traits, family, x.clone(), N, Effort::Usual).unwrap()
+                let (phi, properties) = (function.clone(), properties.clone());
+                LimitKernel::new(phi, properties, forms, x.clone(), N, Effort::Usual).unwrap()
             };
             group.bench_function(name, |b| b.iter(|| kernel().gram().unwrap()));
         }

@@ -3,14 +3,19 @@
 use std::fmt;
 use std::sync::Arc;
 
-use sharplaw_activation::{EvalError, Order, Registry};
-use sharplaw_sweep::Subject;
+use sharplaw_activation::{EvalError, Order, Registry, Resolved};
+use sharplaw_features::NamedActivation;
 
-use crate::{Error, embedded};
+use crate::embedded;
+use crate::error::Error;
 
 /// The function φ of a model's neurons. It is cheap to clone.
 #[derive(Clone)]
-pub struct Activation(pub(crate) Subject);
+pub struct Activation {
+    pub(crate) resolved: Resolved,
+    /// The same, with what has been found out about it.
+    pub(crate) named: NamedActivation,
+}
 
 impl Activation {
     /// The activation of this name, or else this formula in `x`. The names are the standard ones
@@ -33,8 +38,8 @@ impl Activation {
             .map(|&(name, value)| (name.to_owned(), value));
         let resolved = registry()?
             .resolve(name, &parameters.collect())
-            .map_err(Error::new)?;
-        Ok(Self(Subject::new(resolved.label, resolved.function)))
+            .map_err(Error::config)?;
+        Ok(Self::of(resolved))
     }
 
     /// Your own activation. `function` gives φ, φ′ and φ″ at x; it must be pure, and is called from
@@ -51,13 +56,18 @@ impl Activation {
         function: impl Fn(f64) -> [f64; 3] + Send + Sync + 'static,
     ) -> Result<Self, Error> {
         let function = Closure(function);
-        sharplaw_activation::verify(&function, label).map_err(Error::new)?;
-        Ok(Self(Subject::new(label.to_owned(), Arc::new(function))))
+        sharplaw_activation::verify(&function, label).map_err(Error::config)?;
+        Ok(Self::of(Resolved::of_function(label, Arc::new(function))))
+    }
+
+    fn of(resolved: Resolved) -> Self {
+        let named = NamedActivation::new(resolved.label.clone(), resolved.function.clone());
+        Self { resolved, named }
     }
 
     /// What results and messages call it.
     pub fn label(&self) -> &str {
-        &self.0.label
+        &self.resolved.label
     }
 }
 
@@ -81,7 +91,7 @@ impl<F: Fn(f64) -> [f64; 3] + Send + Sync> sharplaw_activation::Activation for C
 /// The standard activations, and those of `SHARPLAW_PLUGINS`.
 pub(crate) fn registry() -> Result<Registry, Error> {
     let standard = embedded::PLUGINS.iter().map(|(_, text)| *text);
-    let mut registry = Registry::new(standard).map_err(Error::new)?;
-    registry.add_environment().map_err(Error::new)?;
+    let mut registry = Registry::new(standard).map_err(Error::config)?;
+    registry.add_environment().map_err(Error::config)?;
     Ok(registry)
 }

@@ -26,13 +26,16 @@ mod activation;
 mod embedded;
 mod error;
 mod experiment;
+mod inputs;
 mod model;
+mod points;
 mod results;
 
 pub use activation::Activation;
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use experiment::Experiment;
-pub use model::{Fitted, Model};
+pub use inputs::{Dataset, Inputs};
+pub use model::{Evaluation, Fitted, Model};
 pub use results::{Cell, Results, Row};
 
 /// The manual's page on the library, whose examples run as doctests.

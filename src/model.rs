@@ -2,9 +2,16 @@
 
 use std::fmt;
 
-use faer::{Mat, MatRef};
+use faer::MatRef;
+use sharplaw_core::Unmetered;
+use sharplaw_features::{Family, NeuralTangent, RandomFeatures};
+use sharplaw_linalg::{column, norm};
+use sharplaw_runner::Resources;
+use sharplaw_sweep::ModelSpec;
 
-use crate::{Activation, Error};
+use crate::activation::Activation;
+use crate::error::{Error, ErrorKind};
+use crate::points;
 
 /// A model that has not been fitted yet.
 ///
@@ -25,7 +32,7 @@ use crate::{Activation, Error};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Model {
-    kind: sharplaw_sweep::Model,
+    family: &'static dyn Family,
     activation: Activation,
     k: usize,
     ridge: f64,
@@ -35,19 +42,19 @@ pub struct Model {
 impl Model {
     /// The p = k features φ(Wz).
     pub fn random_features(activation: Activation, k: usize) -> Self {
-        Self::new(sharplaw_sweep::Model::Rf, activation, k)
+        Self::new(&RandomFeatures, activation, k)
     }
 
     /// The p = 2kd tangent features of a two-layer network, z ⊗ φ′(Wz) and their negatives.
     ///
     /// Where φ′ jumps, as relu's does, f has jumps that its gradient, and so S, does not see.
     pub fn neural_tangent(activation: Activation, k: usize) -> Self {
-        Self::new(sharplaw_sweep::Model::Ntk, activation, k)
+        Self::new(&NeuralTangent, activation, k)
     }
 
-    fn new(kind: sharplaw_sweep::Model, activation: Activation, k: usize) -> Self {
+    fn new(family: &'static dyn Family, activation: Activation, k: usize) -> Self {
         Self {
-            kind,
+            family,
             activation,
             k,
             ridge: 0.0,
@@ -65,78 +72,116 @@ impl Model {
         Self { seed, ..self }
     }
 
-    /// Fits points of one dimension to one label each.
+    /// Fits points of one dimension to one label each, as an experiment would. See
+    /// [`Fitted::warnings`].
     pub fn fit(&self, points: &[impl AsRef<[f64]>], labels: &[f64]) -> Result<Fitted, Error> {
-        let (n, d) = (
-            points.len(),
-            points.first().map_or(0, |point| point.as_ref().len()),
-        );
-        if d == 0 || self.k == 0 {
-            return Err(Error::new(
-                "a fit needs at least one point, one coordinate and one neuron",
-            ));
-        }
-        if !(self.ridge.is_finite() && self.ridge >= 0.0) {
-            let ridge = self.ridge;
-            return Err(Error::new(format_args!(
-                "the ridge must be finite and 0 or more, not {ridge}"
-            )));
-        }
-        for (index, point) in points.iter().enumerate() {
-            check(format_args!("point {index}"), point.as_ref(), d)?;
-        }
-        check("the list of labels", labels, n)?;
-        let x = Mat::from_fn(d, n, |coordinate, index| points[index].as_ref()[coordinate]);
         let Self {
-            kind,
+            family,
             k,
             ridge,
             seed,
             ..
         } = *self;
-        let fitted = sharplaw_sweep::fit(kind, &self.activation.0, x, labels, k, ridge, seed);
+        if k == 0 {
+            return Err(Error::config(points::NOTHING_TO_FIT));
+        }
+        if !(ridge.is_finite() && ridge >= 0.0) {
+            let problem = format!("the ridge must be finite and 0 or more, not {ridge}");
+            return Err(Error::config(problem));
+        }
+        let x = points::labelled(points, labels)?;
+        let activation = self.activation.named.clone();
+        let spec = ModelSpec {
+            family,
+            activation,
+            k,
+            ridge,
+            seed,
+        };
+        let fitted = sharplaw_sweep::fit(&spec, x.as_ref(), labels, Resources::default_memory());
+        let inner = fitted.map_err(Error::of_fit)?;
         Ok(Fitted {
-            inner: fitted.map_err(Error::new)?,
-            d,
+            rank: inner.diagnostics.rank.filter(|_| ridge == 0.0),
+            inner,
+            d: x.nrows(),
         })
     }
 }
 
 /// A fitted [`Model`]. Asking about a point fails if it has another dimension than the training
 /// points, or if it or the activation's values there are not finite.
+///
+/// It holds its neurons, unless they would not fit in memory: then each call draws them again.
 pub struct Fitted {
     inner: sharplaw_sweep::Fitted,
     d: usize,
+    rank: Option<usize>,
+}
+
+/// What a [`Fitted`] model gives at one point.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// f(z).
+    pub value: f64,
+    /// ∇f(z), with respect to z.
+    pub gradient: Vec<f64>,
+    /// S = ‖z‖·‖∇f(z)‖.
+    pub sensitivity: f64,
 }
 
 impl Fitted {
     /// f(z).
     pub fn predict(&self, z: &[f64]) -> Result<f64, Error> {
-        Ok(self.evaluate(z)?.0)
+        Ok(self.at(z)?.value)
     }
 
     /// ∇f(z), with respect to z.
     pub fn gradient(&self, z: &[f64]) -> Result<Vec<f64>, Error> {
-        Ok(self.evaluate(z)?.1)
+        Ok(self.at(z)?.gradient)
     }
 
     /// S = ‖z‖·‖∇f(z)‖.
     pub fn sensitivity(&self, z: &[f64]) -> Result<f64, Error> {
-        let length = |vector: &[f64]| vector.iter().fold(0.0, |sum, x| x.hypot(sum));
-        Ok(length(z) * length(&self.gradient(z)?))
+        Ok(self.at(z)?.sensitivity)
+    }
+
+    /// All three at each of a batch of points, which is far faster than one point at a time.
+    pub fn evaluate(&self, points: &[impl AsRef<[f64]>]) -> Result<Vec<Evaluation>, Error> {
+        self.at_columns(points::as_columns(points, self.d)?.as_ref())
     }
 
     /// The numerical rank of the training features, which a fit with a ridge may not find. Below
     /// the number of points, the fit is the minimum-norm least-squares one.
     pub fn rank(&self) -> Option<usize> {
-        self.inner.rank()
+        self.rank
     }
 
-    fn evaluate(&self, z: &[f64]) -> Result<(f64, Vec<f64>), Error> {
-        check("the point", z, self.d)?;
-        let z = MatRef::from_column_major_slice(z, self.d, 1);
-        let (outputs, gradients) = self.inner.evaluate(z).map_err(Error::new)?;
-        Ok((outputs[0], gradients.col_as_slice(0).to_vec()))
+    /// What an experiment would warn of for this fit, such as that digits are lost. Its accuracy is
+    /// checked at points between the training points.
+    pub fn warnings(&self) -> &[String] {
+        &self.inner.warnings
+    }
+
+    fn at(&self, z: &[f64]) -> Result<Evaluation, Error> {
+        points::check("the point", z, self.d)?;
+        Ok(self
+            .at_columns(MatRef::from_column_major_slice(z, self.d, 1))?
+            .swap_remove(0))
+    }
+
+    fn at_columns(&self, z: MatRef<'_, f64>) -> Result<Vec<Evaluation>, Error> {
+        let found = self.inner.predictor.evaluate(z, &Unmetered);
+        let found = found.map_err(|error| Error::new(ErrorKind::Numerical, error))?;
+        let at = |t: usize| {
+            let gradient = found.gradients.col_as_slice(t);
+            Evaluation {
+                value: found.values[t],
+                gradient: gradient.to_vec(),
+                sensitivity: norm(column(z, t)) * norm(gradient),
+            }
+        };
+        Ok((0..z.ncols()).map(at).collect())
     }
 }
 
@@ -147,21 +192,5 @@ impl fmt::Debug for Fitted {
             .field("d", &self.d)
             .field("rank", &self.rank())
             .finish_non_exhaustive()
-    }
-}
-
-fn check(what: impl fmt::Display, values: &[f64], length: usize) -> Result<(), Error> {
-    if values.len() != length {
-        let found = values.len();
-        return Err(Error::new(format_args!(
-            "{what} has length {found}, where {length} is needed"
-        )));
-    }
-    match values.iter().position(|x| !x.is_finite()) {
-        Some(index) => Err(Error::new(format_args!(
-            "{what} has {} at index {index}, and every value must be finite",
-            values[index]
-        ))),
-        None => Ok(()),
     }
 }

@@ -1,22 +1,25 @@
 //! What an experiment measured.
 
-use sharplaw_report::{CellSummary, Columns, Value};
+use sharplaw_core::{Columns, Value};
+use sharplaw_report::{CellSummary, Summary};
 
 /// The results of an [`Experiment`](crate::Experiment), by the column names of `results.csv`.
 #[derive(Debug)]
-pub struct Results(pub(crate) sharplaw_runner::Results);
+pub struct Results {
+    pub(crate) inner: sharplaw_runner::Results,
+    pub(crate) notes: Vec<String>,
+}
 
 impl Results {
-    /// The names of the columns: those that say which cell a row is of, then the metrics.
+    /// The names of the columns, in the order of `results.csv`, without `trial` and `status`.
     pub fn columns(&self) -> impl Iterator<Item = &str> {
-        let Columns { keys, metrics, .. } = self.0.table.columns();
-        keys.iter().chain(metrics).map(String::as_str)
+        self.inner.table.columns().all().map(|column| &*column.name)
     }
 
     /// Each cell in each trial.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
-        let columns = self.0.table.columns();
-        self.0
+        let columns = self.inner.table.columns();
+        self.inner
             .table
             .rows()
             .iter()
@@ -25,18 +28,23 @@ impl Results {
 
     /// Each cell over all its trials.
     pub fn cells(&self) -> impl ExactSizeIterator<Item = Cell<'_>> {
-        let cells = self.0.table.summary().cells().to_vec();
+        let cells = Summary::of(&self.inner.table).cells().to_vec();
         cells.into_iter().map(Cell)
     }
 
     /// How many rows failed. [`Row::failure`] says why.
     pub fn failed(&self) -> usize {
-        self.0.failed
+        self.inner.failed
     }
 
     /// What you should know of the results, such as that a kernel was singular.
     pub fn warnings(&self) -> &[String] {
-        &self.0.warnings
+        &self.inner.warnings
+    }
+
+    /// How each table of data was read: its rows, features and label, and all that was passed over.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 }
 
@@ -44,7 +52,7 @@ impl Results {
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
     columns: &'a Columns,
-    row: &'a sharplaw_report::Row,
+    row: &'a sharplaw_core::Row,
 }
 
 impl<'a> Row<'a> {

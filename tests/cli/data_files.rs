@@ -53,10 +53,11 @@ fn a_table_as_people_save_it_gives_the_clean_files_results() {
     );
     assert_eq!(results("savetxt", savetxt.into(), "label = 0"), expected);
     let excel = excel.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(
-        results("excel", excel, "label = 'Art'\nclasses = ['süß', 'sauer']"),
-        expected
-    );
+    let mut found = results("excel", excel, "label = 'Art'\nclasses = ['süß', 'sauer']");
+    for row in &mut found {
+        assert_eq!(row.remove("classes").unwrap(), "süß vs sauer");
+    }
+    assert_eq!(found, expected);
 }
 
 #[test]

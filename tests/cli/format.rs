@@ -66,7 +66,7 @@ fn a_format_1_folder_resumes_with_all_its_work() {
 fn a_newer_format_is_refused_and_left_alone() {
     let scratch = copy_of_the_folder();
     scratch.write("sweep.toml", SWEEP);
-    scratch.write("old/run.toml", "format = 2\n[anything]\nelse = true\n");
+    scratch.write("old/run.toml", "format = 3\n[anything]\nelse = true\n");
     let before = contents(&scratch.path("old"));
     for args in [
         &["report", "old"][..],
@@ -77,7 +77,7 @@ fn a_newer_format_is_refused_and_left_alone() {
             .sharplaw(args)
             .exits(2)
             .says("newer sharplaw")
-            .says("format 1");
+            .says("format 2");
     }
     assert_eq!(contents(&scratch.path("old")), before);
 }

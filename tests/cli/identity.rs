@@ -111,10 +111,6 @@ fn a_changed_setting_is_refused_by_name_and_nothing_is_touched() {
             "measure.scale='sqrt_d'",
             "measure.scale was norm, and is now sqrt_d",
         ),
-        (
-            "measure.extra=['spectrum']",
-            "measure.extra was [], and is now [spectrum]",
-        ),
     ] {
         scratch
             .sharplaw(&run_into("out", &["--set", change]))

@@ -40,6 +40,27 @@ impl fmt::Debug for Resolved {
 }
 
 impl Resolved {
+    /// A function of the caller's own. It has no text to go by, so its fingerprint is of its values.
+    pub fn of_function(label: &str, function: Arc<dyn Activation>) -> Self {
+        let x: Vec<f64> = (-1000..=1000)
+            .map(|step| (f64::from(step) / 200.0).sinh())
+            .collect();
+        let mut y = vec![0.0; x.len()];
+        let mut hash = Sha256::new();
+        for order in [Order::Value, Order::First, Order::Second] {
+            if function.eval(order, &x, &mut y).is_ok() {
+                y.iter().for_each(|value| hash.update(value.to_le_bytes()));
+            }
+        }
+        Self {
+            label: label.to_owned(),
+            function,
+            fingerprint: hex(hash),
+            params: Params::new(),
+            manifest: None,
+        }
+    }
+
     pub(crate) fn of_formula(text: &str, formula: Formula, given: &Params) -> Result<Self, Error> {
         if let Some(name) = given.keys().next() {
             let message = format!(

@@ -59,6 +59,10 @@ pub struct RunFlags {
     #[arg(long)]
     pub dry_run: bool,
 
+    /// Compute again the stored rows that sharplaw 0.1.0 may have got wrong
+    #[arg(long)]
+    pub recheck: bool,
+
     /// Compute only share I of N, counting from 0; `sharplaw report` merges the shares
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,

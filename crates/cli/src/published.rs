@@ -1,6 +1,7 @@
 //! The values that the paper published, and how a run compares with them.
 
-use sharplaw_report::{CellSummary, Published, Table};
+use sharplaw_core::Table;
+use sharplaw_report::{CellSummary, Published, Summary};
 
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -55,7 +56,7 @@ pub fn points(context: &Context, figure: &str, source: &str) -> Result<Vec<Publi
 /// A table of the cells at the sizes that were published, and a line on the largest gap. A run
 /// with none of those sizes has all its cells shown.
 pub fn compare(table: &Table, points: &[Published]) -> String {
-    let summary = table.summary();
+    let summary = Summary::of(table);
     let at_size = |cell: &CellSummary, point: &Published| {
         *cell.key("n") == point.n.into() && *cell.key("k") == point.k.into()
     };
@@ -69,7 +70,7 @@ pub fn compare(table: &Table, points: &[Published]) -> String {
         ["activation", "n", "k"].contains(key)
             || *key != "p" && cells.iter().any(|cell| cell.key(key) != cells[0].key(key))
     };
-    let keys = table.columns().keys.iter().map(String::as_str);
+    let keys = table.columns().keys.iter().map(|key| &*key.name);
     let keys: Vec<&str> = keys.filter(shown).collect();
 
     let (mut rows, mut gaps) = (Vec::new(), Vec::new());

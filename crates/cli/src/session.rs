@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use sharplaw_config::Experiment;
+use sharplaw_runner::Experiment;
 use sharplaw_runner::Folder;
 
 use crate::context::Context;
@@ -13,7 +13,7 @@ use crate::output;
 /// Reads a config with its overrides, and prints its notes.
 pub fn load(path: &Path, overrides: &SetFlags, context: &Context) -> Result<Experiment> {
     let experiment =
-        Experiment::load(path, &overrides.set, context.registry()?).map_err(Error::input)?;
+        sharplaw_config::load(path, &overrides.set, context.registry()?).map_err(Error::input)?;
     experiment
         .notes
         .iter()

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use sharplaw_report::Summary;
 use sharplaw_runner::Results;
 use sharplaw_runner::wording::count;
 
@@ -15,7 +16,7 @@ const MAX_REASONS: usize = 5;
 
 /// Prints the mean of each cell, and where the rest is.
 fn summarise(results: &Results, folder: &Path) -> Result {
-    let mut digest = results.table.summary().digest();
+    let mut digest = Summary::of(&results.table).digest();
     let hidden = digest.rows.len().saturating_sub(MAX_SUMMARY_ROWS);
     digest.rows.truncate(MAX_SUMMARY_ROWS);
     if !digest.rows.is_empty() {

@@ -21,6 +21,7 @@ const STEPS: u64 = 1000;
 /// Watches one run.
 pub struct Terminal {
     bar: ProgressBar,
+    quiet: bool,
     said: Mutex<HashSet<String>>,
     /// When the work began, and how long the planner expects it to take.
     began: OnceLock<(Instant, f64)>,
@@ -40,6 +41,7 @@ impl Terminal {
         bar.set_style(style.expect("the template is valid").progress_chars("=> "));
         Self {
             bar,
+            quiet,
             said: Mutex::default(),
             began: OnceLock::new(),
             farewell: OnceLock::new(),
@@ -75,6 +77,12 @@ impl Watcher for Terminal {
         match self.began.get() {
             Some(_) => self.bar.suspend(|| output::warn(warning)),
             None => output::warn(warning),
+        }
+    }
+
+    fn note(&self, note: &str) {
+        if !self.quiet {
+            output::note(format_args!("note: {note}"));
         }
     }
 

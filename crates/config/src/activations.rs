@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 use sharplaw_activation::{Error as PluginError, Manifest, Origin, Params, Registry, Resolved};
 
-use crate::axis::{Axis, Domain};
+use crate::axis::Axis;
+use crate::domain::Domain;
 use crate::error::Result;
 use crate::limits::{self, grouped};
 use crate::node::{Entry, Node, Value};
@@ -37,8 +38,9 @@ pub struct Activations {
     pub parameters: BTreeSet<String>,
 }
 
-/// Resolves each activation for each choice of its parameters, less repeats.
-pub fn read(node: &Node, registry: &Registry) -> Result<Activations> {
+/// Resolves each activation for each choice of its parameters, less repeats. Those that are
+/// `given` go before the registry.
+pub fn read(node: &Node, registry: &Registry, given: &[Resolved]) -> Result<Activations> {
     let mut requests = Vec::new();
     let mut count = 0.0;
     for item in node.some_items()? {
@@ -68,7 +70,8 @@ pub fn read(node: &Node, registry: &Registry) -> Result<Activations> {
             .into_iter()
             .multi_cartesian_product()
         {
-            let resolved = request.resolve(&names.clone().zip(choice).collect(), registry)?;
+            let resolved =
+                request.resolve(&names.clone().zip(choice).collect(), registry, given)?;
             if labels.insert(resolved.label.clone()) {
                 activations.resolved.push(resolved);
             }
@@ -105,8 +108,19 @@ impl<'a> Request<'a> {
         })
     }
 
-    fn resolve(&self, params: &Params, registry: &Registry) -> Result<Resolved> {
+    fn resolve(
+        &self,
+        params: &Params,
+        registry: &Registry,
+        given: &[Resolved],
+    ) -> Result<Resolved> {
         let (written, place) = (self.name.text()?, &self.name.place);
+        if let Some(own) = given
+            .iter()
+            .find(|own| own.label == written && params.is_empty())
+        {
+            return Ok(own.clone());
+        }
         registry
             .resolve(written, params)
             .map_err(|error| match error {

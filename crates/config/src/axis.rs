@@ -2,48 +2,12 @@
 
 use std::collections::HashSet;
 
+use crate::domain::Domain;
 use crate::error::Result;
 use crate::item::Item;
 use crate::limits::{self, grouped};
 use crate::node::Node;
 use crate::place::Place;
-
-/// What a key takes. Every number passes through this, wherever it comes from.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Domain {
-    /// Whole numbers from 1, or formulas in the sizes named.
-    Size(&'static [&'static str]),
-    /// The same in d and n, or `"inf"`.
-    Width,
-    Positive,
-    NonNegative,
-    Real,
-}
-
-impl Domain {
-    pub fn variables(self) -> &'static [&'static str] {
-        match self {
-            Self::Size(variables) => variables,
-            Self::Width => &["d", "n"],
-            _ => &[],
-        }
-    }
-
-    /// The value that `x` stands for, or else what was wanted.
-    fn admit(self, x: f64) -> std::result::Result<f64, String> {
-        match self {
-            Self::Size(_) | Self::Width if (1.0..=limits::SIZE as f64).contains(&x.round()) => {
-                Ok(x.round())
-            }
-            Self::Size(_) | Self::Width => {
-                Err(format!("from 1 to {}", grouped(limits::SIZE as f64)))
-            }
-            Self::Positive if x <= 0.0 => Err("above 0".to_owned()),
-            Self::NonNegative if x < 0.0 => Err("0 or more".to_owned()),
-            _ => Ok(x),
-        }
-    }
-}
 
 /// The values of one key, which may depend on the sizes before it.
 #[derive(Clone, Debug)]
@@ -114,6 +78,15 @@ impl Axis {
             }
         }
         Ok(values)
+    }
+
+    /// The values of an axis of sizes that depend on no other.
+    pub fn sizes(&self) -> Result<Vec<usize>> {
+        Ok(self
+            .values(&[])?
+            .into_iter()
+            .map(|size| size as usize)
+            .collect())
     }
 
     fn count_of(&self, (item, place): &(Item, Place), sizes: &[f64]) -> Result<f64> {

@@ -14,8 +14,8 @@ use crate::limits::CONFIG_BYTES;
 use crate::node::{Entry, Node, Value};
 use crate::place::{Place, Text};
 
-/// The layout of `run.toml` that this version reads.
-const RUN_FORMAT: usize = 1;
+/// The newest layout of `run.toml` that this version reads.
+const RUN_FORMAT: usize = sharplaw_runner::FORMAT as usize;
 
 /// The text of a file, of which no more is read than shows it to be too long.
 pub fn read(path: &Path) -> Result<String> {
@@ -105,37 +105,70 @@ fn set(root: &mut Node, assignment: &str) -> Result<()> {
         return Err(whole.error("expected KEY=VALUE, as in data.n=400"));
     };
     let value = value_of(value, &origin, path.len() + 1)?;
-    let (mut node, mut offset) = (root, 0);
+    let mut keys = Vec::new();
+    let mut offset = 0;
     for part in path.split('.') {
         let (key, place) = trimmed(part, &origin, offset);
         if key.is_empty() {
             return Err(place.error("expected a key, as in data.n=400"));
         }
-        let Value::Table(entries) = &mut node.value else {
-            let parent = path[..offset.saturating_sub(1)].trim();
-            return Err(place.error(format!(
-                "`{parent}` is not a table with keys to set; give all of it, as {parent}=VALUE"
-            )));
-        };
-        let found = entries.iter().position(|entry| entry.key == key);
-        let index = found.unwrap_or(entries.len());
-        match entries.get_mut(index) {
-            // What is wrong with the key from here on is the override's doing.
-            Some(entry) => entry.place = place,
-            None => entries.push(Entry {
-                key: key.to_owned(),
-                node: Node::implied(toml::Table::new().into(), &place),
-                place,
-            }),
+        if keys.len() == DEEPEST_KEY {
+            return Err(place.error("no key lies this deep"));
         }
-        node = &mut entries[index].node;
+        let parent = path[..offset.saturating_sub(1)].trim();
+        keys.push(PathKey { key, place, parent });
         offset += part.len() + 1;
-        if path[..offset - 1].matches('.').count() >= DEEPEST_KEY {
-            return Err(node.place.error("no key lies this deep"));
-        }
     }
-    *node = value;
-    Ok(())
+    assign(root, &keys, &value)
+}
+
+/// One key of a dotted path, and the path before it.
+struct PathKey<'a> {
+    key: &'a str,
+    place: Place,
+    parent: &'a str,
+}
+
+/// In a list of tables, as `[[data]]` makes, a number picks one, and any other key is set in all.
+fn assign(node: &mut Node, path: &[PathKey<'_>], value: &Node) -> Result<()> {
+    let Some((PathKey { key, place, parent }, rest)) = path.split_first() else {
+        *node = value.clone();
+        return Ok(());
+    };
+    let is_table = |node: &Node| matches!(node.value, Value::Table(_));
+    match &mut node.value {
+        Value::Table(entries) => {
+            let found = entries.iter().position(|entry| entry.key == *key);
+            let index = found.unwrap_or(entries.len());
+            match entries.get_mut(index) {
+                // What is wrong with the key from here on is the override's doing.
+                Some(entry) => entry.place = place.clone(),
+                None => entries.push(Entry {
+                    key: (*key).to_owned(),
+                    place: place.clone(),
+                    node: Node::implied(toml::Table::new().into(), place),
+                }),
+            }
+            assign(&mut entries[index].node, rest, value)
+        }
+        Value::List(tables) if !tables.is_empty() && tables.iter().all(is_table) => {
+            let Ok(index) = key.parse::<usize>() else {
+                return tables
+                    .iter_mut()
+                    .try_for_each(|table| assign(table, path, value));
+            };
+            let last = tables.len() - 1;
+            let beyond = || {
+                place.error(format!(
+                    "the tables of `{parent}` are numbered from 0 to {last}"
+                ))
+            };
+            assign(tables.get_mut(index).ok_or_else(beyond)?, rest, value)
+        }
+        _ => Err(place.error(format!(
+            "`{parent}` is not a table with keys to set; give all of it, as {parent}=VALUE"
+        ))),
+    }
 }
 
 /// More dots than any key has. It keeps the tree shallow enough to walk by recursion.

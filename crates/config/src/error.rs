@@ -19,7 +19,4 @@ pub enum Error {
     /// A mistake: its cause, then the line that holds it, with a caret under the place.
     #[error("{0}")]
     Mistake(String),
-    /// The data could not be opened, through no one key's fault.
-    #[error(transparent)]
-    Data(sharplaw_data::Error),
 }

@@ -2,7 +2,7 @@
 
 use sharplaw_formula::Formula;
 
-use crate::axis::Domain;
+use crate::domain::Domain;
 use crate::error::Result;
 use crate::node::{Node, Value};
 use crate::{keys, limits};

@@ -1,9 +1,14 @@
 //! Every key and fixed word of a config.
 
-use sharplaw_data::{ImageSet, Step};
-use sharplaw_report::Axis;
-use sharplaw_sweep::{Method, Model, Precision, Scale, Settings};
+use std::sync::LazyLock;
 
+use sharplaw_core::{Axis, Role};
+use sharplaw_data::{ImageSet, Step};
+use sharplaw_features::FAMILIES;
+use sharplaw_metrics::METRICS;
+use sharplaw_sweep::{Method, Precision, RIDGE, Scale, keys_of};
+
+#[derive(Clone, Copy)]
 pub struct Key {
     pub name: &'static str,
     pub shape: Shape,
@@ -25,11 +30,13 @@ pub enum Shape {
     /// The same, with ranges.
     Swept(&'static Shape),
     Table(&'static [Key]),
+    /// The table of the keys that have this role.
+    OfRole(Role),
     Activation,
     Plugin,
 }
 
-use Shape::{Flag, Label, Number, Several, Swept, Table, Text, Whole, Word};
+use Shape::{Flag, Label, Number, OfRole, Several, Swept, Table, Text, Whole, Word};
 
 const fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
     Key { name, shape, about }
@@ -42,25 +49,27 @@ pub const TOP: &[Key] = &[
     key("trials", Whole, "Draws of each cell; 10 by default"),
     key("draws", Word(|| names(DRAWS)), "Whether the cells of a trial share their draws"),
     key("plugins", Several(&Shape::Plugin), "Manifests of activations, or folders of them"),
-    key("data", Table(DATA), "The points and their labels"),
-    key("model", Table(MODEL), "What is fitted"),
-    key("solver", Table(SOLVER), "How it is fitted"),
-    key("measure", Table(MEASURE), "What is measured"),
+    key("data", Several(&Table(DATA)), "The points and their labels; [[data]] gives several"),
+    key("model", OfRole(Role::Model), "What is fitted"),
+    key("solver", OfRole(Role::Solver), "How it is fitted"),
+    key("measure", OfRole(Role::Measure), "What is measured"),
     key("plot", Several(&Table(PLOT)), "Figures; by default they follow what is swept"),
 ];
 
 #[rustfmt::skip]
 pub const DATA: &[Key] = &[
-    key("source", Word(|| names(SOURCES)), "A sampler, a standard dataset, or your own files"),
+    key("source", Several(&Word(|| names(SOURCES))), "A sampler, a standard dataset, or your own files"),
+    key("name", Text, "What the `data` column calls it; by default the source's name"),
     key("d", Swept(&Number), "A sampler's dimension"),
     key("n", Swept(&Label), "Training samples: numbers, or formulas in d"),
-    key("test_points", Whole, "Points at which S is measured; 32 by default"),
+    key("test_points", Swept(&Label), "Points at which S is measured, or \"all\" of a dataset's; 32 by default"),
     key("preprocess", Several(&Word(|| names(STEPS))), "Steps applied to the points, in order"),
-    key("teacher", Text, "A sampler's target: none, linear, quadratic or a formula in x"),
-    key("noise", Number, "The deviation of the label noise; 1 without a teacher, else 0"),
+    key("teacher", Several(&Text), "A sampler's target: none, linear, quadratic or a formula in x"),
+    key("noise", Swept(&Number), "The standard deviation of the label noise; 1 for a sampler without a teacher, else 0"),
+    key("flip", Swept(&Number), "The share of training labels changed to the other class; 0 by default"),
     key("covariance", Table(COVARIANCE), "The variances of gaussian, scaled to sum to d"),
-    key("latent", Whole, "The dimension that generator starts from"),
-    key("depth", Whole, "The layers of generator"),
+    key("latent", Swept(&Whole), "The dimension that generator starts from"),
+    key("depth", Swept(&Whole), "The layers of generator"),
     key("classes", Several(&Label), "The two classes to keep, labelled +1 and −1"),
     key("path", Text, "The folder of a standard dataset"),
     key("shuffle", Flag, "Draw a dataset's rows at random; false takes the first n"),
@@ -80,22 +89,20 @@ pub const DATA: &[Key] = &[
 
 #[rustfmt::skip]
 pub const COVARIANCE: &[Key] = &[
-    key("power_law", Number, "The exponent a in variances proportional to i^(−a)"),
+    key("power_law", Swept(&Number), "The exponent a in variances proportional to i^(−a)"),
     key("spikes", Several(&Number), "The variances of the first coordinates; the rest are 1"),
 ];
 
 #[rustfmt::skip]
-pub const MODEL: &[Key] = &[
-    key("kind", Several(&Word(|| names(MODELS))), "The models"),
+const MODEL: &[Key] = &[
+    key("kind", Several(&Word(|| FAMILIES.iter().map(|family| family.name()).collect())), "The models"),
     key("activation", Several(&Shape::Activation), "Names, formulas in x, or names with parameters"),
     key("k", Swept(&Label), "Neurons: numbers, formulas in d and n, or \"inf\""),
-    key("output_scale", Swept(&Number), "The factor on the network's output; 1 by default"),
     key("weights", Text, "The first layer, one neuron a row: file.npy or file.npz:key"),
 ];
 
 #[rustfmt::skip]
-pub const SOLVER: &[Key] = &[
-    key("ridge", Swept(&Number), "The penalty for each parameter; 0 by default"),
+const SOLVER: &[Key] = &[
     key("precision", Word(|| names(PRECISIONS)), "auto uses single precision where it is accurate"),
     key("method", Word(|| names(METHODS)), "A direct solve, or gradient descent from zero"),
     key("max_steps", Whole, "Steps of descent after which a cell fails"),
@@ -103,10 +110,9 @@ pub const SOLVER: &[Key] = &[
 ];
 
 #[rustfmt::skip]
-pub const MEASURE: &[Key] = &[
-    key("scale", Word(|| names(SCALES)), "The length that multiplies the gradient: ‖z‖ or √d"),
-    key("extra", Several(&Word(|| names(EXTRAS))), "Further groups of columns"),
-    key("delta", Swept(&Number), "Attack budgets, as shares of ‖z‖; 0.01 and 0.1 by default"),
+const MEASURE: &[Key] = &[
+    key("scale", Several(&Word(|| names(SCALES))), "The length that multiplies the gradient: ‖z‖ or √d"),
+    key("extra", Several(&Word(|| METRICS.iter().filter_map(|metric| metric.extra()).collect())), "Further groups of columns"),
     key("save", Flag, "Write each cell's arrays"),
 ];
 
@@ -128,14 +134,38 @@ pub const RANGE: &[Key] = &[
     key("points", Whole, "The number of values, evenly spaced in the logarithm"),
 ];
 
+/// The keys of `[model]`, `[solver]` or `[measure]`: those above, and those that families and
+/// metrics declare.
+pub fn of_role(role: Role) -> &'static [Key] {
+    static TABLES: LazyLock<[Vec<Key>; 3]> = LazyLock::new(|| {
+        [
+            (Role::Model, MODEL),
+            (Role::Solver, SOLVER),
+            (Role::Measure, MEASURE),
+        ]
+        .map(|(role, fixed)| {
+            let declared = [&RIDGE].into_iter().chain(keys_of(FAMILIES, METRICS));
+            let declared = declared.filter(|own| own.role == role);
+            let declared = declared.map(|own| key(own.name(), Swept(&Number), own.help));
+            fixed.iter().copied().chain(declared).collect()
+        })
+    });
+    let [model, solver, measure] = &*TABLES;
+    match role {
+        Role::Model => model,
+        Role::Solver => solver,
+        Role::Measure => measure,
+    }
+}
+
 /// Where a key belongs, for one that was found elsewhere.
 pub fn home(name: &str) -> Option<&'static str> {
     let homes = [
         (TOP, "at the top of the file, before the first [table]"),
         (DATA, "under [data]"),
-        (MODEL, "under [model]"),
-        (SOLVER, "under [solver]"),
-        (MEASURE, "under [measure]"),
+        (of_role(Role::Model), "under [model]"),
+        (of_role(Role::Solver), "under [solver]"),
+        (of_role(Role::Measure), "under [measure]"),
         (PLOT, "under [[plot]]"),
         (COVARIANCE, "in `covariance = { … }`"),
     ];
@@ -152,22 +182,13 @@ pub enum Source {
     Generator,
     Images(ImageSet),
     Files,
+    /// One of the datasets that a program has handed over.
+    Input(usize),
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Extra {
-    Spectrum,
-    Interaction,
-    Attack,
-}
-
-impl Extra {
-    pub fn turn_on(self, settings: &mut Settings) {
-        match self {
-            Self::Spectrum => settings.spectrum = true,
-            Self::Interaction => settings.interaction = true,
-            Self::Attack => settings.attack = true,
-        }
+impl Source {
+    pub fn is_sampler(self) -> bool {
+        !matches!(self, Self::Images(_) | Self::Files | Self::Input(_))
     }
 }
 
@@ -191,19 +212,9 @@ pub const STEPS: Words<Step> = &[
     ("standardize", Step::Standardize),
     ("sphere", Step::Sphere),
 ];
-pub const MODELS: Words<Model> = &[
-    ("rf", Model::Rf),
-    ("ntk", Model::Ntk),
-    ("network", Model::Network),
-];
 pub const PRECISIONS: Words<Precision> = &[("auto", Precision::Auto), ("f64", Precision::F64)];
 pub const METHODS: Words<Method> = &[("direct", Method::Direct), ("gd", Method::Gd)];
 pub const SCALES: Words<Scale> = &[("norm", Scale::Norm), ("sqrt_d", Scale::SqrtD)];
-pub const EXTRAS: Words<Extra> = &[
-    ("spectrum", Extra::Spectrum),
-    ("interaction", Extra::Interaction),
-    ("attack", Extra::Attack),
-];
 pub const AXES: Words<Axis> = &[("x", Axis::X), ("y", Axis::Y)];
 
 fn names<T>(words: Words<T>) -> Vec<&'static str> {

@@ -3,11 +3,11 @@
 /// Bytes in a config.
 pub const CONFIG_BYTES: usize = 1 << 20;
 /// Cells in a sweep, and so values in any one list.
-pub const CELLS: usize = 1_000_000;
+pub const CELLS: usize = sharplaw_runner::MAX_CELLS;
 /// Trials.
 pub const TRIALS: usize = 1_000_000;
 /// Rows of results, which are cells times trials.
-pub const ROWS: usize = 10_000_000;
+pub const ROWS: usize = sharplaw_runner::MAX_ROWS;
 /// Activations, counting each choice of parameters, since each is compiled and checked.
 pub const ACTIVATIONS: usize = 10_000;
 /// Any one of d, n, k and the other sizes.

@@ -1,62 +1,65 @@
 //! `[model]`.
 
 use sharplaw_activation::Registry;
-use sharplaw_data::ArrayPath;
-use sharplaw_sweep::Model;
+use sharplaw_core::Role;
+use sharplaw_features::{FAMILIES, Family};
+use sharplaw_runner::Weights;
 
 use crate::activations::{self, Activations};
-use crate::axis::{Axis, Domain};
+use crate::axis::Axis;
+use crate::domain::Domain;
 use crate::error::Result;
+use crate::inputs::Inputs;
 use crate::keys;
 use crate::node::Node;
 use crate::section::Section;
 
 pub struct Models {
-    pub kinds: Vec<Model>,
+    pub families: Vec<&'static dyn Family>,
     pub activations: Activations,
     pub k: Axis,
-    pub output_scales: Vec<f64>,
-    pub weights: Option<ArrayPath>,
+    pub weights: Option<Weights>,
 }
 
-pub fn read(node: &mut Node, dimensions: &[usize], registry: &Registry) -> Result<Models> {
-    let mut model = Section::open(node, "[model]", keys::MODEL)?;
+pub fn read(
+    node: &mut Node,
+    has_several_d: bool,
+    registry: &Registry,
+    inputs: &Inputs,
+) -> Result<Models> {
+    let mut model = Section::open(node, "[model]", keys::of_role(Role::Model))?;
     let kind = model.require("kind", "kind = \"rf\"")?;
     kind.some_items()?;
-    let kinds = kind.words("model", keys::MODELS)?;
+    let words: Vec<_> = FAMILIES
+        .iter()
+        .map(|&family| (family.name(), family))
+        .collect();
+    let families = kind.words("model", &words)?;
     let activation = model.require("activation", "activation = \"tanh\"")?;
-    let activations = activations::read(activation, registry)?;
+    let activations = activations::read(activation, registry, &inputs.activations)?;
     let k = Axis::read(model.require("k", "k = [1000, 2000]")?, "k", Domain::Width)?;
 
-    let mut output_scales = Vec::new();
-    if !kinds.contains(&Model::Network) {
-        let reason = "is only for kind = \"network\": a scale on the features would not change \
-                      the function that fits them; remove it";
-        model.refuse("output_scale", reason)?;
-    } else if let Some(place) = k.infinite() {
-        return Err(place.error(
-            "a network is really trained, so its width is finite; \
-             kind = \"ntk\" takes \"inf\", and is the limit of a lazy network",
-        ));
-    } else {
-        output_scales = model.numbers("output_scale", 1, Domain::Positive)?;
-    }
-
-    if k.infinite().is_some() {
+    if let Some(place) = k.infinite() {
+        if let Some(family) = families.iter().find(|family| !family.has_limit()) {
+            return Err(place.error(format!(
+                "a {} is really trained, so its width is finite; \
+                 kind = \"ntk\" takes \"inf\", and is the limit of a lazy network",
+                family.name()
+            )));
+        }
         let reason = "holds finitely many neurons, and `k` has \"inf\"; remove one of the two";
         model.refuse("weights", reason)?;
     }
-    if dimensions.len() > 1 {
+    if has_several_d {
         model.refuse(
             "weights",
             "holds neurons of one dimension; give `d` that one value",
         )?;
     }
     Ok(Models {
-        kinds,
+        families,
         activations,
         k,
-        output_scales,
-        weights: model.array_path("weights")?,
+        weights: model.array_path("weights")?.map(Weights::File),
     })
 }

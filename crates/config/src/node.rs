@@ -124,6 +124,13 @@ impl Node {
         }
     }
 
+    pub fn items_mut(&mut self) -> &mut [Self] {
+        match self.value {
+            Value::List(ref mut items) => items,
+            _ => std::slice::from_mut(self),
+        }
+    }
+
     /// The same, where there must be at least one.
     pub fn some_items(&self) -> Result<&[Self]> {
         match self.items() {

@@ -19,7 +19,9 @@ pub fn schema() -> Value {
         "additionalProperties": false,
         "definitions": { "range": of(Shape::Table(keys::RANGE)) },
     });
-    schema["properties"]["data"]["required"] = json!(["source", "n"]);
+    let data = &mut schema["properties"]["data"]["anyOf"];
+    data[0]["required"] = json!(["source", "n"]);
+    data[1]["items"]["required"] = json!(["source", "n"]);
     schema["properties"]["model"]["required"] = json!(["kind", "activation", "k"]);
     schema["definitions"]["range"]["required"] = json!(["from", "to"]);
     schema["definitions"]["range"]["oneOf"] =
@@ -60,6 +62,7 @@ fn of(shape: Shape) -> Value {
             "properties": properties(keys),
             "additionalProperties": false,
         }),
+        Shape::OfRole(role) => of(Shape::Table(keys::of_role(role))),
         Shape::Activation => json!({ "anyOf": [of(Shape::Text), {
             "type": "object",
             "required": ["name"],

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use sharplaw_data::ArrayPath;
 
-use crate::axis::{Axis, Domain};
+use crate::axis::Axis;
+use crate::domain::Domain;
 use crate::error::{Error, Result};
 use crate::keys::{Key, Words};
 use crate::node::{Entry, Node, Value};

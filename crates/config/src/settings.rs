@@ -1,28 +1,38 @@
 //! `[solver]` and `[measure]`.
 
-use sharplaw_sweep::{Descent, Method, Model, Settings};
+use sharplaw_core::Role;
+use sharplaw_features::Family;
+use sharplaw_metrics::METRICS;
+use sharplaw_solvers::DescentLimits;
+use sharplaw_sweep::{Method, RIDGE, Scale, Settings};
 
-use crate::axis::Domain;
 use crate::error::Result;
-use crate::keys::{self, Extra};
 use crate::node::Node;
 use crate::section::Section;
+use crate::{keys, swept};
 
 /// Reads `[solver]` into `settings`, and returns the ridges.
-pub fn solver(node: &mut Node, models: &[Model], settings: &mut Settings) -> Result<Vec<f64>> {
-    let mut solver = Section::open(node, "[solver]", keys::SOLVER)?;
-    let network = models.contains(&Model::Network);
-    let ridges = solver.numbers("ridge", 0, Domain::NonNegative)?;
-    if network && ridges != [0.0] {
-        let reason = "must be 0 with kind = \"network\", which is trained without a penalty; \
-                      sweep the ridge in a config of its own, with \"ntk\"";
+pub fn solver(
+    node: &mut Node,
+    families: &[&'static dyn Family],
+    settings: &mut Settings,
+) -> Result<Vec<f64>> {
+    let mut solver = Section::open(node, "[solver]", keys::of_role(Role::Solver))?;
+    let trained = families.iter().find(|family| family.features().is_none());
+    let ridges = swept::values(&mut solver, &RIDGE)?;
+    if let Some(family) = trained.filter(|_| ridges != [0.0]) {
+        let reason = format!(
+            "must be 0 with kind = \"{}\", which is trained without a penalty; \
+             sweep the ridge in a config of its own, with \"ntk\"",
+            family.name()
+        );
         solver.refuse("ridge", reason)?;
     }
     settings.precision = solver.choice("precision", keys::PRECISIONS)?;
     settings.method = solver.choice("method", keys::METHODS)?;
 
-    if network || settings.method == Method::Gd {
-        let default = Descent::default();
+    if trained.is_some() || settings.method == Method::Gd {
+        let default = DescentLimits::default();
         let max_steps = solver.or("max_steps", default.max_steps as i64);
         settings.descent.max_steps = max_steps.size()?;
         let tolerance = solver.or("tolerance", default.tolerance);
@@ -38,26 +48,34 @@ pub fn solver(node: &mut Node, models: &[Model], settings: &mut Settings) -> Res
     Ok(ridges)
 }
 
-/// Reads `[measure]` into `settings`, and returns the attack budgets.
-pub fn measure(node: &mut Node, models: &[Model], settings: &mut Settings) -> Result<Vec<f64>> {
-    let mut measure = Section::open(node, "[measure]", keys::MEASURE)?;
-    settings.scale = measure.choice("scale", keys::SCALES)?;
+/// Reads `[measure]` into `settings`, and returns the scales.
+pub fn measure(
+    node: &mut Node,
+    families: &[&'static dyn Family],
+    settings: &mut Settings,
+) -> Result<Vec<Scale>> {
+    let mut measure = Section::open(node, "[measure]", keys::of_role(Role::Measure))?;
+    let scale = measure.or("scale", Scale::default().name());
+    scale.some_items()?;
+    let scales = scale.words("scale", keys::SCALES)?;
+    settings.scale = scales[0];
+
+    let words: Vec<_> = METRICS
+        .iter()
+        .filter_map(|&metric| Some((metric.extra()?, metric)))
+        .collect();
+    let mut extras = Vec::new();
     for item in measure.or("extra", toml::value::Array::new()).items() {
-        match item.word("measure", keys::EXTRAS)? {
-            Extra::Spectrum | Extra::Interaction if models == [Model::Network] => {
-                return Err(item.place.error(
-                    "this measures a fixed kernel, and the kernel of a trained network moves; \
-                     add \"ntk\" to `kind` to measure the one that it starts with",
-                ));
-            }
-            extra => extra.turn_on(settings),
+        let metric = item.word("measure", &words)?;
+        if !families.iter().any(|&family| metric.applies_to(family)) {
+            return Err(item.place.error(
+                "this measures a fixed kernel, and the kernel of a trained network moves; \
+                 add \"ntk\" to `kind` to measure the one that it starts with",
+            ));
         }
+        extras.extend(metric.extra());
     }
+    settings.metrics = Settings::metrics_with(&extras);
     settings.save = measure.or("save", false).flag()?;
-    if settings.attack {
-        return measure.numbers("delta", vec![0.01, 0.1], Domain::Positive);
-    }
-    let reason = "is the budget of an attack; add \"attack\" to `extra`, or remove it";
-    measure.refuse("delta", reason)?;
-    Ok(Vec::new())
+    Ok(scales)
 }

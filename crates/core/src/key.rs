@@ -41,7 +41,8 @@ pub struct Key {
     pub stored_as: &'static str,
     /// A sentence for the schema.
     pub help: &'static str,
-    /// Why it is refused where nothing reads it, after "`name` is only for …: ".
+    /// Why it is refused where nothing reads it: a clause for a family's key, and for a metric's what
+    /// follows the key's name.
     pub why_not: &'static str,
 }
 

@@ -20,6 +20,11 @@ impl Measurements {
         self.0.extend_from_slice(&other.0);
     }
 
+    /// Each column and its value.
+    pub fn iter(&self) -> impl Iterator<Item = (&'static Column, &Value)> {
+        self.0.iter().map(|(column, value)| (*column, value))
+    }
+
     /// The value in the column of this name.
     pub fn get(&self, name: &str) -> Option<&Value> {
         let found = self.0.iter().find(|(column, _)| column.name == name);

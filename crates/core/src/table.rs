@@ -99,6 +99,20 @@ impl Table {
         &self.columns
     }
 
+    /// The keys of version 0.1, and of the later ones those that differ between rows. Outputs that
+    /// have no place for more columns show these.
+    pub fn telling_keys(&self) -> Vec<&Column> {
+        let varies = |place: usize| {
+            self.rows
+                .iter()
+                .any(|row| row.key[place] != self.rows[0].key[place])
+        };
+        let keys = self.columns.keys.iter().enumerate();
+        keys.filter(|&(place, key)| !key.appended || varies(place))
+            .map(|(_, key)| key)
+            .collect()
+    }
+
     /// Every row.
     pub fn rows(&self) -> &[Row] {
         &self.rows

@@ -4,8 +4,8 @@ use faer::MatRef;
 use sha2::{Digest, Sha256};
 
 use crate::rows::{Rows, Values};
-use crate::source::Supply;
-use crate::spec::{Covariance, Sampler, Step, Teacher};
+use crate::spec::{Covariance, Labelling, Sampler, Step, Teacher};
+use crate::supply::Supply;
 
 /// A SHA-256, in hexadecimal, of a matrix's shape and entries.
 pub fn matrix_fingerprint(matrix: MatRef<'_, f64>) -> String {
@@ -16,32 +16,49 @@ pub fn matrix_fingerprint(matrix: MatRef<'_, f64>) -> String {
     hex(&hasher.0.finalize())
 }
 
-pub(crate) fn of_supply(supply: &Supply, steps: &[Step]) -> String {
-    let mut hasher = Hasher::default();
-    steps.iter().for_each(|step| hasher.word(step.name()));
-    match supply {
-        Supply::Sampled {
-            labeller,
-            spec: (sampler, teacher),
-            ..
-        } => {
-            hasher.word("sampled");
-            hasher.sampler(sampler);
-            hasher.word(&match teacher {
+/// The hash of a source's points, and of a dataset's own labels. Each labelling goes on from it.
+#[derive(Clone)]
+pub(crate) struct PointsHash(Hasher);
+
+impl PointsHash {
+    pub fn of(supply: &Supply, steps: &[Step]) -> Self {
+        let mut hasher = Hasher::default();
+        steps.iter().for_each(|step| hasher.word(step.name()));
+        match supply {
+            Supply::Sampled { sampler, .. } => {
+                hasher.word("sampled");
+                hasher.sampler(sampler);
+            }
+            Supply::Stored(data) => {
+                hasher.word(if data.shuffle { "shuffled" } else { "ordered" });
+                hasher.rows(&data.train);
+                hasher.rows(&data.test);
+            }
+        }
+        Self(hasher)
+    }
+
+    /// Noise on a dataset and flips count only where they are not zero, as in format 1.
+    pub fn with_labels(&self, supply: &Supply, labelling: &Labelling) -> String {
+        let mut hasher = self.0.clone();
+        if matches!(supply, Supply::Sampled { .. }) {
+            hasher.word(&match &labelling.teacher {
                 Teacher::None => "0".to_owned(),
                 Teacher::Linear => "x".to_owned(),
                 Teacher::Quadratic => "(x*x-1)/sqrt(2)".to_owned(),
-                Teacher::Formula(text) => text.split_whitespace().collect(),
+                Teacher::Function(function) => function.text.split_whitespace().collect(),
             });
-            hasher.floats(&[labeller.noise]);
+            hasher.floats(&[labelling.noise]);
+        } else if labelling.noise != 0.0 {
+            hasher.word("noise");
+            hasher.floats(&[labelling.noise]);
         }
-        Supply::Stored(data) => {
-            hasher.word(if data.shuffle { "shuffled" } else { "ordered" });
-            hasher.rows(&data.train);
-            hasher.rows(&data.test);
+        if labelling.flip != 0.0 {
+            hasher.word("flip");
+            hasher.floats(&[labelling.flip]);
         }
+        hex(&hasher.0.finalize())
     }
-    hex(&hasher.0.finalize())
 }
 
 pub(crate) fn hex(bytes: &[u8]) -> String {
@@ -49,7 +66,7 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
 }
 
 /// Each field follows its length, so that no two lists of fields run together alike.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Hasher(Sha256);
 
 impl Hasher {

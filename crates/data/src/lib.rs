@@ -22,6 +22,7 @@ pub mod check;
 mod classes;
 mod columns;
 mod dataset;
+mod description;
 #[cfg(feature = "download")]
 mod download;
 mod error;
@@ -29,6 +30,7 @@ mod file_spec;
 mod files;
 mod fingerprint;
 mod images;
+mod labels;
 mod moments;
 mod preprocess;
 mod progress;
@@ -40,15 +42,19 @@ mod source;
 mod spec;
 mod store;
 mod stream;
+mod supply;
 mod teacher;
 
 pub use arrays::{npz_is_whole, read_matrix, write_npz};
+pub use description::{Description, description_columns};
 pub use error::Error;
 pub use file_spec::{ArrayPair, ArrayPath, Column, DecimalMark, Files, MemoryPair, TableOptions};
 pub use fingerprint::matrix_fingerprint;
 pub use progress::Progress;
-pub use sample::{Available, Facts, Sample};
+pub use sample::{Available, Drawn, Facts, Labels, Sample};
 pub use source::Source;
-pub use spec::{Class, Covariance, ImageSet, Origin, Sampler, Spec, Step, Teacher};
+pub use spec::{
+    Class, Covariance, ImageSet, Labelling, Origin, Sampler, Spec, Step, Teacher, TeacherFunction,
+};
 pub use store::Store;
 pub use stream::{Key, Purpose, draw_neuron, fill_normal};

@@ -15,6 +15,26 @@ pub struct Sample {
     pub test_y: Vec<f64>,
 }
 
+/// The points of one trial, before they are labelled.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Drawn {
+    /// The training points, d×n.
+    pub x: Mat<f64>,
+    /// The test points, d×T.
+    pub z: Mat<f64>,
+    /// The rows of a dataset that the training points are.
+    pub(crate) rows: Vec<usize>,
+}
+
+/// The labels of one trial.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Labels {
+    /// Of the training points.
+    pub train: Vec<f64>,
+    /// Of the test points.
+    pub test: Vec<f64>,
+}
+
 /// What is known about a source without drawing from it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Facts {
@@ -24,9 +44,9 @@ pub struct Facts {
     pub isotropic: bool,
     /// The labels do not depend on x.
     pub pure_noise_labels: bool,
-    /// Every label is ±1.
+    /// Every test label is ±1.
     pub signed_labels: bool,
-    /// The deviation of a sampler's label noise.
+    /// The standard deviation of the label noise, unless the labels are a dataset's own.
     pub noise: Option<f64>,
     /// The memory that the source itself holds.
     pub resident_bytes: u64,

@@ -118,22 +118,23 @@ impl Law {
         }
     }
 
+    /// The memory that [`Law::new`] will hold.
+    pub fn bytes_to_hold(sampler: &Sampler, d: usize) -> f64 {
+        let d = d as f64;
+        8.0 * match *sampler {
+            Sampler::Generator { latent, depth } => {
+                d * (latent as f64 + 8.0 + (depth as f64 - 1.0) * d)
+            }
+            Sampler::Gaussian(Covariance::PowerLaw(_) | Covariance::Spikes(_)) => d,
+            _ => 0.0,
+        }
+    }
+
     pub fn is_isotropic(&self) -> bool {
         matches!(
             self,
             Self::Gaussian | Self::Sphere | Self::Hypercube | Self::Cube
         )
-    }
-
-    pub fn bytes(&self) -> usize {
-        size_of::<f64>()
-            * match self {
-                Self::Anisotropic { deviations } => deviations.len(),
-                Self::Generator { layers, .. } => {
-                    layers.iter().map(|w| w.nrows() * w.ncols()).sum()
-                }
-                _ => 0,
-            }
     }
 }
 

@@ -2,23 +2,39 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use faer::{Mat, MatRef};
+use sharplaw_core::Cost;
 
 use crate::dataset::Dataset;
 use crate::error::Error;
+use crate::fingerprint::PointsHash;
+use crate::labels::Labeller;
 use crate::preprocess::Pipeline;
 use crate::rows::Rows;
-use crate::sample::{Available, Facts, Sample};
+use crate::sample::{Available, Drawn, Facts, Labels, Sample};
 use crate::sampler::{Law, POPULATION};
-use crate::spec::{Covariance, Origin, Sampler, Spec, Step, Teacher};
+use crate::spec::{Covariance, Labelling, Origin, Sampler, Spec, Step, Teacher};
 use crate::store::Store;
 use crate::stream::{Key, Purpose};
-use crate::teacher::Labeller;
-use crate::{files, fingerprint, images};
+use crate::supply::Supply;
+use crate::{files, images};
 
-/// A sampler or a dataset, with its preprocessing fitted.
+/// The work of drawing and preprocessing one coordinate.
+const COORDINATE_WORK: f64 = 400.0;
+
+/// The blocks of points through which a sampler's population passes while it is opened.
+const OPENING_BYTES: f64 = 16e6;
+
+/// A sampler or a dataset, with its preprocessing fitted. Clones and other labellings share its points.
+#[derive(Clone)]
 pub struct Source {
+    points: Arc<Points>,
+    labeller: Arc<Labeller>,
+}
+
+struct Points {
     name: &'static str,
     d: usize,
     seed: u64,
@@ -27,36 +43,70 @@ pub struct Source {
     pipeline: Pipeline,
     notes: Vec<String>,
     warnings: Vec<String>,
+    hash: OnceLock<PointsHash>,
 }
 
-pub(crate) enum Supply {
-    Sampled {
-        law: Law,
-        labeller: Labeller,
-        spec: (Sampler, Teacher),
-    },
-    Stored(Dataset),
+impl Points {
+    fn new(
+        name: &'static str,
+        d: usize,
+        seed: u64,
+        supply: Supply,
+        steps: &[Step],
+    ) -> Result<Self, Error> {
+        let mut pipeline = Pipeline::default();
+        for &step in steps {
+            if let (Step::Sphere, Supply::Stored(dataset)) = (step, &supply) {
+                pipeline.check_directions(&dataset.train)?;
+                pipeline.check_directions(&dataset.test)?;
+            }
+            let raw = |rows| raw_population(&supply, d, seed, rows);
+            pipeline.fit(step, &raw, population_size(&supply), d);
+        }
+        Ok(Self {
+            name,
+            d,
+            seed,
+            supply,
+            steps: steps.to_vec(),
+            pipeline,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+            hash: OnceLock::new(),
+        })
+    }
+}
+
+fn population_size(supply: &Supply) -> usize {
+    match supply {
+        Supply::Sampled { .. } => POPULATION,
+        Supply::Stored(data) => data.train.len(),
+    }
+}
+
+fn raw_population(supply: &Supply, d: usize, seed: u64, rows: Range<usize>) -> Mat<f64> {
+    match supply {
+        Supply::Sampled { law, .. } => law.points(d, Key::of_seed(seed), Purpose::Population, rows),
+        Supply::Stored(data) => data.train.points(rows.len(), &|i| rows.start + i),
+    }
 }
 
 impl Source {
     /// Loads or prepares a source. A sampler needs `d`; a dataset has its own, which must match if
     /// one is given. Nothing is downloaded: see [`Store::ensure`].
+    ///
+    /// A dataset has its own labels, and a sampler those of pure unit noise: see [`Source::labelled`].
     pub fn open(spec: &Spec, d: Option<usize>, seed: u64, store: &Store) -> Result<Self, Error> {
         let name = spec.origin.name();
         let (dataset, notes, warnings) = match &spec.origin {
-            Origin::Sampler {
-                sampler,
-                teacher,
-                noise,
-            } => {
+            Origin::Sampler(sampler) => {
                 let d =
                     d.ok_or_else(|| Error::setting("d", format!("{name} needs a dimension")))?;
                 let supply = Supply::Sampled {
-                    labeller: Labeller::new(teacher, *noise)?,
                     law: Law::new(sampler, d, seed)?,
-                    spec: (sampler.clone(), teacher.clone()),
+                    sampler: sampler.clone(),
                 };
-                return Self::new(name, d, seed, supply, &spec.preprocess);
+                return Self::of(Points::new(name, d, seed, supply, &spec.preprocess)?);
             }
             Origin::Images {
                 set,
@@ -90,12 +140,23 @@ impl Source {
             );
             return Err(Error::setting("d", problem));
         }
-        let source = Self::new(name, own, seed, Supply::Stored(dataset), &spec.preprocess)?;
-        Ok(Self {
+        let points = Points::new(name, own, seed, Supply::Stored(dataset), &spec.preprocess)?;
+        Self::of(Points {
             notes,
             warnings,
-            ..source
+            ..points
         })
+    }
+
+    /// The memory that a sampler will hold once it is open, and the more that opening it takes. A
+    /// dataset's is not known before it is read.
+    pub fn bytes_to_open(spec: &Spec, d: usize) -> (f64, f64) {
+        let Origin::Sampler(sampler) = &spec.origin else {
+            return (0.0, 0.0);
+        };
+        let is_fitted = !spec.preprocess.is_empty() || matches!(sampler, Sampler::Generator { .. });
+        let passing = f64::from(is_fitted) * (OPENING_BYTES + 64.0 * d as f64);
+        (Law::bytes_to_hold(sampler, d), passing)
     }
 
     /// The paper's synthetic data: x, z and the labels are all standard normal.
@@ -103,14 +164,8 @@ impl Source {
     /// # Panics
     /// If `d` is zero or above ten million.
     pub fn gaussian(d: usize) -> Self {
-        let sampler = Sampler::Gaussian(Covariance::Identity);
-        let origin = Origin::Sampler {
-            sampler,
-            teacher: Teacher::None,
-            noise: 1.0,
-        };
         let spec = Spec {
-            origin,
+            origin: Origin::Sampler(Sampler::Gaussian(Covariance::Identity)),
             preprocess: Vec::new(),
         };
         Self::open(&spec, Some(d), 0, &Store::default()).expect("the dimension is usable")
@@ -126,72 +181,58 @@ impl Source {
         let train = Rows::from_columns("the training array", x, y)?;
         let test = Rows::from_columns("the test array", z, test_y)?;
         let dataset = Dataset::new(train, Some(test), false, 0)?;
-        Self::new("arrays", x.nrows(), 0, Supply::Stored(dataset), &[])
+        Self::of(Points::new(
+            "arrays",
+            x.nrows(),
+            0,
+            Supply::Stored(dataset),
+            &[],
+        )?)
     }
 
-    fn new(
-        name: &'static str,
-        d: usize,
-        seed: u64,
-        supply: Supply,
-        steps: &[Step],
-    ) -> Result<Self, Error> {
-        let mut source = Self {
-            name,
-            d,
-            seed,
-            supply,
-            steps: steps.to_vec(),
-            pipeline: Pipeline::default(),
-            notes: Vec::new(),
-            warnings: Vec::new(),
+    fn of(points: Points) -> Result<Self, Error> {
+        let labelling = Labelling {
+            noise: f64::from(matches!(points.supply, Supply::Sampled { .. })),
+            ..Labelling::default()
         };
-        let mut pipeline = Pipeline::default();
-        for &step in steps {
-            if let (Step::Sphere, Supply::Stored(dataset)) = (step, &source.supply) {
-                pipeline.check_directions(&dataset.train)?;
-                pipeline.check_directions(&dataset.test)?;
-            }
-            pipeline.fit(
-                step,
-                &|rows| source.population(rows),
-                source.population_size(),
-                d,
-            );
-        }
-        source.pipeline = pipeline;
-        Ok(source)
+        Ok(Self {
+            labeller: Arc::new(Labeller::new(&labelling, &points.supply)?),
+            points: Arc::new(points),
+        })
+    }
+
+    /// The same points under another labelling.
+    pub fn labelled(&self, labelling: &Labelling) -> Result<Self, Error> {
+        Ok(Self {
+            points: self.points.clone(),
+            labeller: Arc::new(Labeller::new(labelling, &self.points.supply)?),
+        })
     }
 
     /// The name used in results.
     pub fn name(&self) -> &str {
-        self.name
+        self.points.name
     }
 
     /// How the data was read: a note on each table, with its rows, features and label, and all that
     /// was passed over.
     pub fn notes(&self) -> &[String] {
-        &self.notes
+        &self.points.notes
     }
 
     /// What may be a mistake in the data: the rows that `classes` left out.
     pub fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
-    /// The first of the [warnings](Source::warnings).
-    pub fn note(&self) -> Option<&str> {
-        self.warnings.first().map(String::as_str)
+        &self.points.warnings
     }
 
     /// The dimension of a point.
     pub fn d(&self) -> usize {
-        self.d
+        self.points.d
     }
 
     /// A dataset's row counts. A sampler has no limit.
     pub fn available(&self) -> Option<Available> {
-        match &self.supply {
+        match &self.points.supply {
             Supply::Sampled { .. } => None,
             Supply::Stored(data) => Some(Available {
                 train: data.train.len(),
@@ -202,7 +243,7 @@ impl Source {
 
     /// Refuses sizes that [`Source::draw`] cannot supply.
     pub fn check_sizes(&self, n: usize, test_points: usize) -> Result<(), Error> {
-        let Supply::Stored(Dataset { train, test, .. }) = &self.supply else {
+        let Supply::Stored(Dataset { train, test, .. }) = &self.points.supply else {
             return Ok(());
         };
         for (key, asked, kind, rows) in [
@@ -224,64 +265,107 @@ impl Source {
 
     /// The data of one trial. Smaller sizes give the first columns of larger ones.
     pub fn draw(&self, key: Key, n: usize, test_points: usize) -> Result<Sample, Error> {
+        let drawn = self.draw_points(key, n, test_points)?;
+        let labels = self.labels(key, &drawn)?;
+        Ok(Sample {
+            x: drawn.x,
+            y: labels.train,
+            z: drawn.z,
+            test_y: labels.test,
+        })
+    }
+
+    /// The points of one trial, which are the same under every labelling.
+    pub fn draw_points(&self, key: Key, n: usize, test_points: usize) -> Result<Drawn, Error> {
         self.check_sizes(n, test_points)?;
-        Ok(match &self.supply {
-            Supply::Sampled { law, labeller, .. } => {
-                let x = self
-                    .pipeline
-                    .apply(law.points(self.d, key, Purpose::Train, 0..n));
-                let z = self
-                    .pipeline
-                    .apply(law.points(self.d, key, Purpose::Test, 0..test_points));
-                let y = labeller.label(&x, key, Purpose::TrainNoise)?;
-                let test_y = labeller.label(&z, key, Purpose::TestNoise)?;
-                Sample { x, y, z, test_y }
+        let Points {
+            d,
+            supply,
+            pipeline,
+            ..
+        } = &*self.points;
+        let (x, z, rows) = match supply {
+            Supply::Sampled { law, .. } => {
+                let x = law.points(*d, key, Purpose::Train, 0..n);
+                let z = law.points(*d, key, Purpose::Test, 0..test_points);
+                (x, z, Vec::new())
             }
             Supply::Stored(data) => {
                 let rows = data.choose(key, n);
-                Sample {
-                    x: self.pipeline.apply(data.train.points(n, &|i| rows[i])),
-                    y: rows.iter().map(|&row| data.train.labels[row]).collect(),
-                    z: self.pipeline.apply(data.test.points(test_points, &|i| i)),
-                    test_y: data.test.labels[..test_points].to_vec(),
-                }
+                let x = data.train.points(n, &|i| rows[i]);
+                (x, data.test.points(test_points, &|i| i), rows)
             }
+        };
+        Ok(Drawn {
+            x: pipeline.apply(x),
+            z: pipeline.apply(z),
+            rows,
         })
+    }
+
+    /// The cost of drawing so many points.
+    pub fn draw_cost(&self, count: f64) -> Cost {
+        // A matrix pads its columns to a cache line.
+        let d = self.d().next_multiple_of(8) as f64;
+        let mut cost = Cost::of_entries(d * count, COORDINATE_WORK * d * count);
+        if let Supply::Sampled {
+            sampler: sampler @ Sampler::Generator { latent, .. },
+            ..
+        } = &self.points.supply
+        {
+            // A layer's input is held beside its output.
+            let products = Law::bytes_to_hold(sampler, self.d()) / 4.0 * count;
+            cost = cost.beside(Cost::of_entries(d.max(*latent as f64) * count, products));
+        }
+        cost
+    }
+
+    /// The labels of points that were drawn with the same key.
+    pub fn labels(&self, key: Key, drawn: &Drawn) -> Result<Labels, Error> {
+        self.labeller.label(&self.points.supply, key, drawn)
     }
 
     /// The number of points that stand for the distribution: all of a dataset's training rows, or a
     /// sampler's reference sample, which depends on the seed alone.
     pub fn population_size(&self) -> usize {
-        self.available().map_or(POPULATION, |rows| rows.train)
+        population_size(&self.points.supply)
     }
 
     /// Some of those points, preprocessed. `rows` must end within [`Source::population_size`].
     pub fn population(&self, rows: Range<usize>) -> Mat<f64> {
-        self.pipeline.apply(match &self.supply {
-            Supply::Sampled { law, .. } => {
-                law.points(self.d, Key::of_seed(self.seed), Purpose::Population, rows)
-            }
-            Supply::Stored(data) => data.train.points(rows.len(), &|i| rows.start + i),
-        })
+        let Points {
+            d,
+            seed,
+            supply,
+            pipeline,
+            ..
+        } = &*self.points;
+        pipeline.apply(raw_population(supply, *d, *seed, rows))
     }
 
     /// What is known about the points and labels.
     pub fn facts(&self) -> Facts {
-        match &self.supply {
-            Supply::Sampled { law, labeller, .. } => Facts {
-                standard_gaussian: self.steps.is_empty() && matches!(law, Law::Gaussian),
-                isotropic: self.steps.is_empty() && law.is_isotropic(),
-                pure_noise_labels: labeller.is_pure_noise(),
-                signed_labels: labeller.is_signed(),
-                noise: Some(labeller.noise),
-                resident_bytes: law.bytes() as u64,
+        let Labeller {
+            labelling,
+            has_classes,
+            ..
+        } = &*self.labeller;
+        let is_raw = self.points.steps.is_empty();
+        match &self.points.supply {
+            Supply::Sampled { law, sampler } => Facts {
+                standard_gaussian: is_raw && matches!(law, Law::Gaussian),
+                isotropic: is_raw && law.is_isotropic(),
+                pure_noise_labels: labelling.teacher == Teacher::None,
+                signed_labels: *has_classes && labelling.noise == 0.0,
+                noise: Some(labelling.noise),
+                resident_bytes: Law::bytes_to_hold(sampler, self.d()) as u64,
             },
             Supply::Stored(data) => Facts {
                 standard_gaussian: false,
                 isotropic: false,
                 pure_noise_labels: false,
-                signed_labels: data.is_signed(),
-                noise: None,
+                signed_labels: *has_classes,
+                noise: Some(labelling.noise).filter(|&noise| noise > 0.0),
                 resident_bytes: (data.train.bytes() + data.test.bytes()) as u64,
             },
         }
@@ -291,15 +375,22 @@ impl Source {
     /// numbers, not by paths, file formats or number types. A sampler's leaves out d, so that one
     /// fingerprint serves a sweep over d.
     pub fn fingerprint(&self) -> String {
-        fingerprint::of_supply(&self.supply, &self.steps)
+        let Points {
+            supply,
+            steps,
+            hash,
+            ..
+        } = &*self.points;
+        let of_points = hash.get_or_init(|| PointsHash::of(supply, steps));
+        of_points.with_labels(supply, &self.labeller.labelling)
     }
 }
 
 impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Source")
-            .field("name", &self.name)
-            .field("d", &self.d)
+            .field("name", &self.points.name)
+            .field("d", &self.points.d)
             .finish_non_exhaustive()
     }
 }

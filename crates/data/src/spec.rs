@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::file_spec::Files;
 
@@ -14,18 +15,15 @@ pub struct Spec {
     pub preprocess: Vec<Step>,
 }
 
-/// A source of labelled points.
+/// A source of points. A dataset has labels of its own.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "there is one for each source, and it is seldom moved"
+)]
 pub enum Origin {
-    /// A distribution in any dimension, labelled by y = g(u·x) + noise·ρ.
-    Sampler {
-        /// The distribution of x.
-        sampler: Sampler,
-        /// The function g.
-        teacher: Teacher,
-        /// The deviation of the noise; see [`Teacher::default_noise`].
-        noise: f64,
-    },
+    /// A distribution in any dimension.
+    Sampler(Sampler),
     /// Two classes of a standard set of images, with pixels divided by 255.
     Images {
         /// Which set.
@@ -52,7 +50,7 @@ impl Origin {
     /// The name used in configs and results.
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Sampler { sampler, .. } => sampler.name(),
+            Self::Sampler(sampler) => sampler.name(),
             Self::Images { set, .. } => set.name(),
             Self::Files { .. } => "files",
         }
@@ -114,11 +112,61 @@ pub enum Teacher {
     Linear,
     /// (t² − 1)/√2.
     Quadratic,
-    /// A formula in `x`.
-    Formula(String),
+    /// Any function.
+    Function(TeacherFunction),
+}
+
+/// A function g, known by its text. Two with one text are taken to be the same.
+#[derive(Clone)]
+pub struct TeacherFunction {
+    /// Its formula in `x`, or else a name.
+    pub text: String,
+    /// g.
+    pub function: Arc<dyn Fn(f64) -> f64 + Send + Sync>,
+}
+
+impl PartialEq for TeacherFunction {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl fmt::Debug for TeacherFunction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text.fmt(f)
+    }
+}
+
+/// How the points of a source are labelled. Sources that differ in this alone share their points.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Labelling {
+    /// For a sampler, the function g in y = g(u·x) + noise·ρ. A dataset has its own labels.
+    pub teacher: Teacher,
+    /// The standard deviation of Gaussian noise in the labels. A dataset's test labels get none.
+    pub noise: f64,
+    /// The share of training labels that are changed to the other class, before any noise.
+    pub flip: f64,
 }
 
 impl Teacher {
+    /// The teacher that is this function, and is known by this text.
+    pub fn function(text: &str, function: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
+        Self::Function(TeacherFunction {
+            text: text.to_owned(),
+            function: Arc::new(function),
+        })
+    }
+
+    /// The name used in configs and results.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::None => "none",
+            Self::Linear => "linear",
+            Self::Quadratic => "quadratic",
+            Self::Function(function) => &function.text,
+        }
+    }
+
     /// The deviation of the label noise when none is given.
     pub fn default_noise(&self) -> f64 {
         if *self == Self::None { 1.0 } else { 0.0 }

@@ -43,7 +43,7 @@ impl Store {
                 set, path: None, ..
             } => self.fetch(*set, progress).map(drop),
             Origin::Images { set, path, .. } => self.locate(*set, path.as_deref()).map(drop),
-            Origin::Sampler { .. } | Origin::Files { .. } => Ok(()),
+            Origin::Sampler(_) | Origin::Files { .. } => Ok(()),
         }
     }
 

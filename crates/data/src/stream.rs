@@ -32,6 +32,10 @@ pub enum Purpose {
     Probe = 11,
     /// A starting point of an attack.
     Attack = 12,
+    /// The choice of the training labels that are flipped.
+    Flip = 13,
+    /// A point or a step of the search for the largest S.
+    Lipschitz = 14,
 }
 
 /// Names the randomness of one trial.

@@ -1,47 +1,32 @@
-//! The labels of sampled points: y = g(u·x) + noise·ρ.
+//! The noiseless labels of sampled points: g(u·x), for a random direction u.
 
 use std::f64::consts::SQRT_2;
+use std::sync::Arc;
 
 use faer::Mat;
-use sharplaw_formula::Formula;
 
 use crate::columns;
 use crate::error::Error;
 use crate::spec::Teacher;
 use crate::stream::{Key, Purpose, fill_normal};
 
-pub(crate) struct Labeller {
-    /// None for pure noise.
-    target: Option<Box<dyn Fn(f64) -> f64 + Send + Sync>>,
-    pub noise: f64,
-}
+/// The function g.
+pub(crate) struct Target(Arc<dyn Fn(f64) -> f64 + Send + Sync>);
 
-impl Labeller {
-    pub fn new(teacher: &Teacher, noise: f64) -> Result<Self, Error> {
-        if !(noise.is_finite() && noise >= 0.0) {
-            let problem =
-                format!("is a deviation, so it must be finite and at least 0, not {noise}");
-            return Err(Error::setting("noise", problem));
-        }
-        let labeller = Self {
-            noise,
-            target: match teacher {
-                Teacher::None => None,
-                Teacher::Linear => Some(Box::new(|t| t)),
-                Teacher::Quadratic => Some(Box::new(|t| (t * t - 1.0) / SQRT_2)),
-                Teacher::Formula(text) => {
-                    let formula = Formula::parse(text, &["x"])
-                        .map_err(|error| Error::setting("teacher", format!("{text:?}: {error}")))?;
-                    Some(Box::new(move |t| formula.value(&[t])))
-                }
-            },
-        };
-        likely_projections().try_for_each(|t| labeller.target(t).map(drop))?;
-        Ok(labeller)
+impl Target {
+    pub fn new(teacher: &Teacher) -> Result<Self, Error> {
+        let target = Self(match teacher {
+            Teacher::None => Arc::new(|_| 0.0),
+            Teacher::Linear => Arc::new(|t| t),
+            Teacher::Quadratic => Arc::new(|t| (t * t - 1.0) / SQRT_2),
+            Teacher::Function(function) => function.function.clone(),
+        });
+        likely_projections().try_for_each(|t| target.at(t).map(drop))?;
+        Ok(target)
     }
 
-    fn target(&self, t: f64) -> Result<f64, Error> {
-        match self.target.as_ref().map_or(0.0, |g| g(t)) {
+    fn at(&self, t: f64) -> Result<f64, Error> {
+        match self.0(t) {
             y if y.is_finite() => Ok(y),
             y => Err(Error::setting(
                 "teacher",
@@ -50,28 +35,25 @@ impl Labeller {
         }
     }
 
-    pub fn is_pure_noise(&self) -> bool {
-        self.target.is_none()
-    }
-
-    /// Whether every label is ±1, as with `sign(x)` and no noise.
+    /// Whether every value is ±1, as with `sign(x)`.
     pub fn is_signed(&self) -> bool {
-        self.noise == 0.0
-            && likely_projections().all(|t| self.target(t).is_ok_and(|y| y.abs() == 1.0))
+        likely_projections().all(|t| self.0(t).abs() == 1.0)
     }
 
-    /// Labels the trial's training or test points, with the noise streams of `purpose`.
-    pub fn label(&self, points: &Mat<f64>, key: Key, purpose: Purpose) -> Result<Vec<f64>, Error> {
+    /// g(u·x) at each point, with the trial's u.
+    pub fn values(&self, points: &Mat<f64>, key: Key) -> Result<Vec<f64>, Error> {
         let mut direction = vec![0.0; points.nrows()];
         fill_normal(key, Purpose::Teacher, 0, &mut direction);
         columns::rescale(&mut direction, 1.0);
-        let label = |(i, point): (usize, &[f64])| {
-            let mut rho = [0.0];
-            fill_normal(key, purpose, i as u64, &mut rho);
-            let projection = sharplaw_linalg::dot(point, &direction);
-            Ok(self.target(projection)? + self.noise * rho[0])
-        };
-        columns::iter(points).enumerate().map(label).collect()
+        let value = |point: &[f64]| self.at(sharplaw_linalg::dot(point, &direction));
+        columns::iter(points).map(value).collect()
+    }
+}
+
+impl Teacher {
+    /// Whether it labels every point ±1.
+    pub(crate) fn is_signed(&self) -> bool {
+        Target::new(self).is_ok_and(|target| target.is_signed())
     }
 }
 

@@ -5,13 +5,17 @@ use std::sync::Mutex;
 
 use faer::{Mat, MatRef};
 use sharplaw_activation::{Activation, EvalError, Order};
+use sharplaw_core::Error;
 use sharplaw_linalg::{column, for_each_column};
 
-use crate::Float;
+use crate::float::Float;
+
+/// The work of one value of a typical activation in f64.
+pub(crate) const ACTIVATION_WORK: f64 = 100.0;
 
 /// An input at which an activation is unusable.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fault {
+pub(crate) struct Fault {
     order: Order,
     x: f64,
     result: Result<f64, EvalError>,
@@ -114,12 +118,12 @@ impl Faults {
     }
 
     /// The fault at the earliest neuron among the first `n` samples and `k` neurons.
-    pub fn check(&self, n: usize, k: usize) -> Result<(), Fault> {
+    pub fn check(&self, n: usize, k: usize) -> Result<(), Error> {
         self.with(|faults| {
             let inside = faults.iter().filter(|&&(i, j, _)| i < n && j < k);
             inside
                 .min_by_key(|fault| fault.1)
-                .map_or(Ok(()), |fault| Err(fault.2.clone()))
+                .map_or(Ok(()), |fault| Err(Error::Activation(fault.2.to_string())))
         })
     }
 

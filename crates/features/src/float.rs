@@ -8,8 +8,12 @@ use sharplaw_linalg::{Real, Storage, convert};
 pub trait Float: Real {
     /// The largest usable value: sums of its square must stay finite.
     const LIMIT: Self;
-    /// The time of one operation, against f64.
+    /// The time of one operation and the size of one entry, against f64.
     const COST: f64;
+    /// The gap between 1 and the next value.
+    const EPSILON: f64;
+    /// The most that underflow can take from a value.
+    const TINY: f64;
 
     /// The matrix itself, if it is already in this precision.
     fn same(matrix: MatRef<'_, f64>) -> Option<MatRef<'_, Self>>;
@@ -26,6 +30,8 @@ pub trait Float: Real {
 impl Float for f64 {
     const LIMIT: Self = 1e100;
     const COST: f64 = 1.0;
+    const EPSILON: f64 = f64::EPSILON;
+    const TINY: f64 = f64::MIN_POSITIVE;
 
     fn same(matrix: MatRef<'_, f64>) -> Option<MatRef<'_, Self>> {
         Some(matrix)
@@ -44,6 +50,8 @@ impl Float for f64 {
 impl Float for f32 {
     const LIMIT: Self = 1e12;
     const COST: f64 = 0.5;
+    const EPSILON: f64 = f32::EPSILON as f64;
+    const TINY: f64 = f32::MIN_POSITIVE as f64;
 
     fn same(_: MatRef<'_, f64>) -> Option<MatRef<'_, Self>> {
         None

@@ -1,13 +1,16 @@
 //! The hidden layer H of one model and activation.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use faer::{MatMut, MatRef};
-use sharplaw_activation::Activation;
+use sharplaw_activation::{Activation, Order};
+use sharplaw_core::{Cost, Error, Meter, Sizes};
 use sharplaw_linalg::{Storage, column, for_each_column, gram_times};
 
-use crate::fault::{Faults, fill};
-use crate::{Error, Fault, Features, Float, Layer};
+use crate::fault::{ACTIVATION_WORK, Faults, fill};
+use crate::float::Float;
+use crate::layer::Layer;
 
 /// Some consecutive neurons.
 #[derive(Clone, Copy)]
@@ -21,28 +24,36 @@ pub struct Block<'a, T> {
 }
 
 /// H, by blocks.
-pub struct Hidden<'a, T> {
-    pub(crate) layer: &'a Layer<'a, T>,
-    pub(crate) activation: &'a dyn Activation,
-    pub(crate) features: Features,
+pub struct Hidden<T> {
+    pub(crate) layer: Arc<Layer<T>>,
+    pub(crate) activation: Arc<dyn Activation>,
+    order: Order,
     stored: Option<Storage<T>>,
     faults: Faults,
 }
 
-impl<'a, T: Float> Hidden<'a, T> {
-    /// A hidden layer that applies the activation to each block when it is asked for.
-    pub fn new(
-        layer: &'a Layer<'a, T>,
-        activation: &'a dyn Activation,
-        features: Features,
-    ) -> Self {
+impl<T: Float> Hidden<T> {
+    /// A hidden layer that applies a derivative of the activation to each block when it is asked for.
+    pub fn new(layer: &Arc<Layer<T>>, activation: &Arc<dyn Activation>, order: Order) -> Self {
         Self {
-            layer,
-            activation,
-            features,
+            layer: layer.clone(),
+            activation: activation.clone(),
+            order,
             stored: None,
             faults: Faults::default(),
         }
+    }
+
+    /// The cost of one pass in blocks of `block`, over a layer that is kept or is drawn again.
+    pub fn pass_cost(sizes: Sizes, block: f64, kept: bool) -> Cost {
+        let Sizes { d, n, k, .. } = sizes;
+        let activating = Cost::of_entries(T::COST * n * block, T::COST * ACTIVATION_WORK * n * k);
+        if kept {
+            return activating;
+        }
+        let drawn_and_rounded = (2.0 - T::COST) * d * block;
+        let work = Layer::<T>::cost(sizes, false, 1.0).work;
+        activating.beside(Cost::of_entries(drawn_and_rounded, work))
     }
 
     /// Holds H for many passes, if the layer was kept: over `preactivations` if they were taken
@@ -63,82 +74,63 @@ impl<'a, T: Float> Hidden<'a, T> {
         self
     }
 
+    /// X, d×n.
+    pub fn x(&self) -> MatRef<'_, f64> {
+        self.layer.points.x()
+    }
+
     /// Whether the part of H seen so far is usable in its first `n` rows and `k` columns.
-    pub fn check(&self, n: usize, k: usize) -> Result<(), Fault> {
+    pub fn check(&self, n: usize, k: usize) -> Result<(), Error> {
         self.faults.check(n, k)
     }
 
     /// Hands `each` the blocks of a range of neurons, in order.
     pub fn for_each_block(
         &self,
-        neurons: Range<usize>,
+        range: Range<usize>,
+        meter: &dyn Meter,
         mut each: impl FnMut(Block<'_, T>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let Layer {
-            inputs,
-            weights,
-            preactivations,
-            ..
-        } = self.layer;
-        let (d, n) = inputs.x.shape();
-        let room = |needed: bool| {
-            if needed {
-                inputs.block.min(neurons.len())
-            } else {
-                0
-            }
-        };
-        let mut drawn = Storage::scratch(d, room(weights.is_none()));
-
-        let mut computed = Storage::scratch(n, room(self.stored.is_none()));
-        for (first, count) in inputs.blocks(neurons) {
-            let w = match weights {
-                Some(weights) => weights.view().subcols(first, count),
-                None => {
-                    inputs.draw(first, drawn.view_mut().subcols_mut(0, count));
-                    drawn.view().subcols(0, count)
-                }
-            };
-            let h = match &self.stored {
-                Some(stored) => stored.view().subcols(first, count),
-                None => {
-                    let kept = preactivations
-                        .as_ref()
-                        .map(|kept| kept.view().subcols(first, count));
-                    if kept.is_none() {
-                        self.layer
-                            .preactivate(w, computed.view_mut().subcols_mut(0, count))?;
-                    }
-                    self.activate(first, kept, computed.view_mut().subcols_mut(0, count));
-                    computed.view().subcols(0, count)
-                }
-            };
-            each(Block { first, w, h })?;
+        let layer = &*self.layer;
+        if let Some(stored) = &self.stored {
+            return layer.neurons.for_each_block(range, |first, w| {
+                let h = stored.view().subcols(first, w.ncols());
+                each(Block { first, w, h })
+            });
         }
-        Ok(())
+        let mut computed = Storage::scratch(layer.points.n, layer.neurons.block_of(&range));
+        layer.neurons.for_each_block(range, |first, w| {
+            let count = w.ncols();
+            let kept = layer.preactivations.as_ref();
+            let kept = kept.map(|kept| kept.view().subcols(first, count));
+            if kept.is_none() {
+                layer.preactivate(w, computed.view_mut().subcols_mut(0, count), meter)?;
+            }
+            self.activate(first, kept, computed.view_mut().subcols_mut(0, count));
+            let h = computed.view().subcols(0, count);
+            each(Block { first, w, h })
+        })
     }
 
     /// HHᵀv for each vector v, with H cut to v's length and to its entry of `widths`.
-    pub fn kernel_times(
+    pub fn gram_times(
         &self,
         widths: &[usize],
         vectors: &[&[f64]],
+        meter: &dyn Meter,
     ) -> Result<Vec<Vec<f64>>, Error> {
         let mut sums: Vec<Vec<f64>> = vectors.iter().map(|v| vec![0.0; v.len()]).collect();
         let mut add = |first: usize, h: MatRef<'_, T>| {
-            let left: Vec<usize> = widths
-                .iter()
-                .map(|k| k.saturating_sub(first).min(h.ncols()))
-                .collect();
-            gram_times(h, &left, vectors, &mut sums);
-            let entries: usize = left.iter().zip(vectors).map(|(k, v)| k * v.len()).sum();
-            self.layer.inputs.spend(T::COST * 4.0 * entries as f64)
+            let within = |k: &usize| k.saturating_sub(first).min(h.ncols());
+            let counts: Vec<usize> = widths.iter().map(within).collect();
+            gram_times(h, &counts, vectors, &mut sums);
+            let entries: usize = counts.iter().zip(vectors).map(|(k, v)| k * v.len()).sum();
+            meter.spend(T::COST * 4.0 * entries as f64)
         };
+        let widest = widths.iter().copied().max().unwrap_or(0);
         match &self.stored {
             Some(stored) => add(0, stored.view())?,
-            None => self.for_each_block(0..widths.iter().copied().max().unwrap_or(0), |block| {
-                add(block.first, block.h)
-            })?,
+            None => self.for_each_block(0..widest, meter, |block| add(block.first, block.h))?,
         }
         Ok(sums)
     }
@@ -156,7 +148,7 @@ impl<'a, T: Float> Hidden<'a, T> {
                     &copy
                 }
             };
-            if let Some((sample, fault)) = fill(self.activation, self.features.order(), x, out) {
+            if let Some((sample, fault)) = fill(&*self.activation, self.order, x, out) {
                 self.faults.record(sample, first + j, fault);
             }
         });

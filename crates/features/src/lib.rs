@@ -1,4 +1,8 @@
-//! The models: their kernels, values and input gradients.
+//! The model families: their kernels, values and input gradients.
+//!
+//! A [`Family`] is a value of `kind` in a config, and lives in a folder of its own. It is fitted
+//! either through the kernel of a [`FeatureMap`] or by a [`Trainer`], and either way ends as a
+//! [`Predictor`](sharplaw_core::Predictor). [`FAMILIES`] lists them.
 //!
 //! Points are columns: X is d×n, and so is the block of neurons W. Every quantity is a sum over
 //! neurons, so everything here is written over one [`Block`] of them at a time. A [`Layer`] hands
@@ -6,70 +10,40 @@
 //! activation to it. Nothing else knows which, so memory need not grow with the width.
 //!
 //! A model of n samples and k neurons is the leading part of the layer. A value of φ that is not
-//! finite is replaced by zero and recorded as a [`Fault`], which spoils only the models that
-//! include it.
+//! finite is replaced by zero and recorded as a fault, which spoils only the models that include it.
 
+mod activation;
+mod centring;
+mod family;
 mod fault;
+mod feature_map;
 mod float;
 mod hidden;
-mod interaction;
-mod kernel;
 mod layer;
+mod limit;
 mod network;
+mod neurons;
 mod ntk;
 mod response;
 mod rf;
+mod through_weights;
 
-pub use fault::Fault;
+pub use activation::NamedActivation;
+pub use centring::Centring;
+pub use family::{Family, Trained, Trainer, Training, TrainingSet};
+pub use feature_map::{FeatureMap, Gradients, InteractionSum, KernelSum, ResponseSizes};
 pub use float::Float;
 pub use hidden::{Block, Hidden};
-pub use interaction::{Centring, Interaction};
-pub use kernel::Kernel;
-pub use layer::{Inputs, Layer, Neurons};
-pub use network::{Direction, Network, Weights};
-pub use ntk::respond_ntk;
-pub use response::{Fit, Response};
-pub use rf::respond_rf;
+pub use layer::{Layer, Points};
+pub use limit::{LimitModel, LimitPoints};
+pub use network::Network;
+pub use neurons::Neurons;
+pub use ntk::NeuralTangent;
+pub use response::{Fit, POINTS_AT_ONCE, PointScale, Response, Responses, share_along_gradient};
+pub use rf::{RandomFeatures, respond as respond_rf};
 
-use sharplaw_activation::Order;
-
-/// The two models that are linear in their parameters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Features {
-    /// H = φ(XᵀW) and K = HHᵀ.
-    Random,
-    /// H = φ′(XᵀW) and K = 2(XᵀX)∘(HHᵀ).
-    Tangent,
-}
-
-impl Features {
-    /// The derivative of φ that makes H.
-    fn order(self) -> Order {
-        match self {
-            Self::Random => Order::Value,
-            Self::Tangent => Order::First,
-        }
-    }
-
-    /// The derivative of φ that the gradient brings in.
-    fn next_order(self) -> Order {
-        match self {
-            Self::Random => Order::First,
-            Self::Tangent => Order::Second,
-        }
-    }
-}
-
-/// Why a model could not be evaluated.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Error {
-    /// The activation gave no usable value.
-    #[error("{0}")]
-    Fault(Fault),
-    /// The caller asked to stop.
-    #[error("stopped")]
-    Stopped,
-}
+/// Every family, in the order of the manual.
+pub static FAMILIES: &[&dyn Family] = &[&RandomFeatures, &NeuralTangent, &Network];
 
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,10 @@
 //! A fitted model, and what it says at some points.
 
 use faer::{Mat, MatRef};
+use sharplaw_core::{Error, Evaluation};
 
-use crate::{Error, Fault, Features, Hidden, respond_ntk, respond_rf};
+/// The most points in one pass over the neurons, so that its buffers do not grow with the points.
+pub const POINTS_AT_ONCE: usize = 1024;
 
 /// The model on the first `alpha.len()` samples and the first `k` neurons.
 #[derive(Clone, Copy, Debug)]
@@ -11,48 +13,88 @@ pub struct Fit<'a> {
     pub k: usize,
     /// α.
     pub alpha: &'a [f64],
+    /// The error of an entry of H, and of the sums that read it, as far as the caller knows.
+    pub entry_error: f64,
+}
+
+/// How far errors carry at one point.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PointScale {
+    /// ‖Φ(z)‖: f moves by at most this times the change of θ.
+    pub feature_norm: f64,
+    /// At least ‖∇Φ(z)‖_op: the same for ∇f.
+    pub jacobian_bound: f64,
+    /// What rounding in the evaluation did to f.
+    pub value_error: f64,
+    /// What it did to ‖∇f‖, cancellation included.
+    pub gradient_error: f64,
 }
 
 /// f and its gradient at some points.
 #[derive(Clone, Debug)]
 pub struct Response {
-    /// f(z), one a point.
-    pub values: Vec<f64>,
-    /// ∇f(z), d×T.
-    pub gradients: Mat<f64>,
-    /// For random features, Hθ: f at the training points, found without K.
+    /// f and ∇f.
+    pub evaluation: Evaluation,
+    /// One for each point.
+    pub scales: Vec<PointScale>,
+    /// f at the training points, found without K, where the features give that for nothing.
     pub fitted: Option<Vec<f64>>,
-    /// For random features, ‖∇Φ(z)‖_F² at each point: how far noise in θ moves the gradient.
-    pub feature_slopes: Vec<f64>,
+    /// The error of an entry of H: [`Fit::entry_error`], or what was measured if that is more.
+    pub entry_error: f64,
 }
 
-impl Response {
-    /// f and ∇f alone.
-    pub fn into_values_and_gradients(self) -> (Vec<f64>, Mat<f64>) {
-        (self.values, self.gradients)
-    }
+/// For each model its response, or the fault of the activation that spoils it.
+pub type Responses = Vec<Result<Response, Error>>;
 
-    /// A response that holds values and gradients alone.
-    pub fn new(values: Vec<f64>, gradients: Mat<f64>) -> Self {
-        Self {
-            values,
-            gradients,
-            fitted: None,
-            feature_slopes: Vec::new(),
-        }
-    }
+/// The share of an error vector's length that is taken to lie along the gradient, where it changes
+/// S. Rounding errors point every way, so this is three standard deviations in so many dimensions.
+/// It has a floor, since data can lie in far fewer dimensions than they have.
+pub fn share_along_gradient(dimensions: usize) -> f64 {
+    (3.0 / (dimensions as f64).sqrt()).clamp(0.25, 1.0)
 }
 
-impl Hidden<'_, f64> {
-    /// Every model's response at the points `z`, in one pass over the neurons.
-    pub fn respond(
-        &self,
-        fits: &[Fit<'_>],
-        z: MatRef<'_, f64>,
-    ) -> Result<Vec<Result<Response, Fault>>, Error> {
-        match self.features {
-            Features::Random => respond_rf(self, fits, z),
-            Features::Tangent => respond_ntk::<f64>(self, fits, z),
+/// Calls `respond` on pieces of the points `z`, and joins each model's responses.
+pub(crate) fn respond_in_pieces(
+    z: MatRef<'_, f64>,
+    respond: impl Fn(MatRef<'_, f64>) -> Result<Responses, Error>,
+) -> Result<Responses, Error> {
+    let points = z.ncols();
+    let mut whole = respond(z.subcols(0, POINTS_AT_ONCE.min(points)))?;
+    for first in (POINTS_AT_ONCE..points).step_by(POINTS_AT_ONCE) {
+        let pieces = respond(z.subcols(first, POINTS_AT_ONCE.min(points - first)))?;
+        for (whole, piece) in whole.iter_mut().zip(pieces) {
+            match (whole.as_mut(), piece) {
+                (Ok(whole), Ok(piece)) => {
+                    append(&mut whole.evaluation, piece.evaluation, points);
+                    whole.scales.extend(piece.scales);
+                    whole.entry_error = whole.entry_error.max(piece.entry_error);
+                }
+                (Ok(_), Err(fault)) => *whole = Err(fault),
+                (Err(_), _) => {}
+            }
         }
     }
+    Ok(whole)
+}
+
+/// The same for one model.
+pub(crate) fn evaluate_in_pieces(
+    z: MatRef<'_, f64>,
+    evaluate: impl Fn(MatRef<'_, f64>) -> Result<Evaluation, Error>,
+) -> Result<Evaluation, Error> {
+    let (d, points) = z.shape();
+    let mut whole = Evaluation::scalar(Vec::new(), Mat::zeros(d, 0));
+    for first in (0..points).step_by(POINTS_AT_ONCE) {
+        let piece = evaluate(z.subcols(first, POINTS_AT_ONCE.min(points - first)))?;
+        append(&mut whole, piece, points);
+    }
+    Ok(whole)
+}
+
+fn append(whole: &mut Evaluation, piece: Evaluation, total_points: usize) {
+    let (d, done) = whole.gradients.shape();
+    whole.gradients.reserve(d, total_points);
+    let entry = |i: usize, t: usize| piece.gradients[(i, t - done)];
+    whole.gradients.resize_with(d, done + piece.points(), entry);
+    whole.values.extend(piece.values);
 }

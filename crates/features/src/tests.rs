@@ -1,8 +1,12 @@
+use std::sync::Arc;
+
 use faer::{Mat, MatRef};
 use sharplaw_activation::{Activation, EvalError, Order};
+use sharplaw_core::{Evaluation, Predictor, Unmetered};
 use sharplaw_data::{Key, Purpose, draw_neuron, fill_normal};
-use sharplaw_linalg::{dot, gram, product};
+use sharplaw_linalg::{dot, norm, product};
 
+use crate::network::weights::Objective;
 use crate::*;
 
 const KEY: Key = Key {
@@ -26,7 +30,13 @@ impl Activation for Wave {
     }
 }
 
-const WAVE: Wave = Wave(f64::INFINITY);
+fn wave() -> Arc<dyn Activation> {
+    Arc::new(Wave(f64::INFINITY))
+}
+
+fn feature_maps() -> impl Iterator<Item = Arc<dyn FeatureMap>> {
+    FAMILIES.iter().filter_map(|family| family.features())
+}
 
 fn normal(rows: usize, columns: usize, first: u64) -> Mat<f64> {
     let mut matrix = Mat::zeros(rows, columns);
@@ -41,17 +51,45 @@ fn normal(rows: usize, columns: usize, first: u64) -> Mat<f64> {
     matrix
 }
 
-fn inputs(x: &Mat<f64>, block: usize) -> Inputs<'_> {
-    Inputs {
-        x: x.as_ref(),
-        neurons: &|j, out| draw_neuron(KEY, j, out),
-        block,
-        meter: &|_| true,
+fn points(x: &Mat<f64>) -> Points {
+    Points {
+        all: Arc::new(x.clone()),
+        n: x.ncols(),
     }
 }
 
+fn neurons(d: usize, block: usize) -> Neurons {
+    Neurons::new(d, |j, out| draw_neuron(KEY, j, out)).in_blocks_of(block)
+}
+
+fn layer<T: Float>(x: &Mat<f64>, block: usize) -> Arc<Layer<T>> {
+    Arc::new(Layer::new(points(x), neurons(x.nrows(), block)))
+}
+
+fn fit(k: usize, alpha: &[f64]) -> Fit<'_> {
+    Fit {
+        k,
+        alpha,
+        entry_error: 0.0,
+    }
+}
+
+fn respond(
+    features: &dyn FeatureMap,
+    hidden: &Hidden<f64>,
+    fits: &[Fit<'_>],
+    z: MatRef<'_, f64>,
+    gradients: Gradients,
+) -> Vec<Response> {
+    let responses = features.respond(hidden, fits, z, gradients, &Unmetered);
+    responses.unwrap().into_iter().map(Result::unwrap).collect()
+}
+
 #[track_caller]
-fn assert_gradients_match_differences(respond: impl Fn(MatRef<'_, f64>) -> Response, z: &Mat<f64>) {
+fn assert_gradients_match_differences(
+    respond: impl Fn(MatRef<'_, f64>) -> Evaluation,
+    z: &Mat<f64>,
+) {
     let gradients = respond(z.as_ref()).gradients;
     for axis in 0..z.nrows() {
         let moved = |step: f64| {
@@ -74,33 +112,55 @@ fn assert_gradients_match_differences(respond: impl Fn(MatRef<'_, f64>) -> Respo
 }
 
 #[test]
-fn gradients_match_finite_differences_and_the_interaction_matrix() {
+fn gradients_match_finite_differences_the_predictor_and_the_interaction_matrix() {
     let (x, z, alpha) = (normal(6, 11, 0), normal(6, 3, 100), normal(11, 1, 200));
-    let layer = Layer::new(inputs(&x, 8));
-    for features in [Features::Random, Features::Tangent] {
-        let hidden = Hidden::new(&layer, &WAVE, features);
-        let fits = [(13, 11), (21, 4), (3, 11), (16, 4)].map(|(k, n)| Fit {
-            k,
-            alpha: &alpha.col_as_slice(0)[..n],
-        });
+    for features in feature_maps() {
+        let hidden = Hidden::new(&layer(&x, 8), &wave(), features.order());
+        let fits =
+            [(13, 11), (21, 4), (3, 11), (16, 4)].map(|(k, n)| fit(k, &alpha.col_as_slice(0)[..n]));
         for (c, fit) in fits.iter().enumerate() {
-            assert_gradients_match_differences(
-                |z| hidden.respond(&fits, z).unwrap().remove(c).unwrap(),
-                &z,
-            );
-            let mut interaction = Interaction::new(&hidden, z.as_ref());
-            hidden
-                .for_each_block(0..fit.k, |block| interaction.add(block, &[]))
-                .unwrap();
+            let evaluate = |z: MatRef<'_, f64>| {
+                respond(&*features, &hidden, &fits, z, Gradients::Double)
+                    .remove(c)
+                    .evaluation
+            };
+            assert_gradients_match_differences(evaluate, &z);
+            let together = evaluate(z.as_ref());
+            let predictor = features.predictor(&hidden, *fit, &Unmetered).unwrap();
+            let alone = predictor.evaluate(z.as_ref(), &Unmetered).unwrap();
+            let mut interaction = features.interaction(&hidden, z.as_ref());
+            let add = |block: Block<'_, f64>| interaction.add(block, &[], &Unmetered);
+            hidden.for_each_block(0..fit.k, &Unmetered, add).unwrap();
             let n = fit.alpha.len();
             let expected = product(interaction.matrix(2, n).as_ref(), alpha.subrows(0, n));
-            let gradients = hidden
-                .respond(&fits, z.as_ref())
-                .unwrap()
-                .remove(c)
-                .unwrap()
-                .gradients;
-            assert!((0..6).all(|i| (gradients[(i, 2)] - expected[(i, 0)]).abs() < 1e-11));
+            for found in [&together, &alone] {
+                assert!((0..6).all(|i| (found.gradients[(i, 2)] - expected[(i, 0)]).abs() < 1e-11));
+            }
+            assert!((alone.values[2] - together.values[2]).abs() < 1e-11);
+        }
+    }
+}
+
+#[test]
+fn points_beyond_one_pass_get_what_they_get_alone() {
+    let (x, z, alpha) = (
+        normal(3, 5, 0),
+        normal(3, POINTS_AT_ONCE + 2, 100),
+        normal(5, 1, 9),
+    );
+    let last = z.subcols(POINTS_AT_ONCE + 1, 1);
+    for features in feature_maps() {
+        let hidden = Hidden::new(&layer(&x, 8), &wave(), features.order());
+        let fits = [fit(7, alpha.col_as_slice(0))];
+        let predictor = features.predictor(&hidden, fits[0], &Unmetered).unwrap();
+        let alone = predictor.evaluate(last, &Unmetered).unwrap();
+        let in_a_pass = respond(&*features, &hidden, &fits, z.as_ref(), Gradients::Double);
+        let predicted = predictor.evaluate(z.as_ref(), &Unmetered).unwrap();
+        for all in [&in_a_pass[0].evaluation, &predicted] {
+            let t = all.points() - 1;
+            assert_eq!(t, POINTS_AT_ONCE + 1);
+            assert!((all.values[t] - alone.values[0]).abs() < 1e-12);
+            assert!((all.gradients[(2, t)] - alone.gradients[(2, 0)]).abs() < 1e-12);
         }
     }
 }
@@ -108,66 +168,116 @@ fn gradients_match_finite_differences_and_the_interaction_matrix() {
 #[test]
 fn f_at_the_training_points_is_the_kernel_times_alpha_kept_or_drawn_again() {
     let (x, alpha) = (normal(5, 9, 0), normal(9, 1, 200));
-    let (alpha, inner) = (alpha.col_as_slice(0), gram(x.as_ref()));
-    for (features, keep) in [Features::Random, Features::Tangent]
-        .into_iter()
-        .flat_map(|f| [(f, false), (f, true)])
-    {
-        let mut layer = Layer::new(inputs(&x, 550));
+    let alpha = alpha.col_as_slice(0);
+    for (features, keep) in feature_maps().flat_map(|f| [(f.clone(), false), (f, true)]) {
+        let mut layer = Layer::new(points(&x), neurons(5, 550));
         if keep {
-            layer.keep(700).unwrap();
+            layer.keep(700, &Unmetered).unwrap();
         }
-        let hidden = Hidden::new(&layer, &WAVE, features).stored(None);
-        let mut kernel = match features {
-            Features::Random => Kernel::random(inputs(&x, 550)),
-            Features::Tangent => Kernel::tangent(inputs(&x, 550), inner.as_ref()),
-        };
-        hidden
-            .for_each_block(0..700, |block| kernel.add(block))
-            .unwrap();
-        let response = hidden
-            .respond(&[Fit { k: 700, alpha }], x.as_ref())
-            .unwrap()
-            .remove(0)
-            .unwrap();
-        let row = |i: usize| {
-            (0..9)
-                .map(|j| kernel.lower()[(i.max(j), i.min(j))])
-                .collect::<Vec<_>>()
-        };
-        let mut routes: Vec<(usize, f64)> = response.values.into_iter().enumerate().collect();
-        routes.extend(
-            response
-                .fitted
-                .into_iter()
-                .flatten()
-                .enumerate()
-                .chain(kernel.witnessed(alpha)),
-        );
+        let hidden = Hidden::new(&Arc::new(layer), &wave(), features.order()).stored(None);
+        let point_kernel = features.point_kernel(&points(&x));
+        let mut kernel = features.kernel(&points(&x), point_kernel.as_ref().map(|p| p.view()));
+        let add = |block: Block<'_, f64>| kernel.add(block, &Unmetered);
+        hidden.for_each_block(0..700, &Unmetered, add).unwrap();
+        let fits = [fit(700, alpha)];
+        let response = respond(&*features, &hidden, &fits, x.as_ref(), Gradients::Double).remove(0);
+        let row = |i: usize| Vec::from_iter((0..9).map(|j| kernel.lower()[(i.max(j), i.min(j))]));
+        let mut routes = Vec::from_iter(response.evaluation.values.into_iter().enumerate());
+        routes.extend(response.fitted.into_iter().flatten().enumerate());
+        routes.extend(kernel.witnessed(alpha));
+        assert!(routes.len() > 9);
         assert!(
-            routes.len() > 9
-                && routes
-                    .iter()
-                    .all(|&(i, value)| (value - dot(&row(i), alpha)).abs() < 1e-9)
+            routes
+                .iter()
+                .all(|&(i, value)| (value - dot(&row(i), alpha)).abs() < 1e-9)
         );
+    }
+}
+
+#[test]
+fn the_tangent_kernels_witnesses_expose_a_wrong_product() {
+    let (x, alpha) = (normal(5, 9, 0), normal(9, 1, 200));
+    let hidden = Hidden::new(&layer(&x, 8), &wave(), Order::First);
+    let wrong = points(&x).gram(1.0 + 1e-6);
+    let mut kernel = NeuralTangent.kernel(&points(&x), Some(wrong.view()));
+    let add = |block: Block<'_, f64>| kernel.add(block, &Unmetered);
+    hidden.for_each_block(0..20, &Unmetered, add).unwrap();
+    let (row, witnessed) = kernel.witnessed(alpha.col_as_slice(0))[0];
+    let formed = (0..9).map(|j| kernel.lower()[(j, row)] * alpha[(j, 0)]);
+    assert!((formed.sum::<f64>() / witnessed - 1.0 - 1e-6).abs() < 1e-12);
+}
+
+/// The largest true error of ‖∇f‖ over the stated one.
+fn understatement(single: &Response, double: &Response) -> f64 {
+    let ratio = |(t, scale): (usize, &PointScale)| {
+        let [single, double] =
+            [single, double].map(|r| norm(r.evaluation.gradients.col_as_slice(t)));
+        (single - double).abs() / scale.gradient_error
+    };
+    single
+        .scales
+        .iter()
+        .enumerate()
+        .map(ratio)
+        .fold(0.0, f64::max)
+}
+
+#[test]
+fn single_precision_states_its_error_with_offsets_cancellation_and_underflow() {
+    let n = 300;
+    // Alternating signs cancel what the points have in common.
+    let alpha = Vec::from_iter((0..n).map(|i| [1.0, -1.0][i % 2]));
+    let fits = [fit(200, &alpha), fit(900, &alpha)];
+    for (d, offset, z_scale) in [
+        (2, 0.0, 1.0),
+        (50, 0.0, 1.0),
+        (4, 300.0, 1.0),
+        (4, 0.0, 1e-44),
+    ] {
+        let (x, z) = (normal(d, n, 0), normal(d, 8, 1000));
+        let x = Mat::from_fn(d, n, |i, j| x[(i, j)] + offset);
+        let z = Mat::from_fn(d, 8, |i, j| z_scale * (z[(i, j)] + offset));
+
+        let hidden = Hidden::new(&layer(&x, 512), &wave(), Order::First);
+        let [single, double] = [Gradients::Single, Gradients::Double]
+            .map(|gradients| respond(&NeuralTangent, &hidden, &fits, z.as_ref(), gradients));
+        for (single, double) in single.iter().zip(&double) {
+            assert!(
+                understatement(single, double) < 1.0,
+                "ntk, d = {d}, {offset}"
+            );
+        }
+
+        let hidden = Hidden::new(&layer(&x, 512), &wave(), Order::Value);
+        let double = respond(
+            &RandomFeatures,
+            &hidden,
+            &fits,
+            z.as_ref(),
+            Gradients::Double,
+        );
+        let hidden = Hidden::<f32>::new(&layer(&x, 512), &wave(), Order::Value);
+        let single = respond_rf(&hidden, &fits, z.as_ref(), &Unmetered).unwrap();
+        for (single, double) in single.iter().flatten().zip(&double) {
+            assert!(
+                understatement(single, double) < 1.0,
+                "rf, d = {d}, {offset}"
+            );
+        }
     }
 }
 
 #[test]
 fn a_fault_spoils_exactly_the_models_that_include_it() {
     let x = normal(4, 12, 0);
-    let (layer, mut w) = (Layer::<f64>::new(inputs(&x, 5)), Mat::zeros(4, 20));
-    inputs(&x, 5).draw(0, w.as_mut());
-    let pre = product(x.transpose(), w.as_ref());
-    let hidden = Hidden::new(&layer, &Wave(1.7), Features::Random);
-    hidden.for_each_block(0..20, |_| Ok(())).unwrap();
-    assert!(
-        hidden
-            .check(12, 20)
-            .unwrap_err()
-            .to_string()
-            .ends_with("failed: too far")
-    );
+    let pre = product(x.transpose(), neurons(4, 5).matrix(20).as_ref());
+    let failing: Arc<dyn Activation> = Arc::new(Wave(1.7));
+    let hidden = Hidden::<f64>::new(&layer(&x, 5), &failing, Order::Value);
+    hidden
+        .for_each_block(0..20, &Unmetered, |_| Ok(()))
+        .unwrap();
+    let fault = hidden.check(12, 20).unwrap_err();
+    assert!(fault.to_string().ends_with("failed: too far"));
     for (n, k) in (1..=12).flat_map(|n| (1..=20).map(move |k| (n, k))) {
         let spoilt = (0..n).any(|i| (0..k).any(|j| pre[(i, j)] > 1.7));
         assert_eq!(hidden.check(n, k).is_err(), spoilt, "n = {n}, k = {k}");
@@ -177,35 +287,33 @@ fn a_fault_spoils_exactly_the_models_that_include_it() {
 #[test]
 fn a_network_step_follows_its_tangent_kernel_and_its_gradients_match_differences() {
     for n in [7, 14] {
-        let (x, gap) = (normal(5, n, 0), normal(n, 1, 200));
-        let network = Network::new(inputs(&x, 8), &WAVE, 6, 3.0);
-        let start = network.untrained().unwrap();
-        let direction = network.direction(&start, gap.col_as_slice(0)).unwrap();
-        let expected = network.tangent_times(&start, gap.col_as_slice(0)).unwrap();
-        let nudged = network.step(&start, &direction, 1e-7).unwrap();
-        assert!(
-            nudged
-                .outputs
-                .iter()
-                .zip(&expected)
-                .all(|(f, e)| (f / 1e-7 - e).abs() < 1e-5)
-        );
+        let (x, residual) = (normal(5, n, 0), normal(n, 1, 200));
+        let residual = residual.col_as_slice(0);
+        let set = TrainingSet {
+            points: points(&x),
+            labels: residual,
+            neurons: &neurons(5, 8),
+            k: 6,
+            activation: &wave(),
+        };
+        let objective = Objective::new(&set, 3.0, &Unmetered);
+        let start = objective.untrained().unwrap();
+        let direction = objective.direction(&start, residual).unwrap();
+        let expected = objective.tangent_times(&start, residual).unwrap();
+        let nudged = objective.step(&start, &direction, 1e-7).unwrap();
+        let mut pairs = nudged.outputs.iter().zip(&expected);
+        assert!(pairs.all(|(f, e)| (f / 1e-7 - e).abs() < 1e-5));
 
-        let moved = network.step(&start, &direction, 0.01).unwrap();
-        let (neurons, _) = network.neurons(&moved);
-        let values = network
-            .respond(neurons.as_ref(), x.as_ref())
-            .unwrap()
-            .values;
+        let moved = objective.step(&start, &direction, 0.01).unwrap();
+        let (model, _) = objective.model(&moved);
+        let evaluate = |z: MatRef<'_, f64>| model.evaluate(z, &Unmetered).unwrap();
+        let values = evaluate(x.as_ref()).values;
         assert!(
             values
                 .iter()
                 .zip(&moved.outputs)
                 .all(|(a, b)| (a - b).abs() < 1e-11)
         );
-        assert_gradients_match_differences(
-            |z| network.respond(neurons.as_ref(), z).unwrap(),
-            &normal(5, 2, 100),
-        );
+        assert_gradients_match_differences(evaluate, &normal(5, 2, 100));
     }
 }

@@ -27,7 +27,7 @@ pub use cholesky::cholesky_in_place;
 pub use eigen::{eigen, eigen_scratch_bytes, eigenvalues, operator_norm};
 pub use gram::{add_gram, gram};
 pub use implicit::{gram_times, gram_times_with_inner};
-pub use pages::release_memory;
+pub use pages::{BufferCache, release_memory};
 pub use product::{flop_rate, multiply, multiply_add, product};
 pub use real::Real;
 pub use storage::{Storage, column, column_mut, convert, for_each_column, transpose};

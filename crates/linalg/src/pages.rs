@@ -2,7 +2,8 @@
 //!
 //! Fresh memory costs a fault and a clearing for each page, a tenth of a wide trial's time. So
 //! large buffers are mapped in huge pages, and a dropped one waits for the next request of its
-//! size. Waiting buffers are given back before they would raise the peak by more than a sixteenth.
+//! size. Waiting buffers are given back before they would raise the peak by more than a sixteenth,
+//! and none waits unless a [`BufferCache`] is alive.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -15,6 +16,7 @@ struct Pool {
     waiting: Vec<MmapMut>,
     in_use: usize,
     peak: usize,
+    caches: usize,
 }
 
 fn pool() -> MutexGuard<'static, Pool> {
@@ -22,6 +24,7 @@ fn pool() -> MutexGuard<'static, Pool> {
         waiting: Vec::new(),
         in_use: 0,
         peak: 0,
+        caches: 0,
     });
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -31,6 +34,24 @@ pub fn release_memory() {
     let mut pool = pool();
     pool.waiting.clear();
     pool.peak = pool.in_use;
+}
+
+/// While one of these lives, the memory of dropped matrices is kept for the next.
+pub struct BufferCache(());
+
+impl BufferCache {
+    /// Starts keeping buffers.
+    pub fn open() -> Self {
+        pool().caches += 1;
+        Self(())
+    }
+}
+
+impl Drop for BufferCache {
+    fn drop(&mut self) {
+        pool().caches -= 1;
+        release_memory();
+    }
 }
 
 /// A mapping that returns to the pool when dropped.
@@ -69,6 +90,16 @@ impl Pages {
         })
     }
 
+    /// The memory that a buffer of `bytes` takes: whole huge pages, if it is mapped.
+    pub fn bytes_for(bytes: f64) -> f64 {
+        let page = HUGE_PAGE as f64;
+        if bytes < page {
+            bytes
+        } else {
+            (bytes / page).ceil() * page
+        }
+    }
+
     /// Whether it was all zeros when taken.
     pub fn is_fresh(&self) -> bool {
         self.fresh
@@ -89,6 +120,9 @@ impl Drop for Pages {
             return;
         };
         pool.in_use -= map.len();
+        if pool.caches == 0 {
+            return;
+        }
         let place = pool
             .waiting
             .partition_point(|other| other.len() > map.len());
@@ -102,6 +136,7 @@ mod tests {
 
     #[test]
     fn zeros_are_zero_in_memory_that_was_used_before() {
+        let _cache = super::BufferCache::open();
         for _ in 0..3 {
             let mut matrix = Storage::<f64>::zeros(700, 900);
             assert!((0..900).all(|j| column(matrix.view(), j).iter().all(|&entry| entry == 0.0)));

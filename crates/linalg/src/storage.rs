@@ -31,13 +31,7 @@ impl<T: Real> Storage<T> {
 
     /// A matrix of arbitrary values, to be written before it is read.
     pub fn scratch(rows: usize, columns: usize) -> Self {
-        // An odd number of cache lines, so that the entries of a row fall in different cache sets.
-        let line = 64 / size_of::<T>();
-        let stride = if rows < 128 {
-            rows.max(1)
-        } else {
-            (rows.div_ceil(line) | 1) * line
-        };
+        let stride = Self::stride(rows);
         let memory = match Pages::take(stride * columns * size_of::<T>()) {
             Some(pages) => Memory::Mapped(pages),
             None => Memory::Heap(vec![T::ZERO; stride * columns]),
@@ -47,6 +41,21 @@ impl<T: Real> Storage<T> {
             rows,
             columns,
             stride,
+        }
+    }
+
+    /// The memory that a matrix of this shape takes, with its padding.
+    pub fn bytes(rows: f64, columns: f64) -> f64 {
+        Pages::bytes_for((Self::stride(rows as usize) * size_of::<T>()) as f64 * columns)
+    }
+
+    /// An odd number of cache lines, so that the entries of a row fall in different cache sets.
+    fn stride(rows: usize) -> usize {
+        let line = 64 / size_of::<T>();
+        if rows < 128 {
+            rows.max(1)
+        } else {
+            (rows.div_ceil(line) | 1) * line
         }
     }
 

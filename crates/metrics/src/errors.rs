@@ -1,33 +1,62 @@
-//! Averages, and errors against labels.
+//! Errors against the labels.
 
-use sharplaw_linalg::norm;
+use sharplaw_core::{Column, Error, Sizes};
 
-/// The mean.
-pub fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
+use crate::metric::{Metric, MetricCost, Needs, Scope};
+use crate::statistics::root_mean_square;
+use crate::views::{Findings, ModelView};
+
+static TRAIN_MSE: Column = Column::measured("train_mse", "training error (MSE)")
+    .quantity("mean squared error")
+    .of_version_0_1();
+static TEST_MSE: Column = Column::measured("test_mse", "test error (MSE)")
+    .quantity("mean squared error")
+    .of_version_0_1();
+static TEST_ACCURACY: Column = Column::measured("test_accuracy", "test accuracy")
+    .quantity("accuracy")
+    .of_version_0_1();
+static OUTPUT_RMS: Column =
+    Column::measured("output_rms", "root mean square of f").of_version_0_1();
+
+pub(crate) struct Errors;
+
+impl Metric for Errors {
+    fn extra(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn columns(&self, _: &Scope<'_>) -> Vec<&'static Column> {
+        vec![&TRAIN_MSE, &TEST_MSE, &TEST_ACCURACY, &OUTPUT_RMS]
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::default()
+    }
+
+    fn cost(&self, _: Sizes, _cells: f64) -> MetricCost {
+        MetricCost::default()
+    }
+
+    fn measure(&self, model: &ModelView<'_>, findings: &mut Findings) -> Result<(), Error> {
+        let outputs = &model.evaluation.values;
+        let row = &mut findings.values;
+        row.set(&TRAIN_MSE, mean_squared_error(model.fitted, model.labels));
+        row.set(&TEST_MSE, mean_squared_error(outputs, model.test_labels));
+        row.set(&OUTPUT_RMS, root_mean_square(outputs));
+        if model.case.facts.signed_labels {
+            row.set(&TEST_ACCURACY, accuracy(outputs, model.test_labels));
+        }
+        Ok(())
+    }
 }
 
-/// The root mean square.
-pub fn root_mean_square(values: &[f64]) -> f64 {
-    norm(values) / (values.len() as f64).sqrt()
-}
-
-/// The mean of (f − y)².
-pub fn mean_squared_error(outputs: &[f64], labels: &[f64]) -> f64 {
-    outputs
-        .iter()
-        .zip(labels)
-        .map(|(f, y)| (f - y).powi(2))
-        .sum::<f64>()
-        / outputs.len() as f64
+fn mean_squared_error(outputs: &[f64], labels: &[f64]) -> f64 {
+    let squares = outputs.iter().zip(labels).map(|(f, y)| (f - y).powi(2));
+    squares.sum::<f64>() / outputs.len() as f64
 }
 
 /// The share of outputs with their label's sign. An output of zero is wrong.
-pub fn accuracy(outputs: &[f64], labels: &[f64]) -> f64 {
-    outputs
-        .iter()
-        .zip(labels)
-        .filter(|&(f, y)| f * y > 0.0)
-        .count() as f64
-        / outputs.len() as f64
+pub(crate) fn accuracy(outputs: &[f64], labels: &[f64]) -> f64 {
+    let right = outputs.iter().zip(labels).filter(|&(f, y)| f * y > 0.0);
+    right.count() as f64 / outputs.len() as f64
 }

@@ -1,32 +1,41 @@
 //! What is measured of a fitted model.
 //!
-//! Test points and gradients are the columns of d×T matrices. `lengths` holds each point's factor
-//! in S: ‖z‖, or √d. The attacks see a model only as a function from points to values and
-//! gradients, so they serve every model alike.
+//! A [`Metric`] is a group of columns, in a module of its own. It declares them, says what it needs
+//! of a fit and what it costs, and fills them. [`METRICS`] lists them all. A metric sees a model
+//! only as its values and gradients, as a [`Predictor`](sharplaw_core::Predictor) and as a kernel,
+//! so it serves every family alike.
+//!
+//! Test points and gradients are the columns of matrices.
 
 mod attack;
+mod diagnostics;
 mod errors;
+mod interaction;
 mod lipschitz;
+mod metric;
 mod sensitivity;
+mod spectrum;
+mod statistics;
+mod theory;
+mod views;
 
-pub use attack::{Attack, attack, average_stability};
-pub use errors::{accuracy, mean, mean_squared_error, root_mean_square};
-pub use lipschitz::lipschitz_lower;
-pub use sensitivity::{sensitivities, tangent_sensitivities};
+pub use metric::{Metric, MetricCost, Needs, Scope};
+pub use sensitivity::sensitivities;
+pub use statistics::{mean, root_mean_square};
+pub use theory::{PREDICTED, predict};
+pub use views::{Case, Diagnostics, Findings, InteractionAt, KernelView, ModelView, TestSet};
 
-use faer::{Mat, MatRef};
-
-/// A model: f and ∇f at each column of its argument.
-pub type Model<'a, E> = dyn Fn(MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>), E> + 'a;
-
-/// Vectors of one length as the columns of a matrix.
-fn side_by_side(vectors: &[Vec<f64>]) -> Mat<f64> {
-    Mat::from_fn(
-        vectors.first().map_or(0, Vec::len),
-        vectors.len(),
-        |i, j| vectors[j][i],
-    )
-}
+/// Every metric, in the order of its columns. One can read what those before it have measured.
+pub static METRICS: &[&dyn Metric] = &[
+    &sensitivity::Sensitivity,
+    &errors::Errors,
+    &diagnostics::SolverDiagnostics,
+    &spectrum::Spectrum,
+    &interaction::Interaction,
+    &attack::Attack,
+    &lipschitz::Lipschitz,
+    &theory::Theory,
+];
 
 #[cfg(test)]
 mod tests;

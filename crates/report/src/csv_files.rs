@@ -98,7 +98,8 @@ fn names<'a>(columns: &[Placed<'a>]) -> Vec<&'a str> {
     columns.iter().map(|(_, column)| &*column.name).collect()
 }
 
-pub(crate) fn results(table: &Table) -> Vec<u8> {
+/// A table as `results.csv` has it.
+pub fn results(table: &Table) -> Vec<u8> {
     let columns = table.columns();
     let (keys, appended_keys) = by_version(&columns.keys);
     let (metrics, appended_metrics) = by_version(&columns.metrics);

@@ -54,6 +54,7 @@ mod render;
 mod summary;
 
 pub use content::{File, Profile, Published, Report};
+pub use csv_files::results as rows_as_csv;
 pub use digest::Digest;
 pub use error::Error;
 pub use footprint::{Footprint, footprint};

@@ -3,17 +3,20 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::folder::FORMAT;
+use crate::format::FORMAT;
 
 /// Why a run did not start or did not finish. A failed cell is a result, not an error.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The config's sizes make no sense for the data.
-    #[error(transparent)]
-    Config(#[from] sharplaw_config::Error),
+    /// What was asked for makes no sense, in itself or for the data.
+    #[error("{0}")]
+    Invalid(String),
     /// The data or the weights cannot be read, or are too few.
     #[error(transparent)]
     Data(#[from] sharplaw_data::Error),
+    /// The given weights do not suit the sweep.
+    #[error("{0}")]
+    Weights(String),
     /// The sweep cannot fit, or cannot be measured as asked.
     #[error(transparent)]
     Plan(#[from] sharplaw_sweep::Error),

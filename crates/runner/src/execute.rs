@@ -5,20 +5,25 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use faer::MatRef;
-use sharplaw_report::Value;
+use sharplaw_core::{Column, Measurements, Value};
+use sharplaw_linalg::BufferCache;
 use sharplaw_sweep::{Observer, Outcome, Plan};
 
+use crate::error::Error;
+use crate::folder::Folder;
+use crate::holdings::Holdings;
 use crate::ledger::Record;
+use crate::run::Run;
 use crate::schedule::Schedule;
 use crate::shard::Unit;
-use crate::work::Holdings;
-use crate::{Error, Folder, Run, Watcher};
+use crate::watcher::Watcher;
 
 /// How often the storing thread looks at the clock, the progress and the watcher.
 const TICK: Duration = Duration::from_millis(25);
@@ -36,6 +41,8 @@ type Message = Result<Vec<Record>, Error>;
 struct Crew<'a> {
     run: &'a Run<'a>,
     folder: Option<Folder>,
+    /// A new row has every column.
+    measured: Arc<[bool]>,
     stop: AtomicBool,
     progress: AtomicU64,
 }
@@ -47,9 +54,11 @@ pub(crate) fn compute(
     holdings: &mut Holdings,
     watcher: &dyn Watcher,
 ) -> Result<(), Error> {
+    let _buffers = BufferCache::open();
     let crew = Crew {
         run,
-        folder: holdings.store.as_ref().map(|(folder, _)| folder.clone()),
+        folder: holdings.store.as_ref().map(|store| store.folder.clone()),
+        measured: vec![true; run.outline.columns.metrics.len()].into(),
         stop: AtomicBool::new(false),
         progress: AtomicU64::new(0),
     };
@@ -72,10 +81,10 @@ impl Crew<'_> {
             .map(|unit| schedule.core_seconds(self.run, unit))
             .collect();
         let steps_a_second = STEPS / seconds.iter().sum::<f64>();
-        for stage in &schedule.stages {
+        for planned in &schedule.planned {
             let queue = units.iter().zip(&seconds);
             let queue: Vec<_> = queue
-                .filter(|(unit, _)| unit.dimension == stage.dimension)
+                .filter(|(unit, _)| unit.stage == planned.stage)
                 .collect();
             let next = AtomicUsize::new(0);
             let take_turns = || {
@@ -83,11 +92,11 @@ impl Crew<'_> {
                     if self.stop.load(Relaxed) {
                         break;
                     }
-                    Trial::new(self, unit, seconds * steps_a_second, &sender).run(&stage.plan);
+                    Trial::new(self, unit, seconds * steps_a_second, &sender).run(&planned.plan);
                 }
             };
             thread::scope(|scope| {
-                for _ in 1..stage.plan.in_flight.min(queue.len()) {
+                for _ in 1..planned.plan.in_flight.min(queue.len()) {
                     // If the system refuses a thread, the others take its turns.
                     let _ = thread::Builder::new().spawn_scoped(scope, take_turns);
                 }
@@ -121,9 +130,9 @@ impl Crew<'_> {
                 end = Some(Err(Error::Stopped));
             }
             if !batch.is_empty() && (end.is_some() || Instant::now() >= due) {
-                if let Some((_, parts)) = &mut holdings.store {
+                if let Some(store) = &mut holdings.store {
                     let began = Instant::now();
-                    parts.store(&batch)?;
+                    store.parts.store(&batch)?;
                     watcher.stored(began.elapsed());
                 }
                 due = Instant::now() + (start.elapsed() / WAIT_DIVISOR).clamp(TICK, LONGEST_WAIT);
@@ -167,15 +176,19 @@ impl<'a> Trial<'a> {
 
     fn run(&self, plan: &Plan) {
         let run = self.crew.run;
-        let dimension = &run.dimensions[self.unit.dimension];
+        let stage = &run.stages[self.unit.stage];
         let cells: Vec<_> = self
             .unit
             .cells
             .iter()
-            .map(|&cell| dimension.cells[cell])
+            .map(|&cell| stage.cells[cell].clone())
             .collect();
-        let job = run.job(dimension, &cells);
-        let attempt = || run.pool.install(|| job.run(plan, self.unit.trial, self));
+        let job = run.job(stage, &cells);
+        let attempt = || {
+            run.resources
+                .pool
+                .install(|| job.run(plan, self.unit.trial, self))
+        };
         let reason = match panic::catch_unwind(AssertUnwindSafe(attempt)) {
             Err(panic) => format!("the trial panicked: {}", message_of(&*panic)),
             Ok(()) if self.should_stop() => return,
@@ -211,7 +224,9 @@ impl Observer for Trial<'_> {
                 cell: self.name(outcome.cell).to_owned(),
                 trial: self.unit.trial,
                 metrics: outcome.metrics.map(|named| arrange(&named, columns)),
+                measured: self.crew.measured.clone(),
                 warnings: outcome.warnings,
+                in_doubt: false,
             }
         };
         self.send(Ok(outcomes.into_iter().map(record).collect()));
@@ -236,13 +251,9 @@ impl Observer for Trial<'_> {
     }
 }
 
-/// Named metrics as a value for each column.
-fn arrange(named: &[(&str, sharplaw_sweep::Value)], columns: &[String]) -> Vec<Value> {
-    let value = |column: &String| match named.iter().find(|(name, _)| name == column) {
-        Some((_, sharplaw_sweep::Value::Number(number))) => Value::Number(*number),
-        Some((_, sharplaw_sweep::Value::Text(text))) => Value::Text(text.clone()),
-        None => Value::Empty,
-    };
+/// A value for each column.
+fn arrange(measured: &Measurements, columns: &[Column]) -> Vec<Value> {
+    let value = |column: &Column| measured.get(&column.name).cloned().unwrap_or_default();
     columns.iter().map(value).collect()
 }
 

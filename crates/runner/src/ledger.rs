@@ -2,11 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
-use sharplaw_report::{Row, Table, Value};
+use sharplaw_core::{Row, Table, Value};
 
 use crate::outline::Outline;
+use crate::results::Results;
 use crate::wording::{count, ranges};
+
+/// The file of a run folder that lists the rows in doubt.
+pub(crate) const DOUBTFUL_FILE: &str = "doubtful.csv";
 
 /// The result of one cell in one trial.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,22 +21,31 @@ pub(crate) struct Record {
     pub trial: u64,
     /// A value for each metric column, or why the cell failed.
     pub metrics: Result<Vec<Value>, String>,
+    /// For each metric column, whether the run that stored it had that column.
+    pub measured: Arc<[bool]>,
     pub warnings: Vec<String>,
+    /// Version 0.1.0 computed it by a shortcut which it did not check.
+    pub in_doubt: bool,
 }
 
-/// What a run has to show.
-#[derive(Clone, Debug)]
-pub struct Results {
-    /// A row for each finished cell and trial, in the config's order.
-    pub table: Table,
-    /// What the user should know, each once.
-    pub warnings: Vec<String>,
-    /// How many of the rows are failures.
-    pub failed: usize,
-    /// A sentence on each reason for them, the commonest first.
-    pub failures: Vec<String>,
-    /// A sentence on the rows that are not finished, if there are any.
-    pub missing: Option<String>,
+impl Record {
+    /// Takes the columns that it lacks from a later success.
+    fn complete_with(&mut self, later: Self) {
+        let (Ok(values), Ok(later_values)) = (&mut self.metrics, later.metrics) else {
+            return;
+        };
+        let mut measured = self.measured.to_vec();
+        for (place, value) in later_values.into_iter().enumerate() {
+            if later.measured[place] && !measured[place] {
+                values[place] = value;
+                measured[place] = true;
+            }
+        }
+        if *measured != *self.measured {
+            self.measured = measured.into();
+            self.warnings.extend(later.warnings);
+        }
+    }
 }
 
 /// The best record of each row that an outline asks for.
@@ -57,8 +71,9 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// Of several records of one row, the earliest success stands, so that a number once reported
-    /// never moves. Failing that, the latest failure does.
+    /// Of several records of one row, the earliest success that is not in doubt stands, so that a
+    /// number once reported never moves, and later ones only add columns. Failing that, the earliest
+    /// success does, and then the latest failure.
     pub fn enter(&mut self, record: Record, written: u64) {
         let place = self.places.get(record.cell.as_str());
         let Some(&place) = place.filter(|_| record.trial < self.outline.trials as u64) else {
@@ -66,15 +81,23 @@ impl<'a> Ledger<'a> {
             return;
         };
         let row = (place, record.trial);
-        let replaces = |(held, since): &(Record, u64)| match (&held.metrics, &record.metrics) {
-            (Ok(_), Ok(_)) => written < *since,
-            (Ok(_), Err(_)) => false,
-            (Err(_), Ok(_)) => true,
-            (Err(_), Err(_)) => written >= *since,
-        };
-        if self.records.get(&row).is_none_or(replaces) {
+        let Some(held) = self.records.remove(&row) else {
             self.records.insert(row, (record, written));
+            return;
+        };
+        let precedence = |(record, written): &(Record, u64)| match record.metrics {
+            Ok(_) => (u8::from(record.in_doubt), *written),
+            Err(_) => (2, u64::MAX - written),
+        };
+        let new = (record, written);
+        let (mut first, second) = match precedence(&new) < precedence(&held) {
+            true => (new, held),
+            false => (held, new),
+        };
+        if !second.0.in_doubt {
+            first.0.complete_with(second.0);
         }
+        self.records.insert(row, first);
     }
 
     /// Records a warning about the store itself.
@@ -86,10 +109,10 @@ impl<'a> Ledger<'a> {
         &self.warnings
     }
 
-    /// Whether a row has succeeded. A failure does not count: its cause may have passed.
-    pub fn succeeded(&self, cell: usize, trial: u64) -> bool {
-        let held = self.records.get(&(cell, trial));
-        held.is_some_and(|(record, _)| record.metrics.is_ok())
+    /// A row's record, if it has succeeded. A failure does not count: its cause may have passed.
+    pub fn success(&self, cell: usize, trial: u64) -> Option<&Record> {
+        let (record, _) = self.records.get(&(cell, trial))?;
+        record.metrics.is_ok().then_some(record)
     }
 
     /// The results of every row of the outline.
@@ -104,8 +127,9 @@ impl<'a> Ledger<'a> {
         let mut table = Table::new(self.outline.columns.clone());
         let mut missing = Vec::new();
         let mut said = HashSet::new();
+        let mut in_doubt = Vec::new();
         for (cell, trial) in rows {
-            let Some((record, _)) = self.records.remove(&(cell, trial)) else {
+            let Some((mut record, _)) = self.records.remove(&(cell, trial)) else {
                 missing.push((cell, trial));
                 continue;
             };
@@ -114,6 +138,12 @@ impl<'a> Ledger<'a> {
                     self.warnings.push(warning.clone());
                     said.insert(warning);
                 }
+            }
+            if let Ok(values) = &mut record.metrics {
+                for (place, value) in &self.outline.cells[cell].derived {
+                    values[*place] = value.clone();
+                }
+                in_doubt.extend(record.in_doubt.then_some(table.rows().len()));
             }
             table.push(Row {
                 key: self.outline.cells[cell].key.clone(),
@@ -127,6 +157,8 @@ impl<'a> Ledger<'a> {
                 "the tables leave out {rows} that the config no longer asks for; parts/ still holds that work"
             ));
         }
+        self.warnings
+            .extend(self.describe_doubts(table.rows(), &in_doubt));
         Results {
             failed: table
                 .rows()
@@ -136,8 +168,22 @@ impl<'a> Ledger<'a> {
             failures: self.describe_failures(table.rows()),
             missing: self.describe_missing(&missing, table.rows().len()),
             warnings: self.warnings,
+            in_doubt,
             table,
         }
+    }
+
+    fn describe_doubts(&self, rows: &[Row], in_doubt: &[usize]) -> Option<String> {
+        let first = &rows[*in_doubt.first()?];
+        Some(format!(
+            "{} of {} may be wrong, since sharplaw 0.1.0 computed them by a shortcut whose error it did \
+             not check. {DOUBTFUL_FILE} lists them; the first is trial {} of {}. Run the sweep with \
+             --recheck to compute just those again",
+            in_doubt.len(),
+            count(rows.len(), "row"),
+            first.trial,
+            self.outline.describe(&first.key),
+        ))
     }
 
     fn describe_failures(&self, rows: &[Row]) -> Vec<String> {
@@ -183,7 +229,7 @@ impl<'a> Ledger<'a> {
 
 #[cfg(test)]
 mod tests {
-    use sharplaw_report::Columns;
+    use sharplaw_core::{Column, Columns};
 
     use super::*;
     use crate::outline::NamedCell;
@@ -193,12 +239,13 @@ mod tests {
         let outline = Outline {
             trials: 1,
             columns: Columns {
-                metrics: vec!["sensitivity".into()],
+                metrics: vec![Column::measured("sensitivity", "S")],
                 ..Columns::default()
             },
             cells: vec![NamedCell {
                 name: "cell".into(),
                 key: Vec::new(),
+                derived: Vec::new(),
             }],
         };
         let [forwards, backwards] = [false, true].map(|reversed| {
@@ -211,7 +258,9 @@ mod tests {
                     cell: "cell".into(),
                     trial: 0,
                     metrics: result.map(|value| vec![value.into()]).map_err(String::from),
+                    measured: [true].into(),
                     warnings: Vec::new(),
+                    in_doubt: false,
                 };
                 ledger.enter(record, written);
             }

@@ -15,8 +15,20 @@ const MIB: u64 = 1 << 20;
 /// Assumed where the system does not tell.
 const UNKNOWN_MEMORY: u64 = 8 << 30;
 
-/// Address space that a thread reserves and never fills: its stack and its malloc arena.
-const RESERVED_PER_THREAD: u64 = 72 * MIB;
+/// What the origin of a limit on address space is called.
+pub(crate) const ULIMIT: &str = "ulimit";
+
+/// A waiting worker runs other tasks on its own stack, whole trials among them.
+pub(crate) const STACK_BYTES: u64 = 8 * MIB;
+
+/// The address space of one of glibc's malloc arenas. Each thread gets one.
+const ARENA_BYTES: u64 = 64 * MIB;
+
+/// The program's own code, and the stacks of the threads that do not compute.
+const PROGRAM_BYTES: u64 = 64 * MIB;
+
+/// Assumed where the system does not tell.
+const UNKNOWN_CACHE: u64 = 32 * MIB;
 
 /// Reads an environment variable or, for an absolute path, a file. Tests pass their own.
 type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -36,14 +48,17 @@ pub(crate) fn cores() -> usize {
 
 /// The tightest limit on memory in bytes, and what sets it.
 pub(crate) fn memory(threads: usize) -> (u64, &'static str) {
-    tightest_memory(&system, threads as u64)
+    tightest_memory(&system, threads)
 }
 
-fn tightest_memory(lookup: Lookup, threads: u64) -> (u64, &'static str) {
+fn tightest_memory(lookup: Lookup, threads: usize) -> (u64, &'static str) {
     let limits = [
         (installed(lookup), "this machine"),
         (cgroup(lookup), "the cgroup"),
-        (address_space(lookup, threads), "ulimit"),
+        (
+            AddressSpace::read(lookup).map(|space| space.usable(threads)),
+            ULIMIT,
+        ),
         (slurm_memory(lookup), "the Slurm job"),
     ];
     let known = limits.into_iter();
@@ -95,16 +110,58 @@ fn cgroup(lookup: Lookup) -> Option<u64> {
     limits.into_iter().min()
 }
 
-fn address_space(lookup: Lookup, threads: u64) -> Option<u64> {
-    let limits = lookup("/proc/self/limits")?;
-    let usable = |bytes: u64| {
-        let reserved = (threads + 2).saturating_mul(RESERVED_PER_THREAD);
-        // Where the arenas cannot be reserved, malloc does without them.
-        bytes.saturating_sub(reserved).max(bytes / 4)
-    };
-    let mapped = field(&limits, "Max address space").map(usable);
-    let data = field(&limits, "Max data size");
-    mapped.into_iter().chain(data).min()
+/// The limits of `ulimit -v` and `-d`, which count memory that is reserved and never filled.
+pub(crate) struct AddressSpace {
+    mapped: Option<u64>,
+    writable: Option<u64>,
+    /// For each thread that multiplies matrices, faer reserves twice the last-level cache.
+    packing: u64,
+}
+
+impl AddressSpace {
+    /// The process's limits, if it has either.
+    pub fn of_process() -> Option<Self> {
+        Self::read(&system)
+    }
+
+    fn read(lookup: Lookup) -> Option<Self> {
+        let limits = lookup("/proc/self/limits")?;
+        let cache = lookup("/sys/devices/system/cpu/cpu0/cache/index3/size");
+        let cache = cache.and_then(|size| positive(size.trim().strip_suffix('K')?));
+        let space = Self {
+            mapped: field(&limits, "Max address space"),
+            writable: field(&limits, "Max data size"),
+            packing: 2 * cache.map_or(UNKNOWN_CACHE, |kibibytes| kibibytes * 1024),
+        };
+        space.mapped.or(space.writable).map(|_| space)
+    }
+
+    /// What so many threads reserve, as `-v` and as `-d` count it.
+    fn reserved(&self, threads: usize) -> (u64, u64) {
+        let threads = threads as u64;
+        let writable = threads * (STACK_BYTES + self.packing + 2 * MIB) + 8 * MIB;
+        // Each trial in flight has a thread of its own, and an arena is mapped twice over at first.
+        let arenas = (2 * threads + 1) * ARENA_BYTES;
+        (writable + arenas + PROGRAM_BYTES, writable)
+    }
+
+    pub fn reserved_for_one_thread(&self) -> u64 {
+        let (mapped, writable) = self.reserved(1);
+        if self.mapped.is_some() {
+            mapped
+        } else {
+            writable
+        }
+    }
+
+    /// The bytes that are left for the work.
+    pub fn usable(&self, threads: usize) -> u64 {
+        let (mapped, writable) = self.reserved(threads);
+        let left = |limit: Option<u64>, reserved: u64| {
+            limit.map_or(u64::MAX, |limit| limit.saturating_sub(reserved))
+        };
+        left(self.mapped, mapped).min(left(self.writable, writable))
+    }
 }
 
 fn slurm_cores(lookup: Lookup) -> Option<u64> {
@@ -197,10 +254,10 @@ mod tests {
     fn a_limit_on_address_space_leaves_room_for_the_threads() {
         let limits = "Max data size  unlimited  unlimited  bytes\n\
                       Max address space  4294967296  unlimited  bytes\n";
-        let expected = 4 * GIB - 4 * RESERVED_PER_THREAD;
-        assert_eq!(
-            limit(&[("/proc/self/limits", limits)]),
-            (expected, "ulimit")
-        );
+        let cache = "/sys/devices/system/cpu/cpu0/cache/index3/size";
+        let with_cache = |size| limit(&[("/proc/self/limits", limits), (cache, size)]);
+        let (small, large) = (with_cache("32768K\n"), with_cache("262144K\n"));
+        assert_eq!(small, ((4096 - 2 * 74 - 8 - 5 * 64 - 64) * MIB, "ulimit"));
+        assert_eq!(small.0 - large.0, 2 * 2 * (256 - 32) * MIB);
     }
 }

@@ -1,16 +1,14 @@
 //! The rows that a sweep asks for, apart from any config, data or plugin.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 
 use sharplaw_activation::Resolved;
-use sharplaw_report::{Columns, Value};
-use sharplaw_sweep::Cell;
+use sharplaw_core::{Columns, Origin, Value};
 
 use crate::hash::sha256;
 
 /// The shape of a sweep's table.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Outline {
     pub trials: usize,
     pub columns: Columns,
@@ -19,10 +17,12 @@ pub(crate) struct Outline {
 
 #[derive(Clone, Debug)]
 pub(crate) struct NamedCell {
-    /// See [`cell_name`].
+    /// Its stored name, [`with_data`].
     pub name: String,
     /// A value for each key column.
     pub key: Vec<Value>,
+    /// The metrics that follow from the cell alone, by their place.
+    pub derived: Vec<(usize, Value)>,
 }
 
 impl Outline {
@@ -58,12 +58,24 @@ impl Outline {
         })
     }
 
-    /// The key columns, without those that follow from the others or from the experiment.
+    /// The key columns, without those that follow from the others. Those of the data count only
+    /// where they vary.
     fn coordinates(&self) -> impl Iterator<Item = (usize, &str)> {
-        let follows =
-            |name: &str| ["data", "p", "scale"].contains(&name) || name.starts_with("param_");
-        let keys = self.columns.keys.iter().map(String::as_str).enumerate();
-        keys.filter(move |(_, name)| !follows(name))
+        let varies = |place: usize| {
+            self.cells
+                .iter()
+                .any(|cell| cell.key[place] != self.cells[0].key[place])
+        };
+        let keys = self.columns.keys.iter().enumerate();
+        let shown = keys.filter(move |&(place, column)| {
+            let is_of_data = column.appended || ["data", "scale"].contains(&&*column.name);
+            if is_of_data {
+                varies(place)
+            } else {
+                column.origin == Origin::Setting
+            }
+        });
+        shown.map(|(place, column)| (place, &*column.name))
     }
 }
 
@@ -85,20 +97,42 @@ pub(crate) fn activation_name(activation: &Resolved) -> String {
     format!("{}-{hash}", label.trim_matches('_'))
 }
 
-/// The name under which a cell is stored, safe as a file's name. Run folders keep it for ever, so
-/// a new coordinate may join it only where it differs from its default.
-pub(crate) fn cell_name(activation: &str, d: usize, cell: &Cell) -> String {
-    let model = cell.model.name();
-    let mut name = format!("{model}-{activation}-d{d}-n{}-k{}", cell.n, cell.k);
-    let ridge = Some(cell.ridge).filter(|&ridge| ridge != 0.0);
-    for (key, value) in [
-        ("ridge", ridge),
-        ("scale", cell.output_scale),
-        ("delta", cell.delta),
-    ] {
-        if let Some(value) = value {
-            write!(name, "-{key}{value:e}").expect("a string takes any text");
-        }
+/// What a row depends on that the rest of its name does not say.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct DataIdentity {
+    pub source: String,
+    pub fingerprint: String,
+    pub test_points: String,
+    pub scale: String,
+}
+
+const TAG_DIGITS: usize = 12;
+
+impl DataIdentity {
+    /// A hash of all of it. Run folders keep it for ever.
+    pub fn tag(&self) -> String {
+        let Self {
+            source,
+            fingerprint,
+            test_points,
+            scale,
+        } = self;
+        sha256(
+            format!("{source}\n{fingerprint}\n{test_points}\n{scale}"),
+            TAG_DIGITS,
+        )
     }
-    name
+}
+
+/// A cell's name on the data of this tag.
+pub(crate) fn with_data(name: &str, tag: &str) -> String {
+    format!("{name}-data{tag}")
+}
+
+/// Whether a name says which data it is on.
+pub(crate) fn names_data(name: &str) -> bool {
+    let is_tag =
+        |tag: &str| tag.len() == TAG_DIGITS && tag.bytes().all(|byte| byte.is_ascii_hexdigit());
+    name.rsplit_once("-data")
+        .is_some_and(|(_, tag)| is_tag(tag))
 }

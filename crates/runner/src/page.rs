@@ -1,26 +1,36 @@
 //! What the page shows of an experiment besides its results.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use sharplaw_activation::{Order, Resolved};
-use sharplaw_report::{Profile, Published, Report};
+use sharplaw_report::{Profile, Report};
 use sharplaw_theory::Parity;
 
-use crate::Run;
+use crate::run::Run;
 use crate::wording::number;
 
 /// Past this many activations, a sweep over a parameter is better read from the figures.
 const MAX_PROFILES: usize = 100;
 
-pub(crate) fn of(run: &Run, published: Vec<Published>) -> Report {
+/// Past this many sources, the heading names no more.
+const MAX_NAMES: usize = 8;
+
+pub(crate) fn of(run: &Run) -> Report {
     let experiment = run.experiment;
-    let untitled = || format!("Sensitivity on {} data", experiment.data.origin.name());
+    let sources = experiment
+        .data
+        .iter()
+        .map(|data| &data.name)
+        .unique()
+        .take(MAX_NAMES)
+        .join(", ");
+    let untitled = || format!("Sensitivity on {sources} data");
     let activations = experiment.activations.par_iter().take(MAX_PROFILES);
     Report {
         title: experiment.title.clone().unwrap_or_else(untitled),
         plots: experiment.plots.clone(),
         profiles: activations.map(profile).collect(),
-        published,
-        warnings: run.notes().map(String::from).collect(),
+        warnings: run.warnings().map(String::from).collect(),
         ..Report::default()
     }
 }

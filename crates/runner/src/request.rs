@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::error::Error;
+use crate::holdings::Holdings;
+use crate::run::Run;
 use crate::schedule::Schedule;
-use crate::shard::Unit;
-use crate::work::Holdings;
-use crate::{Error, Run, Shard, folder, limits, wording};
+use crate::shard::{Shard, Unit};
+use crate::{folder, limits, wording};
 
 /// The first budget tried for a job. Small requests start sooner, and the planner makes do.
 const FIRST_BUDGET: u64 = 2 << 30;
@@ -44,7 +46,7 @@ impl Run<'_> {
         budget: Option<u64>,
     ) -> Result<Request<'_>, Error> {
         Shard::new(0, count).map_err(Error::Unfit)?;
-        Schedule::check_tables(self, self.memory.0)?;
+        Schedule::check_tables(self, self.resources.memory)?;
         let holdings = Holdings::read(self, Some(out))?;
         let division = self.divide(count);
         let shares: Vec<_> = (0..count)
@@ -52,9 +54,10 @@ impl Run<'_> {
             .collect();
         let shares: Vec<&[Unit]> = shares.iter().map(Vec::as_slice).collect();
 
+        let page = holdings.store.as_ref().map(|store| &store.page);
         let mut memory = budget.unwrap_or(FIRST_BUDGET);
         let schedule = loop {
-            match Schedule::new(self, &shares, memory) {
+            match Schedule::new(self, &shares, page, memory) {
                 Err(_) if budget.is_none() && memory < LAST_BUDGET => memory *= 2,
                 planned => break planned?,
             }
@@ -77,7 +80,7 @@ impl Run<'_> {
                 .sum(),
             bytes: (HEADROOM * schedule.bytes() as f64 / limits::MEMORY_SHARE) as u64 + SPARE_BYTES,
             seconds: shares.iter().map(seconds).fold(0.0, f64::max)
-                / self.pool.current_num_threads() as f64,
+                / self.resources.threads() as f64,
             config: out.join(folder::RUN),
             holdings,
         })
@@ -87,7 +90,7 @@ impl Run<'_> {
 impl Request<'_> {
     /// Makes the folder and records the experiment in it. Returns the warnings about its parts.
     pub fn claim(&mut self) -> Result<&[String], Error> {
-        self.holdings.claim(Vec::new())?;
+        self.holdings.claim()?;
         Ok(self.holdings.ledger.warnings())
     }
 }

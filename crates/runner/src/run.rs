@@ -1,98 +1,105 @@
 //! An experiment with its data opened.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use faer::Mat;
-use rayon::{ThreadPool, ThreadPoolBuilder};
-use sharplaw_config::Experiment;
-use sharplaw_data::{ArrayPath, Source, Store};
-use sharplaw_sweep::{Cell, Job, Settings, Subject};
+use itertools::Itertools;
+use rayon::prelude::*;
+use sharplaw_core::{Columns, Measurements, Value};
+use sharplaw_data::{Source, Store};
+use sharplaw_features::NamedActivation;
+use sharplaw_sweep::{Cell, Job};
 
-use crate::cost::Cost;
-use crate::folder::Provenance;
-use crate::outline::{NamedCell, Outline, activation_name, cell_name};
+use crate::error::Error;
+use crate::experiment::{Experiment, Weights};
+use crate::folder::{Folder, Provenance};
+use crate::limits;
+use crate::outline::{NamedCell, Outline, activation_name, with_data};
+use crate::resources::{Options, Resources};
 use crate::shard::{Division, Unit};
-use crate::{Error, Folder, Watcher, limits, wording};
-
-/// More threads than any machine has cores.
-const MAX_THREADS: usize = 4096;
-
-/// A waiting worker runs other tasks on its own stack, whole trials among them.
-const STACK_BYTES: usize = 8 << 20;
-
-/// What a run may use.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Threads; by default, the cores that the process may use.
-    pub threads: Option<usize>,
-    /// Bytes of memory; by default, most of what the process may use.
-    pub memory: Option<u64>,
-    /// The folder of datasets; by default `SHARPLAW_DATA_DIR`, else the user's cache.
-    pub data_dir: Option<PathBuf>,
-    /// Never download a dataset.
-    pub offline: bool,
-}
-
-/// The cells of one value of d.
-pub(crate) struct Dimension {
-    pub source: Source,
-    pub settings: Settings,
-    pub cells: Vec<Cell>,
-    /// The place of its first cell in the outline.
-    pub first: usize,
-}
-
-impl Dimension {
-    /// The relative cost of some of its cells in one trial.
-    pub fn cost(&self, cells: impl IntoIterator<Item = usize>) -> f64 {
-        let cells = cells.into_iter().map(|cell| self.cells[cell]);
-        Cost::of(self.source.d(), !self.settings.independent, cells)
-    }
-}
+use crate::stage::Stage;
+use crate::watcher::Watcher;
+use crate::wording::bytes;
 
 /// An experiment that is ready to run.
 pub struct Run<'a> {
     pub(crate) experiment: &'a Experiment,
-    pub(crate) pool: ThreadPool,
-    pub(crate) dimensions: Vec<Dimension>,
+    pub(crate) resources: Resources,
+    pub(crate) stages: Vec<Stage<'a>>,
     pub(crate) outline: Outline,
-    /// The budget in bytes, and where it comes from.
-    pub(crate) memory: (u64, String),
-    weights: Option<Mat<f64>>,
-    subjects: Vec<Subject>,
+    pub(crate) recheck: bool,
+    /// The memory that the opened sources hold.
+    pub(crate) data_bytes: u64,
+    /// What they took while they were opened.
+    pub(crate) opening_bytes: u64,
+    weights: Option<Arc<Mat<f64>>>,
+    activations: Vec<NamedActivation>,
 }
 
 impl<'a> Run<'a> {
-    /// Opens the data, fetching it first if need be, and checks the sweep's sizes against it.
-    pub fn prepare(
+    /// Opens the data, and lists the cells.
+    pub(crate) fn open(
         experiment: &'a Experiment,
         options: &Options,
         watcher: &dyn Watcher,
     ) -> Result<Self, Error> {
-        let threads = options.threads.unwrap_or_else(limits::cores);
-        let pool = start_pool(threads)?;
+        let resources = Resources::take(options, watcher)?;
+        let opening_bytes = bytes_to_open(experiment);
+        // Within the system's limit the data is opened, so that a refusal can name the whole need.
+        let (limit, origin) = limits::memory(resources.threads());
+        if opening_bytes > limit.max(resources.memory) {
+            return Err(Error::Unfit(format!(
+                "preparing the data needs {} of memory, and {origin} allows {}; lower d",
+                bytes(opening_bytes),
+                bytes(limit)
+            )));
+        }
         let store = Store::from_env(options.data_dir.clone(), options.offline);
-        store.ensure(&experiment.data, &mut |_| {})?;
-        let dimensions = pool.install(|| open_dimensions(experiment, &store))?;
-        let weights = experiment.weights.as_ref();
-        let run = Self {
-            weights: weights
-                .map(|path| read_weights(path, &dimensions))
-                .transpose()?,
-            subjects: experiment.subjects(),
-            outline: outline(experiment, &dimensions),
-            memory: budget(options.memory, threads, watcher),
+        for data in &experiment.data {
+            store.ensure(&data.spec, &mut |_| {})?;
+        }
+        let (stages, data_bytes) = resources.pool.install(|| open_stages(experiment, &store))?;
+        let weights = experiment
+            .weights
+            .as_ref()
+            .map(|weights| read_weights(weights, &stages));
+        let mut run = Self {
+            weights: weights.transpose()?,
+            activations: experiment.named_activations(),
+            outline: Outline::default(),
+            recheck: false,
             experiment,
-            pool,
-            dimensions,
+            resources,
+            stages,
+            data_bytes,
+            opening_bytes,
         };
-        run.notes().for_each(|note| watcher.warn(note));
+        run.outline = run.resources.pool.install(|| run.lay_out())?;
         Ok(run)
     }
 
-    /// What the user should know of how the data was read.
+    /// The same run, which computes again the stored rows that are in doubt, or does not.
+    pub fn rechecking(self, recheck: bool) -> Self {
+        Self { recheck, ..self }
+    }
+
+    /// How the data was read.
     pub fn notes(&self) -> impl Iterator<Item = &str> {
-        self.dimensions.iter().filter_map(|one| one.source.note())
+        let all = self
+            .stages
+            .iter()
+            .flat_map(|stage| stage.sources[0].notes());
+        all.map(String::as_str).unique()
+    }
+
+    /// What may be a mistake in the data.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        let all = self
+            .stages
+            .iter()
+            .flat_map(|stage| stage.sources[0].warnings());
+        all.map(String::as_str).unique()
     }
 
     /// How this run differs from the experiment in a folder, other than in its cells and trials.
@@ -100,132 +107,147 @@ impl<'a> Run<'a> {
         self.provenance().differences(&folder.provenance)
     }
 
-    pub(crate) fn job<'b>(&'b self, dimension: &'b Dimension, cells: &'b [Cell]) -> Job<'b> {
+    pub(crate) fn job<'b>(&'b self, stage: &'b Stage<'_>, cells: &'b [Cell]) -> Job<'b> {
         Job {
-            source: &dimension.source,
-            weights: self.weights.as_ref().map(Mat::as_ref),
-            activations: &self.subjects,
+            sources: &stage.sources,
+            test_points: stage.test_points,
+            weights: self.weights.as_ref(),
+            activations: &self.activations,
             cells,
-            settings: &dimension.settings,
+            settings: &stage.settings,
         }
     }
 
     pub(crate) fn divide(&self, shards: usize) -> Division<'_> {
-        let dimensions = self.dimensions.iter();
-        let dimensions = dimensions.map(|one| (one.source.d(), one.cells.as_slice()));
+        let stages = self
+            .stages
+            .iter()
+            .map(|stage| (stage.d(), stage.cells.as_slice()));
         let nested = !self.experiment.settings.independent;
-        Division::new(dimensions.collect(), nested, self.experiment.trials, shards)
+        Division::new(stages.collect(), nested, self.experiment.trials, shards)
     }
 
     /// The place in the outline of one of a unit's cells.
     pub(crate) fn place(&self, unit: &Unit, cell: usize) -> usize {
-        self.dimensions[unit.dimension].first + cell
+        self.stages[unit.stage].first + cell
     }
 
     pub(crate) fn provenance(&self) -> Provenance {
-        // Neither the settings nor a sampler's fingerprint depend on d.
-        let Dimension {
-            source, settings, ..
-        } = &self.dimensions[0];
-        let weights = self.weights.as_ref().map(Mat::as_ref);
-        let weights = weights.map(sharplaw_data::matrix_fingerprint);
-        Provenance::new(self.experiment, settings, source.fingerprint(), weights)
+        let data: Vec<_> = self.stages.iter().flat_map(Stage::identities).collect();
+        let weights = self.weights.as_ref();
+        let weights =
+            weights.map(|weights| sharplaw_data::matrix_fingerprint((**weights).as_ref()));
+        Provenance::new(self.experiment, &data, weights)
     }
-}
 
-pub(crate) fn start_pool(threads: usize) -> Result<ThreadPool, Error> {
-    if !(1..=MAX_THREADS).contains(&threads) {
-        return Err(Error::Unfit(format!(
-            "cannot run on {threads} threads; choose from 1 to {MAX_THREADS}"
-        )));
-    }
-    let builder = ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .stack_size(STACK_BYTES);
-    let refused = |cause| {
-        Error::Unfit(format!(
-            "cannot start {threads} threads: {cause}; lower --threads"
-        ))
-    };
-    builder.build().map_err(refused)
-}
-
-fn budget(asked: Option<u64>, threads: usize, watcher: &dyn Watcher) -> (u64, String) {
-    let (limit, origin) = limits::memory(threads);
-    let allowed = format!("the {} that {origin} allows", wording::bytes(limit));
-    let Some(asked) = asked else {
-        let share = limits::MEMORY_SHARE;
-        return (
-            (limit as f64 * share) as u64,
-            format!("{:.0}% of {allowed}", 100.0 * share),
-        );
-    };
-    if asked > limit {
-        watcher.warn(&format!(
-            "--memory is more than {allowed}, so the run may be killed"
-        ));
-    }
-    (asked, "set by --memory".into())
-}
-
-fn open_dimensions(experiment: &Experiment, store: &Store) -> Result<Vec<Dimension>, Error> {
-    let mut first = 0;
-    let open = |source: Result<Source, sharplaw_config::Error>| {
-        let source = source?;
-        let (cells, settings) = (
-            experiment.cells(source.d())?,
-            experiment.settings_for(&source),
-        );
-        let n = cells.iter().map(|cell| cell.n).max().unwrap_or(0);
-        source
-            .check_sizes(n, settings.test_points)
-            .map_err(|error| experiment.locate(error))?;
-        let dimension = Dimension {
-            source,
-            settings,
-            cells,
-            first,
+    /// The name, the key and the derived values of every cell.
+    fn lay_out(&self) -> Result<Outline, Error> {
+        let experiment = self.experiment;
+        let columns = experiment.columns();
+        let activations: Vec<String> = experiment.activations.iter().map(activation_name).collect();
+        self.activations
+            .par_iter()
+            .for_each(|activation| _ = activation.properties());
+        let mut outline = Outline {
+            trials: experiment.trials,
+            columns,
+            cells: Vec::new(),
         };
-        first += dimension.cells.len();
-        Ok(dimension)
-    };
-    experiment.sources(store).map(open).collect()
+        let mut names = HashSet::new();
+        for stage in &self.stages {
+            let tags: Vec<String> = stage.identities().iter().map(|data| data.tag()).collect();
+            let setting = (stage.d(), Some(stage.test_points), stage.settings.scale);
+            let keys = experiment.keys(&outline.columns, stage.data, setting, &stage.cells);
+            for (cell, key) in stage.cells.iter().zip(keys) {
+                let name = cell.stored_name(&activations[cell.activation], stage.d());
+                let name = with_data(&name, &tags[cell.labels]);
+                if !names.insert(name.clone()) {
+                    return Err(stage.data.refuse(format!(
+                        "the sweep asks twice for the same points and labels, at {}; keep one",
+                        outline.describe(&key)
+                    )));
+                }
+                let derived = self.derive(stage, cell, &outline.columns);
+                outline.cells.push(NamedCell { name, key, derived });
+            }
+        }
+        Ok(outline)
+    }
+
+    fn derive(&self, stage: &Stage<'_>, cell: &Cell, columns: &Columns) -> Vec<(usize, Value)> {
+        let case = self.job(stage, &[]).case(cell);
+        let mut row = Measurements::default();
+        for metric in &stage.settings.metrics {
+            metric.derive(&case, &mut row);
+        }
+        let placed = row
+            .iter()
+            .filter_map(|(column, value)| Some((columns.metric(&column.name)?, value.clone())));
+        placed.collect()
+    }
 }
 
-fn read_weights(path: &ArrayPath, dimensions: &[Dimension]) -> Result<Mat<f64>, Error> {
-    let weights = sharplaw_data::read_matrix(path)?;
+/// The memory that samplers take while they are opened, which is before any plan can count it.
+fn bytes_to_open(experiment: &Experiment) -> u64 {
+    let (mut held, mut passing) = (0.0, 0.0_f64);
+    for data in &experiment.data {
+        for &d in &data.dimensions {
+            let (own_held, own_passing) = Source::bytes_to_open(&data.spec, d);
+            held += own_held;
+            passing = passing.max(own_passing);
+        }
+    }
+    (held + passing) as u64
+}
+
+/// The stages, and the memory that their sources hold. Sweeps of the same points open them once.
+fn open_stages<'a>(
+    experiment: &'a Experiment,
+    store: &Store,
+) -> Result<(Vec<Stage<'a>>, u64), Error> {
+    let mut stages = Vec::new();
+    let mut datasets: Vec<(&sharplaw_data::Spec, Source)> = Vec::new();
+    let mut data_bytes = 0;
+    for data in &experiment.data {
+        for d in data.each_dimension() {
+            let known = datasets.iter().find(|(spec, _)| **spec == data.spec);
+            let points = match known {
+                Some((_, points)) => points.clone(),
+                None => {
+                    let points = data.open(d, experiment.settings.seed, store)?;
+                    data_bytes += points.facts().resident_bytes;
+                    datasets.extend(d.is_none().then(|| (&data.spec, points.clone())));
+                    points
+                }
+            };
+            Stage::add(&mut stages, experiment, data, &points)?;
+        }
+    }
+    Ok((stages, data_bytes))
+}
+
+fn read_weights(weights: &Weights, stages: &[Stage<'_>]) -> Result<Arc<Mat<f64>>, Error> {
+    let (name, weights) = match weights {
+        Weights::File(path) => (
+            path.to_string(),
+            Arc::new(sharplaw_data::read_matrix(path)?),
+        ),
+        Weights::Array(array) => ("the array of weights".to_owned(), array.clone()),
+    };
     let (entries, neurons) = weights.shape();
-    for Dimension { source, cells, .. } in dimensions {
-        let (d, k) = (
-            source.d(),
-            cells.iter().filter_map(|cell| cell.k.finite()).max(),
-        );
+    for stage in stages {
+        let d = stage.d();
         if entries != d {
-            return Err(Error::Unfit(format!(
-                "{path} has {entries} columns, but the data has d = {d}; save one neuron a row"
+            return Err(Error::Weights(format!(
+                "{name} has {entries} columns, but the data has d = {d}; save one neuron a row"
             )));
         }
-        if let Some(k) = k.filter(|&k| k > neurons) {
-            return Err(Error::Unfit(format!(
-                "{path} has {neurons} rows, but k goes up to {k}; save more neurons or lower k"
+        let widest = stage.cells.iter().filter_map(|cell| cell.k.finite()).max();
+        if let Some(k) = widest.filter(|&k| k > neurons) {
+            return Err(Error::Weights(format!(
+                "{name} has {neurons} rows, but k goes up to {k}; save more neurons or lower k"
             )));
         }
     }
     Ok(weights)
-}
-
-fn outline(experiment: &Experiment, dimensions: &[Dimension]) -> Outline {
-    let activations: Vec<_> = experiment.activations.iter().map(activation_name).collect();
-    let mut named = Vec::new();
-    for Dimension { source, cells, .. } in dimensions {
-        named.extend(cells.iter().map(|cell| NamedCell {
-            name: cell_name(&activations[cell.activation], source.d(), cell),
-            key: experiment.key(source.name(), source.d(), cell),
-        }));
-    }
-    Outline {
-        trials: experiment.trials,
-        columns: experiment.columns(),
-        cells: named,
-    }
 }

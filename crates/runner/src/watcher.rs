@@ -7,6 +7,9 @@ pub trait Watcher: Sync {
     /// Something that the user should know. The same text may come more than once.
     fn warn(&self, _warning: &str) {}
 
+    /// Something that was done on the user's behalf, such as how a table was read.
+    fn note(&self, _note: &str) {}
+
     /// This share of the work is done, from 0 to 1.
     fn progressed(&self, _share: f64) {}
 

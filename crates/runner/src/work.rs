@@ -4,64 +4,17 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
-use sharplaw_report::{Published, Report};
+use sharplaw_report::Published;
 
-use crate::folder::Parts;
-use crate::ledger::Ledger;
+use crate::error::Error;
+use crate::holdings::{Holdings, Store};
+use crate::results::Results;
+use crate::run::Run;
 use crate::schedule::Schedule;
-use crate::shard::Unit;
+use crate::shard::{Shard, Unit};
+use crate::watcher::Watcher;
 use crate::wording::{self, count};
-use crate::{Error, Folder, Results, Run, Shard, Watcher, execute, limits, page};
-
-/// What a folder holds of a run, if there is a folder.
-pub(crate) struct Holdings<'a> {
-    run: &'a Run<'a>,
-    pub ledger: Ledger<'a>,
-    pub store: Option<(Folder, Parts)>,
-}
-
-impl<'a> Holdings<'a> {
-    pub fn read(run: &'a Run<'a>, out: Option<&Path>) -> Result<Self, Error> {
-        let mut ledger = Ledger::new(&run.outline);
-        let mut store = None;
-        if let Some(out) = out {
-            let folder = Folder::inspect(out, &run.provenance())?;
-            let mut parts = folder.parts(&run.outline);
-            parts.load(&mut ledger)?;
-            store = Some((folder, parts));
-        }
-        Ok(Self { run, ledger, store })
-    }
-
-    /// What is left of these units.
-    pub fn lacking(&self, mut units: Vec<Unit>) -> Vec<Unit> {
-        let store = self
-            .store
-            .as_ref()
-            .filter(|_| self.run.experiment.settings.save);
-        for unit in &mut units {
-            let (first, trial) = (self.run.dimensions[unit.dimension].first, unit.trial);
-            unit.cells.retain(|cell| {
-                let name = &self.run.outline.cells[first + cell].name;
-                let unsaved = |(folder, _): &(Folder, _)| !folder.arrays_path(name, trial).exists();
-                !self.ledger.succeeded(first + cell, trial) || store.is_some_and(unsaved)
-            });
-        }
-        units.retain(|unit| !unit.cells.is_empty());
-        units
-    }
-
-    /// Writes what makes the folder this run's, and returns what its page will show.
-    pub fn claim(&mut self, published: Vec<Published>) -> Result<Option<Report>, Error> {
-        let Some((folder, parts)) = &mut self.store else {
-            return Ok(None);
-        };
-        let page = self.run.pool.install(|| page::of(self.run, published));
-        folder.claim(&self.run.outline, &page)?;
-        parts.set_damaged_aside();
-        Ok(Some(page))
-    }
-}
+use crate::{execute, limits};
 
 /// The planned remainder of a run or of one shard. It displays as the answer to a dry run.
 pub struct Work<'a> {
@@ -71,25 +24,25 @@ pub struct Work<'a> {
     share: Vec<Unit>,
     pending: Vec<Unit>,
     schedule: Schedule,
-    /// Known once the folder is claimed.
-    page: Option<Report>,
+    is_claimed: bool,
 }
 
 impl Run<'_> {
     /// Plans the rows of `shard` that the folder `out` lacks, or all of them without a folder.
     /// This writes nothing.
     pub fn work(&self, out: Option<&Path>, shard: Shard) -> Result<Work<'_>, Error> {
-        Schedule::check_tables(self, self.memory.0)?;
+        Schedule::check_tables(self, self.resources.memory)?;
         let holdings = Holdings::read(self, out)?;
         let share = self.divide(shard.count).units(shard.index);
         let pending = holdings.lacking(share.clone());
+        let page = holdings.store.as_ref().map(|store| &store.page);
         Ok(Work {
-            schedule: Schedule::new(self, &[&pending], self.memory.0)?,
+            schedule: Schedule::new(self, &[&pending], page, self.resources.memory)?,
             holdings,
             shard,
             share,
             pending,
-            page: None,
+            is_claimed: false,
         })
     }
 }
@@ -110,19 +63,23 @@ impl Work<'_> {
         let run = self.holdings.run;
         let units = self.pending.iter();
         let total = units.fold(0.0, |sum, unit| sum + self.schedule.core_seconds(run, unit));
-        total / run.pool.current_num_threads().min(limits::cores()) as f64
+        total / run.resources.threads().min(limits::cores()) as f64
     }
 
     /// Makes the folder and records the experiment in it, with points to draw over its figures.
     pub fn claim(&mut self, published: Vec<Published>) -> Result<(), Error> {
-        self.page = self.holdings.claim(published)?;
+        if let Some(store) = &mut self.holdings.store {
+            store.page.published = published;
+        }
+        self.holdings.claim()?;
+        self.is_claimed = true;
         Ok(())
     }
 
     /// Computes the rows and stores them. The whole sweep then writes its report; a shard writes
     /// none, and returns only its own rows.
     pub fn execute(mut self, watcher: &dyn Watcher) -> Result<Results, Error> {
-        if self.page.is_none() {
+        if !self.is_claimed {
             self.claim(Vec::new())?;
         }
         let run = self.holdings.run;
@@ -154,10 +111,13 @@ impl Work<'_> {
             .warnings
             .iter()
             .for_each(|warning| watcher.warn(warning));
-        if let (Some((folder, _)), Some(page), Shard::WHOLE) = (store, self.page, self.shard) {
-            run.pool.install(|| folder.write_report(&page, &results))?;
-        }
-        Ok(results)
+        let (Some(Store { folder, page, .. }), Shard::WHOLE) = (store, self.shard) else {
+            return Ok(results);
+        };
+        let gathered = folder.present(results, page);
+        let write = || gathered.write_within(folder.path(), self.schedule.drawing_budget);
+        run.resources.pool.install(write)?;
+        Ok(gathered.results)
     }
 }
 
@@ -193,27 +153,23 @@ impl fmt::Display for Work<'_> {
             count(self.rows_to_do(), "row"),
             self.rows_done()
         )?;
-        writeln!(
-            f,
-            "Plan:   {}",
-            count(run.pool.current_num_threads(), "thread")
-        )?;
-        for stage in &self.schedule.stages {
-            let plan = stage.plan.to_string().trim_end().replace('\n', "\n    ");
-            writeln!(
-                f,
-                "  d = {}: {plan}",
-                run.dimensions[stage.dimension].source.d()
-            )?;
+        writeln!(f, "Plan:   {}", count(run.resources.threads(), "thread"))?;
+        for planned in &self.schedule.planned {
+            let stage = &run.stages[planned.stage];
+            let source = match run.experiment.data.len() {
+                1 => String::new(),
+                _ => format!("{}, ", stage.data.name),
+            };
+            writeln!(f, "  {source}d = {}: {}", stage.d(), planned.plan)?;
         }
         let (peak, budget) = (
             wording::bytes(self.schedule.bytes()),
-            wording::bytes(run.memory.0),
+            wording::bytes(run.resources.memory),
         );
         writeln!(
             f,
             "Memory: about {peak} (the budget is {budget}, {})",
-            run.memory.1
+            run.resources.memory_origin
         )?;
         writeln!(f, "Time:   about {}", wording::duration(self.seconds()))
     }

@@ -7,19 +7,23 @@ use sharplaw_linalg::{add_scaled, dot, norm};
 pub struct Iterate {
     /// The solution so far.
     pub x: Vec<f64>,
+    /// b − Ax, as the recurrence has it.
+    pub residual: Vec<f64>,
+    /// The largest step size, which estimates the largest eigenvalue of A⁻¹M.
+    pub largest_step_size: f64,
     /// The products with the matrix that it took.
     pub steps: usize,
     /// Whether it met the tolerance.
     pub converged: bool,
 }
 
-struct State {
+/// A system that is still running.
+struct Search {
     system: usize,
-    residual: Vec<f64>,
     direction: Vec<f64>,
-    /// rᵀM⁻¹r, now and at the start.
-    energy: f64,
-    first_energy: f64,
+    /// rᵀz with z = M⁻¹r, now and at the start.
+    rz: f64,
+    first_rz: f64,
 }
 
 /// Solves A_c x = b_c for every c, to a relative tolerance.
@@ -28,7 +32,7 @@ struct State {
 /// `precondition` applies M⁻¹ to each vector. The error is measured as √(rᵀM⁻¹r), which for a
 /// kernel is about the error of θ, whatever the condition number.
 pub fn conjugate_gradients<E>(
-    rights: &[&[f64]],
+    rhs: &[&[f64]],
     tolerance: f64,
     max_steps: usize,
     mut times: impl FnMut(&[usize], &[&[f64]]) -> Result<Vec<Vec<f64>>, E>,
@@ -36,20 +40,21 @@ pub fn conjugate_gradients<E>(
 ) -> Result<Vec<Iterate>, E> {
     let start = |b: &&[f64]| Iterate {
         x: vec![0.0; b.len()],
+        residual: b.to_vec(),
+        largest_step_size: 0.0,
         steps: 0,
         converged: norm(b) == 0.0,
     };
-    let mut iterates: Vec<Iterate> = rights.iter().map(start).collect();
-    let mut running: Vec<State> = Vec::new();
-    for (system, direction) in precondition(rights).into_iter().enumerate() {
-        let (residual, energy) = (rights[system].to_vec(), dot(rights[system], &direction));
-        if energy > 0.0 {
-            running.push(State {
+    let mut iterates: Vec<Iterate> = rhs.iter().map(start).collect();
+    let mut running: Vec<Search> = Vec::new();
+    for (system, z) in precondition(rhs).into_iter().enumerate() {
+        let rz = dot(rhs[system], &z);
+        if rz > 0.0 {
+            running.push(Search {
                 system,
-                residual,
-                direction,
-                energy,
-                first_energy: energy,
+                direction: z,
+                rz,
+                first_rz: rz,
             });
         }
     }
@@ -57,36 +62,34 @@ pub fn conjugate_gradients<E>(
         if running.is_empty() {
             break;
         }
-        let systems: Vec<usize> = running.iter().map(|state| state.system).collect();
-        let directions: Vec<&[f64]> = running
-            .iter()
-            .map(|state| state.direction.as_slice())
-            .collect();
-        let mut images = times(&systems, &directions)?.into_iter();
-        running.retain_mut(|state| {
-            let image = images.next().expect("an image for each direction");
-            let length = state.energy / dot(&state.direction, &image);
-            let iterate = &mut iterates[state.system];
+        let systems: Vec<usize> = running.iter().map(|search| search.system).collect();
+        let directions: Vec<&[f64]> = running.iter().map(|search| &search.direction[..]).collect();
+        let mut products = times(&systems, &directions)?.into_iter();
+        running.retain(|search| {
+            let a_p = products.next().expect("a product for each direction");
+            let step_size = search.rz / dot(&search.direction, &a_p);
+            let iterate = &mut iterates[search.system];
             iterate.steps = step;
-            add_scaled(&mut iterate.x, length, &state.direction);
-            add_scaled(&mut state.residual, -length, &image);
+            iterate.largest_step_size = iterate.largest_step_size.max(step_size);
+            add_scaled(&mut iterate.x, step_size, &search.direction);
+            add_scaled(&mut iterate.residual, -step_size, &a_p);
             // Anything else means that the matrix is not positive definite as it was applied.
-            length > 0.0 && length.is_finite()
+            step_size > 0.0 && step_size.is_finite()
         });
-        let residuals: Vec<&[f64]> = running
-            .iter()
-            .map(|state| state.residual.as_slice())
-            .collect();
-        let mut searches = precondition(&residuals).into_iter();
-        running.retain_mut(|state| {
-            let mut search = searches.next().expect("a search for each residual");
-            let energy = dot(&state.residual, &search);
-            let converged = energy.abs() <= tolerance * tolerance * state.first_energy
-                && norm(&state.residual) <= 10.0 * tolerance * norm(rights[state.system]);
-            iterates[state.system].converged = converged;
-            add_scaled(&mut search, energy / state.energy, &state.direction);
-            (state.direction, state.energy) = (search, energy);
-            !converged
+
+        let residual_of = |search: &Search| &iterates[search.system].residual[..];
+        let residuals: Vec<&[f64]> = running.iter().map(residual_of).collect();
+        let mut preconditioned = precondition(&residuals).into_iter();
+        running.retain_mut(|search| {
+            let mut z = preconditioned.next().expect("a vector for each residual");
+            let iterate = &mut iterates[search.system];
+            let rz = dot(&iterate.residual, &z);
+            iterate.converged = rz.abs() <= tolerance * tolerance * search.first_rz
+                && norm(&iterate.residual) <= 10.0 * tolerance * norm(rhs[search.system]);
+            add_scaled(&mut z, rz / search.rz, &search.direction);
+            search.direction = z;
+            search.rz = rz;
+            !iterate.converged
         });
     }
     Ok(iterates)

@@ -1,64 +1,15 @@
-//! A system, and its checked solution.
+//! A checked solution, and an estimate of its error.
 
-use std::fmt;
+use sharplaw_linalg::norm;
 
-use faer::MatRef;
-use sharplaw_linalg::{norm, symmetric_times};
-
-use crate::Error;
+use crate::error::{Error, Stop};
+use crate::system::{System, slices};
 
 /// Past this condition number, fewer than five digits of a result can be trusted.
 pub const DIGITS_LOST: f64 = 1e10;
 
 /// The backward error allowed to a solve that should be exact to rounding.
 pub(crate) const ROUNDING: f64 = 1e-10;
-
-/// (K + shift·I)α = y.
-#[derive(Clone, Copy)]
-pub struct System<'a> {
-    /// K, in its lower triangle.
-    pub kernel: MatRef<'a, f64>,
-    /// The ridge times the number of parameters.
-    pub shift: f64,
-    /// The labels.
-    pub y: &'a [f64],
-}
-
-impl System<'_> {
-    /// The system of the first `n` samples.
-    pub fn leading(self, n: usize) -> Self {
-        Self {
-            kernel: self.kernel.get(..n, ..n),
-            y: &self.y[..n],
-            ..self
-        }
-    }
-
-    /// The trace of K + shift·I, which bounds its largest eigenvalue.
-    pub fn trace(&self) -> f64 {
-        self.diagonal().sum()
-    }
-
-    pub(crate) fn diagonal(&self) -> impl Iterator<Item = f64> {
-        (0..self.y.len()).map(|i| self.kernel[(i, i)] + self.shift)
-    }
-
-    /// The labels of each leading size.
-    pub(crate) fn labels(&self, sizes: &[usize]) -> Vec<&[f64]> {
-        sizes.iter().map(|&n| &self.y[..n]).collect()
-    }
-
-    /// y − (K + shift·I)α, given Kα.
-    pub(crate) fn gap(&self, alpha: &[f64], fitted: &[f64]) -> Vec<f64> {
-        (0..alpha.len())
-            .map(|i| self.y[i] - fitted[i] - self.shift * alpha[i])
-            .collect()
-    }
-
-    pub(crate) fn times(&self, vector: &[f64]) -> Vec<f64> {
-        symmetric_times(self.kernel, self.shift, &[vector]).swap_remove(0)
-    }
-}
 
 /// The method that produced a solution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,41 +53,39 @@ impl Algorithm {
     }
 }
 
-/// Why gradient descent ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    /// The residual fell below the tolerance.
-    Converged,
-    /// K is singular, and the residual of the normal equations fell below the tolerance.
-    Stationary,
-    /// The residual grew without bound.
-    Diverged,
-    /// No step lowers the loss.
-    Stalled,
-    /// It reached `max_steps`.
-    OutOfSteps,
-    /// The caller asked it to.
-    Interrupted,
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Converged => "converged",
-            Self::Stationary => "stationary",
-            Self::Diverged => "diverged",
-            Self::Stalled => "stalled",
-            Self::OutOfSteps => "ran out of steps (max_steps)",
-            Self::Interrupted => "was interrupted",
-        })
-    }
-}
-
 /// What a solver found out about the matrix on its way.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Conditioning {
     pub rank: usize,
+    /// The largest eigenvalue over the smallest that counts.
     pub condition: f64,
+    /// The smallest eigenvalue that counts.
+    pub lambda_min: f64,
+}
+
+/// What the residual and the kernel's own error do to α.
+#[derive(Clone, Debug)]
+pub struct ErrorEstimate {
+    /// A change of α that is as large as its error, and of the same kind. The model of this vector
+    /// shows what becomes of the error in f and ∇f.
+    pub alpha: Vec<f64>,
+    /// A bound on the length of the matching change of θ.
+    pub theta: f64,
+}
+
+impl ErrorEstimate {
+    /// The estimate from a perturbation p of the labels, and from about (K + shift·I)⁺p.
+    pub fn new(perturbation: &[f64], alpha: Vec<f64>) -> Self {
+        let (p_norm, alpha_norm) = (norm(perturbation), norm(&alpha));
+        if p_norm == 0.0 || alpha_norm == 0.0 {
+            return Self { alpha, theta: 0.0 };
+        }
+        // ‖δθ‖² = δαᵀKδα ≤ pᵀδα, taken between unit vectors so that nothing underflows.
+        let pairs = perturbation.iter().zip(&alpha);
+        let cosine: f64 = pairs.map(|(p, a)| (p / p_norm) * (a / alpha_norm)).sum();
+        let theta = cosine.abs().sqrt() * p_norm.sqrt() * alpha_norm.sqrt();
+        Self { alpha, theta }
+    }
 }
 
 /// α, with the evidence that it is right.
@@ -148,72 +97,114 @@ pub struct Solution {
     pub fitted: Vec<f64>,
     /// The relative residual: of the system, or of its normal equations if it is singular.
     pub residual: f64,
+    /// How far α may be from the exact solution.
+    pub error: ErrorEstimate,
     /// The numerical rank of K + shift·I.
     pub rank: usize,
     /// Whether the condition number, over the eigenvalues that count, passes [`DIGITS_LOST`].
-    pub digits_lost: bool,
+    pub ill_conditioned: bool,
     /// The method that ran.
     pub algorithm: Algorithm,
 }
 
-impl Solution {
-    /// Measures α's residual in its leading block, and refuses a backward error above `allowed`.
-    pub(crate) fn check(
+/// α as a solver left it, measured against the f64 kernel.
+pub(crate) struct Candidate {
+    pub alpha: Vec<f64>,
+    fitted: Vec<f64>,
+    pub residual: Vec<f64>,
+    pub error: ErrorEstimate,
+}
+
+/// Applies (K + shift·I)⁺ to each vector, or a matrix that is no smaller.
+pub(crate) type ApplyInverse<'a> = dyn Fn(&[&[f64]]) -> Vec<Vec<f64>> + 'a;
+
+impl Candidate {
+    /// Measures the α of each right-hand side.
+    pub fn measure(
         system: System<'_>,
-        alpha: Vec<f64>,
+        rhs: &[&[f64]],
+        alphas: Vec<Vec<f64>>,
+        conditioning: Conditioning,
+        inverse: &ApplyInverse<'_>,
+    ) -> Vec<Self> {
+        let fitted = system.fitted(&alphas);
+        let residuals: Vec<Vec<f64>> = (0..rhs.len())
+            .map(|c| system.residual(rhs[c], &alphas[c], &fitted[c]))
+            .collect();
+        let perturbation = |(alpha, residual): (&Vec<f64>, &Vec<f64>)| {
+            let mut term_size = system.term_size(alpha);
+            if conditioning.rank < alpha.len() && conditioning.rank > 0 {
+                // An error in K also turns its range, towards the labels that it cannot fit.
+                term_size += system.term_size(residual) / conditioning.lambda_min;
+            }
+            system.perturbation(residual, term_size)
+        };
+        let perturbations: Vec<Vec<f64>> =
+            alphas.iter().zip(&residuals).map(perturbation).collect();
+        let changes = inverse(&slices(&perturbations));
+        let errors = perturbations.iter().zip(changes);
+        let errors = errors.map(|(perturbation, change)| ErrorEstimate::new(perturbation, change));
+        itertools::izip!(alphas, fitted, residuals, errors)
+            .map(|(alpha, fitted, residual, error)| Self {
+                alpha,
+                fitted,
+                residual,
+                error,
+            })
+            .collect()
+    }
+
+    /// The solution for the labels `y`, unless its backward error is above `allowed`.
+    pub fn accept(
+        self,
+        system: System<'_>,
+        y: &[f64],
         conditioning: Conditioning,
         algorithm: Algorithm,
         allowed: f64,
-    ) -> Result<Self, Error> {
-        let fitted = System {
-            shift: 0.0,
-            ..system
-        }
-        .times(&alpha);
-        Self::check_fitted(system, alpha, fitted, conditioning, algorithm, allowed)
-    }
-
-    /// [`Self::check`], given Kα.
-    pub(crate) fn check_fitted(
-        system: System<'_>,
-        alpha: Vec<f64>,
-        fitted: Vec<f64>,
-        Conditioning { rank, condition }: Conditioning,
-        algorithm: Algorithm,
-        allowed: f64,
-    ) -> Result<Self, Error> {
-        let (system, gap) = (system.leading(alpha.len()), system.gap(&alpha, &fitted));
-        let (size, trace) = (norm(system.y), system.trace());
-        let (misfit, target) = if rank < alpha.len() {
-            (
-                norm(&system.times(&gap)) / trace,
-                norm(&system.times(system.y)) / trace,
-            )
-        } else {
-            (norm(&gap), size)
+    ) -> Result<Solution, Error> {
+        let n = y.len();
+        let system = system.leading(n);
+        let trace = system.trace();
+        let y_norm = norm(y);
+        let singular = conditioning.rank < n;
+        let size = |vector: &[f64]| match singular {
+            true => norm(&system.times(vector)) / trace,
+            false => norm(vector),
         };
+        let misfit = size(&self.residual);
         // With no labels or no features to fit, α = 0 is exact.
-        let exact = misfit == 0.0 || trace == 0.0;
-        let backward = if exact {
-            0.0
-        } else {
-            misfit / (trace * norm(&alpha) + size)
-        };
-        if backward.is_nan() || backward > allowed {
-            return Err(Error::Inaccurate(backward));
+        let mut residual = 0.0;
+        if misfit != 0.0 && trace != 0.0 {
+            let backward_error = misfit / (trace * norm(&self.alpha) + y_norm);
+            if backward_error.is_nan() || backward_error > allowed {
+                return Err(Error::Inaccurate(backward_error));
+            }
+            residual = misfit / size(y).max(f64::EPSILON * y_norm);
         }
-        let residual = if exact {
-            0.0
-        } else {
-            misfit / target.max(f64::EPSILON * size)
-        };
-        Ok(Self {
-            alpha,
-            fitted,
+        Ok(Solution {
+            alpha: self.alpha,
+            fitted: self.fitted,
             residual,
-            rank,
-            digits_lost: condition > DIGITS_LOST,
+            error: self.error,
+            rank: conditioning.rank.min(n),
+            ill_conditioned: conditioning.condition > DIGITS_LOST,
             algorithm,
         })
     }
+}
+
+/// Solves for each right-hand side with an inverse that is exact to rounding, and checks the result.
+pub(crate) fn solve_directly(
+    system: System<'_>,
+    rhs: &[&[f64]],
+    conditioning: Conditioning,
+    algorithm: Algorithm,
+    inverse: &ApplyInverse<'_>,
+) -> Vec<Result<Solution, Error>> {
+    let candidates = Candidate::measure(system, rhs, inverse(rhs), conditioning, inverse);
+    let accept = |(candidate, y): (Candidate, &&[f64])| {
+        candidate.accept(system, y, conditioning, algorithm, ROUNDING)
+    };
+    candidates.into_iter().zip(rhs).map(accept).collect()
 }

@@ -6,23 +6,31 @@
 use faer::MatRef;
 use sharplaw_linalg::{cholesky_solve_matrix, gram, product};
 
-use crate::inverse::Cholesky;
-use crate::solution::{Algorithm, Conditioning, ROUNDING, Solution, System};
+use crate::inverse::{Cholesky, columns_of, side_by_side};
+use crate::solution::{Algorithm, Solution, solve_directly};
+use crate::system::System;
 
-/// The minimum-norm solution of an unshifted `system` whose kernel is hhᵀ, if the columns of `h`
-/// are well apart. Otherwise [`crate::Path`] has to decide the rank.
-pub fn solve_tall(system: System<'_>, h: MatRef<'_, f64>) -> Option<Solution> {
-    let factor = Cholesky::new(gram(h).as_ref(), 0.0).filter(|factor| factor.condition < 1e8)?;
-    let mut weights = product(
-        h.transpose(),
-        MatRef::from_column_major_slice(system.y, h.nrows(), 1),
-    );
-    cholesky_solve_matrix(factor.l.view(), weights.as_mut());
-    cholesky_solve_matrix(factor.l.view(), weights.as_mut());
-    let alpha = product(h, weights.as_ref()).col_as_slice(0).to_vec();
-    let conditioning = Conditioning {
-        rank: h.ncols(),
-        condition: factor.condition,
+/// Past this the normal equations lose more digits than eigenvectors would.
+const MAX_CONDITION: f64 = 1e8;
+
+/// The memory that [`solve_tall`] takes for `k` features.
+pub fn tall_bytes(k: f64) -> f64 {
+    2.0 * 8.0 * k * k
+}
+
+/// The minimum-norm solutions of an unshifted `system` whose kernel is hhᵀ, if the columns of `h`
+/// are well apart. Otherwise [`crate::NestedSolver`] has to decide the rank.
+pub fn solve_tall(system: System<'_>, h: MatRef<'_, f64>, rhs: &[&[f64]]) -> Option<Vec<Solution>> {
+    let Cholesky { l, conditioning } = Cholesky::new(gram(h).as_ref(), 0.0)?;
+    if conditioning.condition >= MAX_CONDITION {
+        return None;
+    }
+    let inverse = |vectors: &[&[f64]]| {
+        let mut weights = product(h.transpose(), side_by_side(vectors).as_ref());
+        cholesky_solve_matrix(l.view(), weights.as_mut());
+        cholesky_solve_matrix(l.view(), weights.as_mut());
+        columns_of(&product(h, weights.as_ref()))
     };
-    Solution::check(system, alpha, conditioning, Algorithm::MinNorm, ROUNDING).ok()
+    let solutions = solve_directly(system, rhs, conditioning, Algorithm::MinNorm, &inverse);
+    solutions.into_iter().map(Result::ok).collect()
 }

@@ -1,4 +1,5 @@
 use faer::{Mat, MatRef};
+use sharplaw_core::Unmetered;
 use sharplaw_data::{Key, Purpose, fill_normal};
 use sharplaw_linalg::{add_gram, add_scaled, gram, norm, product};
 
@@ -33,55 +34,60 @@ fn distance(a: &[f64], b: &[f64]) -> f64 {
     norm(&difference) / norm(b)
 }
 
-fn path(single: bool) -> Path {
-    Path::new(PathOptions {
-        single,
-        keep_factor: true,
-        spare_bytes: f64::INFINITY,
+fn solver(iteration: Iteration, spare_bytes: f64) -> NestedSolver {
+    NestedSolver::new(SolverOptions {
+        iteration,
+        cache_factor: true,
+        spare_bytes,
     })
 }
 
+fn system(kernel: &Mat<f64>, shift: f64) -> System<'_> {
+    System {
+        kernel: kernel.as_ref(),
+        shift,
+        entry_error: SUMMED_ENTRY_ERROR,
+    }
+}
+
+fn solve_within(spare_bytes: f64, kernel: &Mat<f64>, shift: f64, y: &[f64]) -> Solution {
+    let mut solutions = solver(Iteration::Single, spare_bytes).solve(system(kernel, shift), &[y]);
+    solutions.remove(0).unwrap()
+}
+
 fn solve(kernel: &Mat<f64>, shift: f64, y: &[f64]) -> Solution {
-    path(true)
-        .solve(
-            System {
-                kernel: kernel.as_ref(),
-                shift,
-                y,
-            },
-            &[y.len()],
-        )
-        .remove(0)
-        .unwrap()
+    solve_within(f64::INFINITY, kernel, shift, y)
+}
+
+fn descended(
+    system: System<'_>,
+    y: &[f64],
+    max_steps: usize,
+    tolerance: f64,
+) -> Result<Solution, Error> {
+    let limits = DescentLimits {
+        max_steps,
+        tolerance,
+    };
+    descend(system, &[y], limits, f64::INFINITY, &Unmetered).remove(0)
 }
 
 #[test]
 fn a_planted_solution_is_found_at_every_width_by_every_route() {
     let n = 1100;
     let (h, planted) = (normal(n, 60, 1), normal(n, 1, 2));
-    for (single, tolerance, route) in [
-        (false, 1e-10, Algorithm::Pcg),
-        (true, 1e-6, Algorithm::PcgF32Factor),
+    for (iteration, tolerance, route) in [
+        (Iteration::Never, 1e-12, Algorithm::Cholesky),
+        (Iteration::Double, 1e-10, Algorithm::Pcg),
+        (Iteration::Single, 1e-6, Algorithm::PcgF32Factor),
     ] {
-        let (mut path, mut routes) = (path(single), Vec::new());
+        let (mut solver, mut routes) = (solver(iteration, f64::INFINITY), Vec::new());
         let mut kernel = Mat::zeros(n, n);
         for width in [50, 51, 53, 60] {
             kernel.fill(0.0);
             add_gram(kernel.as_mut(), 1.0, h.subcols(0, width));
-            let y = System {
-                kernel: kernel.as_ref(),
-                shift: 900.0,
-                y: &[],
-            }
-            .times(planted.col_as_slice(0));
-            let solutions = path.solve(
-                System {
-                    kernel: kernel.as_ref(),
-                    shift: 900.0,
-                    y: &y,
-                },
-                &[7, n],
-            );
+            let y = system(&kernel, 900.0).times(planted.col_as_slice(0));
+            let solutions = solver.solve(system(&kernel, 900.0), &[&y[..7], &y]);
             let solution = solutions[1].as_ref().unwrap();
             assert!(distance(&solution.alpha, planted.col_as_slice(0)) < tolerance);
             assert!(solutions[0].as_ref().unwrap().residual < tolerance);
@@ -112,15 +118,9 @@ fn a_repeated_row_is_noticed_whatever_its_pivot() {
 fn the_routes_for_few_features_agree_and_leave_an_orthogonal_residual() {
     let (h, y) = (normal(40, 9, 1), normal(40, 1, 2));
     let (kernel, y) = (gram(h.transpose()), y.col_as_slice(0));
-    let system = System {
-        kernel: kernel.as_ref(),
-        shift: 0.0,
-        y,
-    };
-    let (tall, spectral) = (
-        solve_tall(system, h.as_ref()).unwrap(),
-        solve(&kernel, 0.0, y),
-    );
+    let system = system(&kernel, 0.0);
+    let tall = solve_tall(system, h.as_ref(), &[y]).unwrap().remove(0);
+    let spectral = solve(&kernel, 0.0, y);
     assert_eq!((tall.rank, spectral.rank), (9, 9));
     assert!(distance(&tall.alpha, &spectral.alpha) < 1e-12);
     assert!(
@@ -129,7 +129,7 @@ fn the_routes_for_few_features_agree_and_leave_an_orthogonal_residual() {
             &times(h.transpose(), y)
         ) < 1e-13
     );
-    let descended = descend(system, 10_000, 1e-11, f64::INFINITY, || true).unwrap();
+    let descended = descended(system, y, 10_000, 1e-11).unwrap();
     assert!(matches!(
         descended.algorithm,
         Algorithm::Descent {
@@ -144,14 +144,10 @@ fn the_routes_for_few_features_agree_and_leave_an_orthogonal_residual() {
 fn descent_reaches_the_direct_solution_or_says_why_not() {
     let (kernel, y) = (gram(normal(120, 30, 1).as_ref()), normal(30, 1, 2));
     for shift in [0.0, 5.0] {
-        let system = System {
-            kernel: kernel.as_ref(),
-            shift,
-            y: y.col_as_slice(0),
-        };
-        let descended = descend(system, 10_000, 1e-10, f64::INFINITY, || true).unwrap();
-        assert!(distance(&descended.alpha, &solve(&kernel, shift, system.y).alpha) < 1e-8);
-        let cut_short = descend(system, 3, 1e-10, f64::INFINITY, || true);
+        let (system, y) = (system(&kernel, shift), y.col_as_slice(0));
+        let converged = descended(system, y, 10_000, 1e-10).unwrap();
+        assert!(distance(&converged.alpha, &solve(&kernel, shift, y).alpha) < 1e-8);
+        let cut_short = descended(system, y, 3, 1e-10);
         assert!(matches!(
             cut_short,
             Err(Error::Descent {
@@ -165,7 +161,7 @@ fn descent_reaches_the_direct_solution_or_says_why_not() {
 
 #[test]
 fn conditioning_decides_the_warning_and_the_rank() {
-    for (smallest, rank, digits_lost) in [
+    for (smallest, rank, ill_conditioned) in [
         (1e-8, 50, false),
         (1e-12, 50, true),
         (3e-14, 50, true),
@@ -176,8 +172,8 @@ fn conditioning_decides_the_warning_and_the_rank() {
         });
         let solution = solve(&kernel, 0.0, &[1.0; 50]);
         assert_eq!(
-            (solution.rank, solution.digits_lost),
-            (rank, digits_lost),
+            (solution.rank, solution.ill_conditioned),
+            (rank, ill_conditioned),
             "{smallest}"
         );
     }
@@ -190,20 +186,54 @@ fn a_zero_kernel_and_zero_labels_give_zero() {
 }
 
 #[test]
-fn a_singular_kernel_stays_within_its_memory() {
-    let mut path = Path::new(PathOptions {
-        single: false,
-        keep_factor: false,
-        spare_bytes: 0.0,
-    });
-    let kernel = Mat::full(3, 3, 1.0);
-    let solutions = path.solve(
-        System {
-            kernel: kernel.as_ref(),
-            shift: 0.0,
-            y: &[1.0; 3],
-        },
-        &[1, 3],
+fn without_room_for_eigenvectors_a_singular_kernel_gives_the_same_solution() {
+    let (n, y) = (150, normal(150, 1, 2));
+    for rank in [0, 1, 55, 149] {
+        let kernel = gram(normal(rank, n, 1).as_ref());
+        let roomy = solve(&kernel, 0.0, y.col_as_slice(0));
+        let tight = solve_within(0.0, &kernel, 0.0, y.col_as_slice(0));
+        assert_eq!((tight.rank, tight.algorithm), (rank, Algorithm::MinNorm));
+        assert!(!tight.ill_conditioned);
+        if rank == 0 {
+            assert!(norm(&tight.alpha) < 1e-14);
+        } else {
+            assert!(distance(&tight.alpha, &roomy.alpha) < 1e-8, "rank {rank}");
+        }
+    }
+}
+
+#[test]
+fn the_error_estimate_of_an_early_stop_is_the_distance_that_is_left() {
+    let (kernel, y) = (gram(normal(120, 30, 1).as_ref()), normal(30, 1, 2));
+    let y = y.col_as_slice(0);
+    let mut early = descended(system(&kernel, 0.0), y, 10_000, 1e-3).unwrap();
+    let exact = solve(&kernel, 0.0, y).alpha;
+    assert!(distance(&early.alpha, &exact) > 1e-4);
+    add_scaled(&mut early.alpha, 1.0, &early.error.alpha);
+    assert!(distance(&early.alpha, &exact) < 1e-12);
+}
+
+#[test]
+fn the_error_estimate_follows_an_error_in_the_kernel() {
+    let (n, entry_error) = (60, 1e-9);
+    let (kernel, y, noise) = (
+        gram(normal(62, n, 1).as_ref()),
+        normal(n, 1, 2),
+        normal(n, n, 3),
     );
-    assert!(matches!(solutions[..], [Ok(_), Err(Error::NoRoom(_))]));
+    let y = y.col_as_slice(0);
+    let rounded = Mat::from_fn(n, n, |i, j| {
+        kernel[(i, j)] + entry_error * (kernel[(i, i)] * kernel[(j, j)]).sqrt() * noise[(i, j)]
+    });
+    let system = System {
+        entry_error,
+        ..system(&rounded, 0.0)
+    };
+    let found = solver(Iteration::Never, 0.0)
+        .solve(system, &[y])
+        .remove(0)
+        .unwrap();
+    let exact = solve(&kernel, 0.0, y).alpha;
+    let ratio = norm(&found.error.alpha) / norm(&exact) / distance(&found.alpha, &exact);
+    assert!((0.1..10.0).contains(&ratio), "{ratio}");
 }

@@ -1,27 +1,37 @@
 //! The coordinates of one point of a sweep.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
-/// Which model is fitted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Model {
-    /// Random features, φ(Wx).
-    Rf,
-    /// The tangent features of the two-layer network.
-    Ntk,
-    /// The two-layer network itself, trained by gradient descent.
-    Network,
-}
+use sharplaw_core::{Column, Domain, Key, KeyValues, Role};
+use sharplaw_features::{FAMILIES, Family};
+use sharplaw_metrics::Metric;
 
-impl Model {
-    /// The name used in configs and results.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Rf => "rf",
-            Self::Ntk => "ntk",
-            Self::Network => "network",
+/// The ridge, which every cell has.
+pub static RIDGE: Key = Key {
+    column: Column::setting("ridge", "ridge", "ridge").of_version_0_1(),
+    role: Role::Solver,
+    domain: Domain::NonNegative,
+    defaults: &[0.0],
+    neutral: Some(0.0),
+    stored_as: "ridge",
+    help: "The penalty for each parameter; 0 by default",
+    why_not: "",
+};
+
+/// The keys that a salt always spells out, in this order.
+const SALT_SLOTS: [&str; 2] = ["ridge", "output_scale"];
+
+/// The keys that these families and metrics read, each once, without the ridge.
+pub fn keys_of(families: &[&dyn Family], metrics: &[&dyn Metric]) -> Vec<&'static Key> {
+    let of_families = families.iter().flat_map(|family| family.keys());
+    let of_metrics = metrics.iter().flat_map(|metric| metric.keys());
+    let mut keys: Vec<&'static Key> = Vec::new();
+    for key in of_families.chain(of_metrics) {
+        if keys.iter().all(|known| known.name() != key.name()) {
+            keys.push(key);
         }
     }
+    keys
 }
 
 /// The number of neurons k.
@@ -57,31 +67,115 @@ impl fmt::Display for Width {
     }
 }
 
-/// One point of a sweep. The dimension d belongs to the data source.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// One point of a sweep. The points, and so d, belong to its [`Job`](crate::Job).
+#[derive(Clone, Debug, PartialEq)]
 pub struct Cell {
-    /// The model.
-    pub model: Model,
-    /// An index into the sweep's activations.
+    /// The kind of model.
+    pub family: &'static dyn Family,
+    /// An index into the job's activations.
     pub activation: usize,
+    /// An index into the job's labelled sources.
+    pub labels: usize,
     /// Training samples.
     pub n: usize,
     /// Neurons.
     pub k: Width,
     /// The ridge, per parameter.
     pub ridge: f64,
-    /// The output scale s, for [`Model::Network`] alone.
-    pub output_scale: Option<f64>,
-    /// The attack budget as a share of ‖z‖, when attacks are measured.
-    pub delta: Option<f64>,
+    /// The value of each key that its family and the metrics read.
+    pub keys: KeyValues,
+}
+
+/// What cells have in common if one sum over neurons serves them all.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct KernelKey {
+    family: Option<usize>,
+    activation: usize,
+    model_keys: Vec<u64>,
+}
+
+/// What cells have in common if one fit serves them all. Its order puts those that share work side
+/// by side: a kernel, then a width of it, then a factor of that.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FitKey {
+    pub kernel: KernelKey,
+    pub k: Width,
+    pub solver_keys: Vec<u64>,
+    pub n: usize,
+    pub labels: usize,
 }
 
 impl Cell {
     /// The number of parameters in dimension `d`.
     pub fn p(&self, d: usize) -> f64 {
-        match self.model {
-            Model::Rf => self.k.as_f64(),
-            Model::Ntk | Model::Network => 2.0 * self.k.as_f64() * d as f64,
+        self.family.parameters(d as f64, self.k.as_f64())
+    }
+
+    /// Every key that applies, with its value. Table keys, stored names, salts and the sharing of
+    /// work all come from this one list.
+    pub fn coordinates(&self) -> impl Iterator<Item = (&'static Key, f64)> + Clone {
+        std::iter::once((&RIDGE, self.ridge + 0.0)).chain(self.keys.iter())
+    }
+
+    /// The value of a key, if it applies.
+    pub fn coordinate(&self, name: &str) -> Option<f64> {
+        let found = self.coordinates().find(|(key, _)| key.name() == name);
+        found.map(|(_, value)| value)
+    }
+
+    /// The coordinates that are not at their neutral value.
+    fn distinguishing(&self) -> impl Iterator<Item = (&'static Key, f64)> {
+        self.coordinates()
+            .filter(|(key, value)| key.neutral != Some(*value))
+    }
+
+    /// The name under which the cell is stored, given its activation's. Run folders keep it for ever.
+    pub fn stored_name(&self, activation: &str, d: usize) -> String {
+        let Self { family, n, k, .. } = self;
+        let mut name = format!("{}-{activation}-d{d}-n{n}-k{k}", family.name());
+        for (key, value) in self.distinguishing() {
+            write!(name, "-{}{value:e}", key.stored_as).expect("a string takes any text");
         }
+        name
+    }
+
+    /// What sets an independent cell's draws apart: the FNV-1a hash of its coordinates, which must
+    /// never change. The data are left out, so a sweep over them draws what separate runs would.
+    pub(crate) fn salt(&self, activation: &str, d: usize) -> u64 {
+        let Self { family, n, k, .. } = self;
+        let [ridge, scale] = SALT_SLOTS.map(|name| self.coordinate(name).map_or(0, f64::to_bits));
+        let mut text = format!("{} {d} {n} {k} {ridge} {scale} {activation}", family.name());
+        for (key, value) in self.distinguishing() {
+            if key.role != Role::Measure && !SALT_SLOTS.contains(&key.name()) {
+                write!(text, " {}={}", key.name(), value.to_bits())
+                    .expect("a string takes any text");
+            }
+        }
+        let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+        text.bytes().fold(0xcbf2_9ce4_8422_2325, mix)
+    }
+
+    pub(crate) fn fit_key(&self) -> FitKey {
+        // The values are not negative, so their bits have their order.
+        let values_of = |role: Role| {
+            let own = self.coordinates().filter(|(key, _)| key.role == role);
+            own.map(|(_, value)| value.to_bits()).collect()
+        };
+        FitKey {
+            kernel: KernelKey {
+                family: FAMILIES.iter().position(|&family| family == self.family),
+                activation: self.activation,
+                model_keys: values_of(Role::Model),
+            },
+            k: self.k,
+            solver_keys: values_of(Role::Solver),
+            n: self.n,
+            labels: self.labels,
+        }
+    }
+
+    /// Puts cells that share work side by side.
+    pub fn sharing_order(&self) -> impl Ord + use<> {
+        self.fit_key()
     }
 }

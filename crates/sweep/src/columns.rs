@@ -1,71 +1,63 @@
-//! The metric columns of a sweep.
+//! The columns that every cell has, and where any other is declared.
 
-use sharplaw_theory::rate_columns;
+use sharplaw_core::{Column, Origin};
+use sharplaw_features::FAMILIES;
+use sharplaw_metrics::{METRICS, Scope};
 
-use crate::{Method, Model, Settings};
+use crate::cell::{RIDGE, keys_of};
 
-/// The metric columns that a sweep of these models can fill, in order.
-pub fn columns(settings: &Settings, models: &[Model]) -> Vec<&'static str> {
-    let (rf, network) = (
-        models.contains(&Model::Rf),
-        models.contains(&Model::Network),
-    );
-    let Settings {
-        spectrum,
-        interaction,
-        attack,
-        method,
-        ..
-    } = *settings;
-    let groups: [(bool, &[&'static str]); 11] = [
-        (
-            true,
-            &[
-                "sensitivity",
-                "sensitivity_max",
-                "sensitivity_rms",
-                "tangent_sensitivity",
-            ],
-        ),
-        (
-            true,
-            &["train_mse", "test_mse", "test_accuracy", "output_rms"],
-        ),
-        (true, &["rank", "residual", "solver"]),
-        (method == Method::Gd || network, &["steps", "stop"]),
-        (network, &["weight_movement"]),
-        (spectrum, &["lambda_min", "lambda_max"]),
-        (
-            spectrum && rf,
-            &["centered_lambda_min", "centered_lambda_max"],
-        ),
-        (
-            interaction,
-            &["a_fro", "a_op", "interaction_fro", "interaction_op"],
-        ),
-        (interaction && rf, &["centered_a_fro"]),
-        (
-            attack,
-            &[
-                "attack_shift",
-                "attack_accuracy",
-                "lipschitz_lower",
-                "average_stability",
-            ],
-        ),
-        (true, &["predicted"]),
-    ];
-    let measured = groups
-        .into_iter()
-        .filter(|group| group.0)
-        .flat_map(|group| group.1.iter().copied());
-    let tangent = network || models.contains(&Model::Ntk);
-    measured
-        .chain(rate_columns(spectrum, interaction, rf, tangent))
-        .collect()
+const fn setting(name: &'static str, title: &'static str) -> Column {
+    Column::new(name, title, Origin::Setting).of_version_0_1()
 }
 
-/// Whether a metric column holds words.
-pub fn is_text_column(name: &str) -> bool {
-    matches!(name, "solver" | "stop")
+const fn implied(name: &'static str, title: &'static str) -> Column {
+    Column::new(name, title, Origin::Implied).of_version_0_1()
+}
+
+/// The key columns that come first in every table, in order.
+pub fn fixed() -> [Column; 9] {
+    [
+        setting("model", "model").text(),
+        setting("data", "data").text(),
+        setting("activation", "activation").text(),
+        setting("d", "input dimension d"),
+        setting("n", "training samples n"),
+        setting("k", "width k"),
+        implied("p", "parameters p"),
+        RIDGE.column.clone(),
+        implied("scale", "scale").text(),
+    ]
+}
+
+/// The metric columns of an experiment, in order.
+pub fn measured(scope: &Scope<'_>) -> Vec<Column> {
+    let mut columns: Vec<Column> = Vec::new();
+    for column in scope
+        .metrics
+        .iter()
+        .flat_map(|metric| metric.columns(scope))
+    {
+        // Families can share a column.
+        if !columns.contains(column) {
+            columns.push(column.clone());
+        }
+    }
+    columns
+}
+
+/// Every column that a cell, a family or a metric declares.
+pub fn declared() -> Vec<Column> {
+    let everything = Scope {
+        families: FAMILIES,
+        metrics: METRICS,
+        gradient_descent: true,
+    };
+    let keys = keys_of(FAMILIES, METRICS)
+        .into_iter()
+        .map(|key| key.column.clone());
+    fixed()
+        .into_iter()
+        .chain(keys)
+        .chain(measured(&everything))
+        .collect()
 }

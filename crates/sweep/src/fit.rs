@@ -1,140 +1,114 @@
-//! One model, fitted to a caller's own data.
+//! One model, fitted to a caller's own data as a sweep of one cell.
+
+use std::sync::{Arc, Mutex, PoisonError};
 
 use faer::{Mat, MatRef};
-use sharplaw_data::{Key, draw_neuron};
-use sharplaw_features::{Features, Fit, Hidden, Inputs, Kernel, Layer};
-use sharplaw_linalg::gram;
-use sharplaw_solvers::{Path, PathOptions, System};
+use sharplaw_core::{KeyValues, Predictor};
+use sharplaw_data::Source;
+use sharplaw_features::{Family, NamedActivation};
+use sharplaw_metrics::Diagnostics;
 
-use crate::{Cell, Error, Model, Subject, Width};
+use crate::cell::{Cell, Width};
+use crate::error::Error;
+use crate::job::Job;
+use crate::observer::{Observer, Outcome};
+use crate::settings::Settings;
 
-/// Neurons held at once.
-const BLOCK: usize = 1024;
+/// The points at which the accuracy of the fit is checked.
+const CHECK_POINTS: usize = 8;
 
-/// A fitted model. It holds no neurons, but draws them again when it is evaluated.
+/// A model that has not been fitted yet.
+#[derive(Clone)]
+pub struct ModelSpec {
+    /// Its kind.
+    pub family: &'static dyn Family,
+    /// φ.
+    pub activation: NamedActivation,
+    /// Neurons.
+    pub k: usize,
+    /// The ridge, per parameter.
+    pub ridge: f64,
+    /// Its neurons are those of this seed's first trial.
+    pub seed: u64,
+}
+
+/// A fitted model. It holds its neurons, if they fit in the memory that it was given.
 pub struct Fitted {
-    features: Features,
-    subject: Subject,
-    key: Key,
-    x: Mat<f64>,
-    k: usize,
-    alpha: Vec<f64>,
-    rank: Option<usize>,
+    /// The model.
+    pub predictor: Arc<dyn Predictor>,
+    /// How it was fitted.
+    pub diagnostics: Diagnostics,
+    /// What a run would warn of.
+    pub warnings: Vec<String>,
 }
 
-/// Fits rf or ntk in f64 to the columns of `x`, with the neurons of the seed's first trial.
-pub fn fit(
-    model: Model,
-    subject: &Subject,
-    x: Mat<f64>,
-    y: &[f64],
-    k: usize,
-    ridge: f64,
-    seed: u64,
-) -> Result<Fitted, Error> {
+/// Fits a model to the columns of `x`, on the current rayon pool and within `memory` bytes.
+pub fn fit(model: &ModelSpec, x: MatRef<'_, f64>, y: &[f64], memory: u64) -> Result<Fitted, Error> {
     let (d, n) = x.shape();
-    let features = match model {
-        Model::Rf => Features::Random,
-        Model::Ntk => Features::Tangent,
-        Model::Network => {
-            return Err(Error::Cell(
-                "a network is trained only in an experiment".into(),
-            ));
-        }
+    let test_points = CHECK_POINTS.min(n);
+    // Between pairs of training points, and of about their length.
+    let z = Mat::from_fn(d, test_points, |i, t| {
+        0.8 * x[(i, t)] + 0.6 * x[(i, n - 1 - t)]
+    });
+    let source = Source::from_arrays(x, y, z.as_ref(), &y[..test_points]);
+    let job = Job {
+        sources: &[source.map_err(|error| Error::Failed(error.to_string()))?],
+        test_points,
+        weights: None,
+        activations: std::slice::from_ref(&model.activation),
+        cells: &[Cell {
+            family: model.family,
+            activation: 0,
+            labels: 0,
+            n,
+            k: Width::Finite(model.k),
+            ridge: model.ridge,
+            keys: KeyValues::default(),
+        }],
+        settings: &Settings {
+            seed: model.seed,
+            keep_models: true,
+            ..Settings::default()
+        },
     };
-    if d == 0 || n == 0 || k == 0 || y.len() != n {
-        return Err(Error::Cell(format!(
-            "cannot fit {} labels to {n} points of dimension {d} with {k} neurons",
-            y.len()
-        )));
-    }
-    let key = Key {
-        seed,
-        trial: 0,
-        salt: 0,
-    };
-    let mut fitted = Fitted {
-        features,
-        subject: subject.clone(),
-        key,
-        x,
-        k,
-        alpha: Vec::new(),
-        rank: None,
-    };
-    let cell = Cell {
-        model,
-        activation: 0,
-        n,
-        k: Width::Finite(k),
-        ridge,
-        output_scale: None,
-        delta: None,
-    };
-    let solution = fitted.with_hidden(|inputs, hidden| {
-        let inner = (features == Features::Tangent).then(|| gram(inputs.x));
-        let mut kernel = inner.as_ref().map_or_else(
-            || Kernel::random(inputs),
-            |inner| Kernel::tangent(inputs, inner.as_ref()),
-        );
-        hidden.for_each_block(0..k, |block| kernel.add(block))?;
-        hidden.check(n, k)?;
-        let mut path = Path::new(PathOptions {
-            single: false,
-            keep_factor: false,
-            spare_bytes: f64::INFINITY,
-        });
-        Ok(path
-            .solve(
-                System {
-                    kernel: kernel.lower(),
-                    shift: ridge * cell.p(d),
-                    y,
-                },
-                &[n],
-            )
-            .swap_remove(0)?)
-    })?;
-    (fitted.alpha, fitted.rank) = (solution.alpha, (ridge == 0.0).then_some(solution.rank));
-    Ok(fitted)
+    let collector = Collector::default();
+    let held = job.source().facts().resident_bytes;
+    let plan = job.plan(memory, held, rayon::current_num_threads(), 1)?;
+    job.run(&plan, 0, &collector);
+
+    let Collected { outcome, model } = collector
+        .0
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner);
+    let outcome = outcome.expect("every cell has an outcome");
+    outcome.metrics.map_err(Error::Failed)?;
+    let (predictor, diagnostics) = model.expect("a cell that succeeds has a model");
+    Ok(Fitted {
+        predictor,
+        diagnostics,
+        warnings: outcome.warnings,
+    })
 }
 
-impl Fitted {
-    /// f and ∇f at the columns of `z`, which has d rows.
-    pub fn evaluate(&self, z: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>), Error> {
-        self.with_hidden(|_, hidden| {
-            Ok(hidden
-                .respond(
-                    &[Fit {
-                        k: self.k,
-                        alpha: &self.alpha,
-                    }],
-                    z,
-                )?
-                .swap_remove(0)?
-                .into_values_and_gradients())
-        })
+#[derive(Default)]
+struct Collected {
+    outcome: Option<Outcome>,
+    model: Option<(Arc<dyn Predictor>, Diagnostics)>,
+}
+
+#[derive(Default)]
+struct Collector(Mutex<Collected>);
+
+impl Observer for Collector {
+    fn finished(&self, mut outcomes: Vec<Outcome>) {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .outcome = outcomes.pop();
     }
 
-    /// The numerical rank of the features, if there is no ridge.
-    pub fn rank(&self) -> Option<usize> {
-        self.rank
-    }
-
-    fn with_hidden<R>(
-        &self,
-        work: impl FnOnce(Inputs<'_>, &Hidden<'_, f64>) -> Result<R, Error>,
-    ) -> Result<R, Error> {
-        let neurons = |j: usize, out: &mut [f64]| draw_neuron(self.key, j, out);
-        let inputs = Inputs {
-            x: self.x.as_ref(),
-            neurons: &neurons,
-            block: BLOCK,
-            meter: &|_| true,
-        };
-        work(
-            inputs,
-            &Hidden::new(&Layer::new(inputs), &*self.subject.function, self.features),
-        )
+    fn model(&self, _cell: usize, model: &Arc<dyn Predictor>, diagnostics: Diagnostics) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).model =
+            Some((model.clone(), diagnostics));
     }
 }

@@ -1,209 +1,166 @@
 //! From a fitted model to its result rows, whichever route fitted it.
 
-use faer::{Mat, MatRef};
-use sharplaw_data::{Purpose, fill_normal};
-use sharplaw_features::{Fit, Response};
-use sharplaw_metrics as metrics;
-use sharplaw_solvers::{Algorithm, Solution};
-use sharplaw_theory::Measured;
+use std::sync::Arc;
 
+use faer::{Mat, MatRef};
+use sharplaw_core::{Cost, Error, Evaluation, Predictor, Sizes};
+use sharplaw_metrics::{Diagnostics, Findings, ModelView};
+use sharplaw_solvers::Solution;
+
+use crate::job::Job;
+use crate::observer::Outcome;
 use crate::problem::Problem;
 use crate::trial::Trial;
-use crate::{Error, Outcome, Value, theory, warnings};
+use crate::warnings;
 
-/// Numeric columns by name.
-pub(crate) type Numbers = Vec<(&'static str, f64)>;
-
-/// The columns that only some routes measure, and what the bounds need of them.
-#[derive(Clone, Default)]
-pub(crate) struct Extras {
-    pub numbers: Numbers,
-    pub measured: Measured,
-}
-
-/// A fitted problem.
-pub(crate) struct Solved<'a> {
+/// A problem that a route has fitted and evaluated at the test points.
+pub(crate) struct FittedProblem<'a> {
     pub problem: &'a Problem,
-    /// For a network α is empty, and the rank means nothing.
-    pub solution: Solution,
-    pub extras: Extras,
+    pub evaluation: &'a Evaluation,
+    /// f at the training points.
+    pub fitted: &'a [f64],
+    pub diagnostics: Diagnostics,
+    /// The model, if the settings need it.
+    pub predictor: Option<Arc<dyn Predictor>>,
+    /// What the route has measured and warns of.
+    pub findings: Findings,
+    /// The arrays that `save` writes for this kind of model alone, as they are to be stored.
+    pub arrays: Vec<(&'static str, MatRef<'a, f64>)>,
 }
 
-impl Solved<'_> {
-    pub fn fit(&self) -> Fit<'_> {
-        Fit {
-            k: self.problem.k(),
-            alpha: &self.solution.alpha,
+impl<'a> FittedProblem<'a> {
+    /// A problem that was solved through its kernel.
+    pub fn of_solution(
+        problem: &'a Problem,
+        solution: &'a Solution,
+        evaluation: &'a Evaluation,
+        mut findings: Findings,
+    ) -> Self {
+        if solution.rank < problem.cell.n {
+            findings.warnings.push(warnings::SINGULAR.into());
+        }
+        if solution.ill_conditioned {
+            findings.warnings.push(warnings::ILL_CONDITIONED.into());
+        }
+        Self {
+            problem,
+            evaluation,
+            fitted: &solution.fitted,
+            diagnostics: Diagnostics {
+                algorithm: solution.algorithm,
+                residual: solution.residual,
+                rank: Some(solution.rank),
+            },
+            predictor: None,
+            findings,
+            arrays: vec![("alpha", as_column(&solution.alpha))],
+        }
+    }
+
+    /// The cost of [`Self::outcomes`], given that of one call of the predictor.
+    pub fn cost(job: &Job<'_>, problem: &Problem, call: impl Fn(Sizes) -> Cost) -> Cost {
+        let sizes = job.sizes(&[problem]);
+        let saved = Cost::of_entries(f64::from(job.settings.save) * sizes.k * sizes.d, 0.0);
+        let of_models = job
+            .settings
+            .metrics
+            .iter()
+            .filter(|metric| !metric.needs().kernel);
+        let costs = of_models.map(|metric| {
+            let cost = metric.cost(sizes, problem.members.len() as f64);
+            if cost.calls == 0.0 {
+                return cost.own;
+            }
+            let points = cost.points_a_call;
+            let Cost { bytes, work } = call(Sizes { points, ..sizes });
+            let work = cost.calls * work;
+            cost.own.beside(Cost { bytes, work })
+        });
+        costs.fold(saved, Cost::then)
+    }
+
+    /// The rows of the problem's cells.
+    pub fn outcomes(self, trial: &Trial<'_>) -> Result<Vec<Outcome>, Error> {
+        let Trial { job, observer, .. } = trial;
+        let problem = self.problem;
+        if job.settings.save {
+            self.save(trial);
+        }
+        let model = ModelView {
+            case: job.case(&problem.cell),
+            test: trial.test(),
+            test_labels: trial.test_labels(problem),
+            evaluation: self.evaluation,
+            labels: trial.labels(problem),
+            fitted: self.fitted,
+            diagnostics: self.diagnostics,
+            predictor: self.predictor.as_deref(),
+            meter: trial.meter,
+        };
+        let mut shared = self.findings;
+        let about_model = warnings::about_model(problem, job.activation(problem), job.settings);
+        shared.warnings.splice(0..0, about_model);
+        shared.warnings.extend(trial.data_warning.map(String::from));
+        for metric in &job.settings.metrics {
+            metric.measure(&model, &mut shared)?;
+        }
+
+        let outcome = |&cell: &usize| {
+            let mut findings = shared.clone();
+            let metrics = match measure_cell(trial, &model, cell, &mut findings) {
+                Ok(()) => Ok(findings.values),
+                Err(Error::Stopped) => return Err(Error::Stopped),
+                // A search can leave the region where φ is usable at one budget and not at another.
+                Err(error) => Err(trial.reason(problem, &error)),
+            };
+            if let Some(predictor) = self.predictor.as_ref().filter(|_| job.settings.keep_models) {
+                observer.model(cell, predictor, self.diagnostics);
+            }
+            Ok(Outcome {
+                cell,
+                metrics,
+                warnings: findings.warnings,
+            })
+        };
+        problem.members.iter().map(outcome).collect()
+    }
+
+    /// Hands the observer the arrays, a point or neuron a row.
+    fn save(&self, trial: &Trial<'_>) {
+        let problem = self.problem;
+        let w: Mat<f64> = trial.neurons.matrix(problem.k());
+        let points = trial.points(problem.cell.n);
+        let mut arrays = Vec::from_iter((!problem.is_limit()).then(|| ("W", w.transpose())));
+        arrays.push(("X", points.x().transpose()));
+        arrays.push(("Y", as_column(trial.labels(problem))));
+        arrays.extend(&self.arrays);
+        arrays.push(("Z", trial.test().z.transpose()));
+        arrays.push(("outputs", as_column(&self.evaluation.values)));
+        arrays.push(("gradients", self.evaluation.gradients.transpose()));
+        for &cell in &problem.members {
+            trial.observer.arrays(cell, &arrays);
         }
     }
 }
 
-/// The rows of a problem's cells, given its response at the test points.
-pub(crate) fn outcomes(
+fn measure_cell(
     trial: &Trial<'_>,
-    solved: &Solved<'_>,
-    response: &Response,
-    model: &metrics::Model<'_, Error>,
-) -> Result<Vec<Outcome>, Error> {
-    let Solved {
-        problem,
-        solution,
-        extras,
-    } = solved;
-    let (job, cell, subject) = (trial.job, &problem.cell, trial.subject(problem));
-    let singular = solution.rank < cell.n;
-
-    let mut numbers = always(trial, solved, response);
-    numbers.extend(&extras.numbers);
-    numbers.extend(theory::rates(job.source, subject, cell, &extras.measured));
-    if !singular && job.weights.is_none() {
-        numbers
-            .extend(theory::predict(job.source, subject, cell).map(|value| ("predicted", value)));
+    model: &ModelView<'_>,
+    cell: usize,
+    findings: &mut Findings,
+) -> Result<(), Error> {
+    for metric in &trial.job.settings.metrics {
+        metric.measure_at(model, &trial.job.cells[cell].keys, findings)?;
     }
-    let mut words = vec![("solver", solution.algorithm.name().to_owned())];
-    if let Algorithm::Descent { steps, stop } = solution.algorithm {
-        numbers.push(("steps", steps as f64));
-        words.push(("stop", stop.to_string()));
+    match findings.values.first_not_finite() {
+        None => Ok(()),
+        Some(column) => Err(Error::Numerical(format!(
+            "{} overflows: the labels, the data or activation {} are too large",
+            column.name, model.case.activation.label
+        ))),
     }
-    if job.settings.attack {
-        numbers.push((
-            "lipschitz_lower",
-            metrics::lipschitz_lower(model, trial.z(), &trial.lengths)?,
-        ));
-    }
-
-    let mut notes = warnings::about_model(cell, subject, job.settings);
-    let general = [
-        singular.then_some(warnings::SINGULAR),
-        solution.digits_lost.then_some(warnings::DIGITS_LOST),
-        trial.data_warning,
-    ];
-    notes.extend(general.into_iter().flatten().map(String::from));
-
-    let outcome = |&index: &usize| {
-        let attacked = job.cells[index].delta.map_or(Ok(Vec::new()), |delta| {
-            attack(trial, response, model, delta)
-        });
-        let metrics = attacked.and_then(|attacked| {
-            let all = || numbers.iter().chain(&attacked);
-            if let Some((name, _)) = all().find(|(_, value)| !value.is_finite()) {
-                return Err(Error::Cell(format!(
-                    "{name} overflows: the labels, the data or activation {} are too large",
-                    subject.label
-                )));
-            }
-            let texts = words
-                .iter()
-                .map(|(name, word)| (*name, Value::Text(word.clone())));
-            Ok(all()
-                .map(|&(name, value)| (name, Value::Number(value)))
-                .chain(texts)
-                .collect())
-        });
-        let metrics = match metrics {
-            // An attack can leave the region where φ is usable at one budget and not at another.
-            Err(error) if !trial.observer.should_stop() => Err(trial.reason(problem, &error)),
-            other => Ok(other?),
-        };
-        Ok(Outcome {
-            cell: index,
-            metrics,
-            warnings: notes.clone(),
-        })
-    };
-    problem.members.iter().map(outcome).collect()
 }
 
-fn always(trial: &Trial<'_>, solved: &Solved<'_>, response: &Response) -> Numbers {
-    let (sample, gradients, cell) = (
-        &trial.sample,
-        response.gradients.as_ref(),
-        solved.problem.cell,
-    );
-    let sensitivities = metrics::sensitivities(gradients, &trial.lengths);
-    let tangent = metrics::tangent_sensitivities(trial.z(), gradients, &trial.lengths);
-    let fitted = response.fitted.as_ref().unwrap_or(&solved.solution.fitted);
-    let mut numbers = vec![
-        ("sensitivity", metrics::mean(&sensitivities)),
-        (
-            "sensitivity_max",
-            sensitivities.iter().copied().fold(0.0, f64::max),
-        ),
-        ("sensitivity_rms", metrics::root_mean_square(&sensitivities)),
-        ("tangent_sensitivity", metrics::mean(&tangent)),
-        ("train_mse", metrics::mean_squared_error(fitted, &sample.y)),
-        (
-            "test_mse",
-            metrics::mean_squared_error(&response.values, &sample.test_y),
-        ),
-        ("output_rms", metrics::root_mean_square(&response.values)),
-        ("residual", solved.solution.residual),
-    ];
-    if trial.job.source.facts().signed_labels {
-        numbers.push((
-            "test_accuracy",
-            metrics::accuracy(&response.values, &sample.test_y),
-        ));
-    }
-    if cell.ridge == 0.0 && !solved.problem.is_network() {
-        numbers.push(("rank", solved.solution.rank as f64));
-    }
-    numbers
-}
-
-fn attack(
-    trial: &Trial<'_>,
-    response: &Response,
-    model: &metrics::Model<'_, Error>,
-    delta: f64,
-) -> Result<Numbers, Error> {
-    let radii: Vec<f64> = trial.lengths.iter().map(|length| delta * length).collect();
-    let normal =
-        |index: usize, out: &mut [f64]| fill_normal(trial.key, Purpose::Attack, index as u64, out);
-    let found = metrics::attack(model, trial.z(), &radii, normal)?;
-    let stability = metrics::average_stability(response.gradients.as_ref(), &radii);
-    let mut numbers = vec![
-        ("attack_shift", found.shift()),
-        ("average_stability", stability),
-    ];
-    if trial.job.source.facts().signed_labels {
-        let labels = &trial.sample.test_y;
-        numbers.push((
-            "attack_accuracy",
-            metrics::accuracy(&found.worst_outputs(&response.values, labels), labels),
-        ));
-    }
-    Ok(numbers)
-}
-
-/// Hands the observer a problem's arrays, a point or neuron a row, if `save` is set. `trained`
-/// holds a network's neurons.
-pub(crate) fn save(
-    trial: &Trial<'_>,
-    solved: &Solved<'_>,
-    response: &Response,
-    trained: Option<MatRef<'_, f64>>,
-) {
-    if !trial.job.settings.save {
-        return;
-    }
-    let (problem, sample, alpha) = (solved.problem, &trial.sample, &solved.solution.alpha);
-    let (n, mut w) = (problem.cell.n, Mat::zeros(trial.d(), problem.k()));
-    trial.inputs(n, 1).draw(0, w.as_mut());
-    let vector = |values| MatRef::from_column_major_slice(values, <[f64]>::len(values), 1);
-    let arrays = [
-        (!problem.is_limit()).then(|| ("W", w.transpose())),
-        trained.map(|neurons| ("W_trained", neurons.transpose())),
-        Some(("X", sample.x.subcols(0, n).transpose())),
-        Some(("Y", vector(&sample.y[..n]))),
-        (!problem.is_network()).then(|| ("alpha", vector(alpha))),
-        Some(("Z", sample.z.transpose())),
-        Some(("outputs", vector(&response.values))),
-        Some(("gradients", response.gradients.transpose())),
-    ];
-    let arrays: Vec<_> = arrays.into_iter().flatten().collect();
-    problem
-        .members
-        .iter()
-        .for_each(|&cell| trial.observer.arrays(cell, &arrays));
+fn as_column(values: &[f64]) -> MatRef<'_, f64> {
+    MatRef::from_column_major_slice(values, values.len(), 1)
 }

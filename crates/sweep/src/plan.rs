@@ -1,24 +1,37 @@
 //! How many trials run at once, and what that costs.
 
-use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use sharplaw_core::{Cost, Sizes};
 use sharplaw_linalg::flop_rate;
 
-use crate::cost::{Cost, Room, Routes};
-use crate::problem::{Problem, extent};
-use crate::{Error, Job};
+use crate::error::Error;
+use crate::job::Job;
+use crate::layout::MemoryBudget;
+use crate::problem::Problem;
+use crate::routes::{Assignment, ROUTES, Route};
+use crate::trial::{SharedNumbers, Trial};
 
-/// The program itself, and each thread's stack and packing buffers.
-const PROCESS_BYTES: f64 = 16e6;
+/// The program itself, whose code is far larger unoptimised, and what the allocator holds back.
+const PROCESS_BYTES: f64 = if cfg!(debug_assertions) { 38e6 } else { 20e6 };
+
+/// Each thread's stack and packing buffers.
 const THREAD_BYTES: f64 = 4e6;
 
-/// The share of the budget that a plan may fill: its estimates are not exact.
+/// What a trial holds for each of its cells.
+const CELL_BYTES: f64 = 400.0;
+
+/// The share of the budget that a plan may fill. The rest is for buffers that wait to be used again.
 const FILL: f64 = 0.92;
 
 /// The speed of a thread that helps another's trial, against one that has its own.
 const HELPING: f64 = 0.85;
+
+/// The memory that the program takes before it has any data.
+pub fn process_bytes(threads: usize) -> f64 {
+    PROCESS_BYTES + THREAD_BYTES * threads as f64
+}
 
 /// How a job will run. It serves any subset of the job's cells too.
 #[derive(Clone, Debug)]
@@ -27,62 +40,136 @@ pub struct Plan {
     pub in_flight: usize,
     /// The peak memory of the whole process.
     pub bytes: u64,
-    /// The time of one trial on one core.
-    pub core_seconds: f64,
-    pub(crate) room: Room,
-    /// By activation, the mean of the limit kernel over the population, which all trials share.
-    pub(crate) mean_kernels: Arc<Mutex<HashMap<usize, f64>>>,
+    pub(crate) work: f64,
+    pub(crate) budget: MemoryBudget,
+    pub(crate) shared: Arc<SharedNumbers>,
     description: String,
 }
 
+impl Plan {
+    /// The time of one trial on one core.
+    pub fn core_seconds(&self) -> f64 {
+        self.work / flop_rate()
+    }
+}
+
+/// What a route takes of these problems, unless it is a shortcut that does not fit.
+pub(crate) fn assign<'p>(
+    route: &dyn Route,
+    job: &Job<'_>,
+    problems: &[&'p Problem],
+    budget: MemoryBudget,
+) -> Option<Assignment<'p>> {
+    let fits = |assignment: &Assignment<'_>| assignment.cost.bytes <= budget.bytes;
+    let assignment = route.plan(job, problems, budget);
+    assignment.filter(|assignment| !route.is_shortcut() || fits(assignment))
+}
+
+/// What one draw will take.
+#[derive(Default)]
+pub(crate) struct Forecast {
+    pub cost: Cost,
+    descriptions: Vec<String>,
+}
+
+impl Forecast {
+    /// If each likely route answers what it takes.
+    pub fn expected(job: &Job<'_>, problems: &[&Problem], budget: MemoryBudget) -> Self {
+        Self::with(job, problems, budget, |route| route.is_likely(job))
+    }
+
+    /// If every shortcut fails.
+    fn without_shortcuts(job: &Job<'_>, problems: &[&Problem], budget: MemoryBudget) -> Self {
+        Self::with(job, problems, budget, |route| !route.is_shortcut())
+    }
+
+    fn with(
+        job: &Job<'_>,
+        problems: &[&Problem],
+        budget: MemoryBudget,
+        used: impl Fn(&dyn Route) -> bool,
+    ) -> Self {
+        let drawing = Trial::cost(job, problems);
+        let mut forecast = Self::default();
+        let mut rest = problems.to_vec();
+        for &route in ROUTES.iter().filter(|&&route| used(route)) {
+            if let Some(assignment) = assign(route, job, &rest, budget.less(drawing.bytes)) {
+                rest = assignment.rest_of(&rest);
+                forecast.cost = forecast.cost.then(assignment.cost);
+                forecast.descriptions.push(assignment.description);
+            }
+        }
+        forecast.cost = forecast.cost.beside(drawing);
+        forecast
+    }
+}
+
 impl Job<'_> {
-    /// The fastest way to run `trials` trials within `memory` bytes.
-    pub fn plan(&self, memory: u64, threads: usize, trials: usize) -> Result<Plan, Error> {
+    /// The fastest way to run `trials` trials within `memory` bytes, of which the caller has `held`
+    /// for the data and for what else it keeps.
+    pub fn plan(
+        &self,
+        memory: u64,
+        held: u64,
+        threads: usize,
+        trials: usize,
+    ) -> Result<Plan, Error> {
         let problems = Problem::all(self.cells);
+        let draws = self.draws(&problems);
         let weights = self
             .weights
             .map_or(0, |weights| 8 * weights.nrows() * weights.ncols());
-        let shared = PROCESS_BYTES
-            + THREAD_BYTES * threads as f64
-            + self.source.facts().resident_bytes as f64
-            + weights as f64;
+        let resident = held as f64 + weights as f64;
+        let shared = process_bytes(threads) + resident;
+        let of_cells = CELL_BYTES * self.cells.len() as f64;
+        let least_bytes = |budget: MemoryBudget| {
+            let costs = draws
+                .iter()
+                .map(|draw| Forecast::without_shortcuts(self, draw, budget).cost);
+            costs.fold(Cost::default(), Cost::then).bytes
+        };
+        let leanest = least_bytes(MemoryBudget {
+            bytes: 0.0,
+            threads,
+        });
+
         let mut best: Option<(f64, Plan)> = None;
-        let mut least = 0.0;
         for in_flight in (1..=threads.min(trials).max(1)).rev() {
-            let room = Room {
-                bytes: (FILL * memory as f64 - shared) / in_flight as f64,
+            let budget = MemoryBudget {
+                bytes: (FILL * memory as f64 - shared) / in_flight as f64 - of_cells,
                 threads: threads.div_ceil(in_flight),
             };
-            let draws: Vec<Routes<'_>> = self
-                .draws(&problems)
-                .map(|draw| Routes::choose(self, &draw, room))
-                .collect();
-            let cost = draws
-                .iter()
-                .fold(Cost::default(), |cost, routes| cost.then(routes.cost));
-            least = draws
-                .iter()
-                .fold(0.0, |least, routes| routes.least_bytes.max(least));
-            let time =
-                cost.work / (in_flight as f64 + HELPING * threads.saturating_sub(in_flight) as f64);
-            if least <= room.bytes && best.as_ref().is_none_or(|best| time < best.0) {
-                let largest = draws
-                    .iter()
-                    .max_by(|a, b| a.cost.work.total_cmp(&b.cost.work));
-                let plan = Plan {
-                    in_flight,
-                    bytes: (shared + in_flight as f64 * cost.bytes) as u64,
-                    core_seconds: cost.work / flop_rate(),
-                    room,
-                    mean_kernels: Arc::default(),
-                    description: largest
-                        .map_or(String::new(), |routes| routes.description.join("; ")),
-                };
-                best = Some((time, plan));
+            if leanest > budget.bytes {
+                continue;
             }
+            let forecasts = draws
+                .iter()
+                .map(|draw| Forecast::expected(self, draw, budget));
+            let forecasts: Vec<Forecast> = forecasts.collect();
+            let cost = forecasts
+                .iter()
+                .map(|one| one.cost)
+                .fold(Cost::default(), Cost::then);
+            let helpers = threads.saturating_sub(in_flight) as f64;
+            let time = cost.work / (in_flight as f64 + HELPING * helpers);
+            if best.as_ref().is_some_and(|(fastest, _)| time >= *fastest) {
+                continue;
+            }
+            let largest = forecasts
+                .iter()
+                .max_by(|a, b| a.cost.work.total_cmp(&b.cost.work));
+            let plan = Plan {
+                in_flight,
+                bytes: (shared + in_flight as f64 * (cost.bytes.max(leanest) + of_cells)) as u64,
+                work: cost.work,
+                budget,
+                shared: Arc::default(),
+                description: largest.map_or(String::new(), |one| one.descriptions.join("; ")),
+            };
+            best = Some((time, plan));
         }
-        best.map(|best| best.1).ok_or_else(|| Error::CannotFit {
-            needed: ((shared + least) / FILL).ceil() as u64,
+        best.map(|(_, plan)| plan).ok_or_else(|| Error::CannotFit {
+            needed: ((shared + leanest + of_cells) / FILL).ceil() as u64,
             budget: memory,
             advice: self.advice(&problems),
         })
@@ -90,43 +177,33 @@ impl Job<'_> {
 
     /// Which setting to change, by the largest array.
     fn advice(&self, problems: &[Problem]) -> String {
-        let (n, k) = extent(&problems.iter().collect::<Vec<_>>());
-        let (d, points) = (self.source.d() as f64, self.settings.test_points as f64);
-        let when = |wanted: bool, entries: f64| if wanted { entries } else { 0.0 };
-        let (samples, width) = (n as f64, k as f64);
+        let Sizes { d, n, k, points } = self.sizes(&problems.iter().collect::<Vec<_>>());
+        let interaction = f64::from(self.settings.needs().interaction);
+        let trained = problems
+            .iter()
+            .any(|problem| problem.training.features().is_none());
         let arrays = [
+            (n * n, format!("lower n ({n}): the kernel takes n² numbers")),
             (
-                samples * samples,
-                format!("lower n ({n}): the kernel takes n² numbers"),
-            ),
-            (
-                samples * d,
+                n * d,
                 format!("lower n ({n}) or d ({d}): the data take n·d numbers"),
             ),
+            (points * (n + d), format!("lower test_points ({points})")),
             (
-                points * (samples + d),
-                format!("lower test_points ({points})"),
-            ),
-            (
-                when(self.settings.interaction, points * samples * d),
+                interaction * points * n * d,
                 format!("lower test_points ({points}): the interaction takes n·d numbers for each"),
             ),
             (
-                when(self.settings.save, width * d),
+                f64::from(self.settings.save) * k * d,
                 format!("turn save off, or lower k ({k}): it holds all of W"),
             ),
             (
-                when(
-                    problems.iter().any(Problem::is_network),
-                    5.0 * width * (samples + d),
-                ),
+                f64::from(trained) * 5.0 * k * (n + d),
                 format!("lower k ({k}): a network holds all its neurons"),
             ),
         ];
-        arrays
-            .into_iter()
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map_or(String::new(), |largest| largest.1)
+        let largest = arrays.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
+        largest.map_or(String::new(), |(_, advice)| advice)
     }
 }
 

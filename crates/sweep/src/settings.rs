@@ -1,5 +1,9 @@
 //! What every cell of a sweep has in common.
 
+use sharplaw_features::Family;
+use sharplaw_metrics::{METRICS, Metric, Needs, Scope};
+use sharplaw_solvers::DescentLimits;
+
 /// The arithmetic that a solve may use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Precision {
@@ -18,24 +22,6 @@ pub enum Method {
     Direct,
     /// By gradient descent from zero.
     Gd,
-}
-
-/// When gradient descent stops, for [`Method::Gd`] and for the network.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Descent {
-    /// The cell fails after this many steps.
-    pub max_steps: usize,
-    /// The relative residual that counts as converged.
-    pub tolerance: f64,
-}
-
-impl Default for Descent {
-    fn default() -> Self {
-        Self {
-            max_steps: 100_000,
-            tolerance: 1e-8,
-        }
-    }
 }
 
 /// The length that multiplies ‖∇f‖ in S.
@@ -59,28 +45,61 @@ impl Scale {
 }
 
 /// How cells are solved and what is measured.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// The seed of every draw.
     pub seed: u64,
     /// Draw every cell afresh, instead of nesting the cells of a trial.
     pub independent: bool,
-    /// How many test points each cell is measured on.
-    pub test_points: usize,
     /// The arithmetic.
     pub precision: Precision,
     /// The solver.
     pub method: Method,
     /// The limits of gradient descent.
-    pub descent: Descent,
+    pub descent: DescentLimits,
     /// The length in S.
     pub scale: Scale,
-    /// Measure the kernel's extreme eigenvalues.
-    pub spectrum: bool,
-    /// Measure the interaction matrix.
-    pub interaction: bool,
-    /// Attack each model, with its cell's `delta`.
-    pub attack: bool,
+    /// What is measured, in the order of [`METRICS`].
+    pub metrics: Vec<&'static dyn Metric>,
     /// Hand each cell's arrays to the observer.
     pub save: bool,
+    /// Hand each fitted model to the observer.
+    pub keep_models: bool,
+}
+
+impl Settings {
+    /// The metrics that are always measured, and those that these words ask for.
+    pub fn metrics_with(extras: &[&str]) -> Vec<&'static dyn Metric> {
+        let wanted =
+            |metric: &&dyn Metric| metric.extra().is_none_or(|word| extras.contains(&word));
+        METRICS.iter().copied().filter(wanted).collect()
+    }
+
+    /// The words that ask for its metrics.
+    pub fn extras(&self) -> Vec<&'static str> {
+        self.metrics
+            .iter()
+            .filter_map(|metric| metric.extra())
+            .collect()
+    }
+
+    /// What its columns depend on, with these families.
+    pub fn scope<'a>(&'a self, families: &'a [&'static dyn Family]) -> Scope<'a> {
+        Scope {
+            families,
+            metrics: &self.metrics,
+            gradient_descent: self.method == Method::Gd,
+        }
+    }
+
+    pub(crate) fn needs(&self) -> Needs {
+        let mut needs = Needs::of(&self.metrics);
+        needs.predictor |= self.keep_models;
+        needs
+    }
+
+    /// Whether single precision may be tried. What is saved or searched should have every digit.
+    pub(crate) fn allows_single(&self) -> bool {
+        self.precision == Precision::Auto && !self.save && !self.needs().predictor
+    }
 }

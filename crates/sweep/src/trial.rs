@@ -1,143 +1,169 @@
 //! What the routes share in one draw: the data, the neurons and the way out.
 
-use faer::MatRef;
-use sharplaw_data::{Key, Sample, draw_neuron};
-use sharplaw_features::{Inputs, Neurons};
-use sharplaw_linalg::{column, norm};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
-use crate::cost::Room;
-use crate::problem::{Problem, extent};
-use crate::progress::Progress;
-use crate::{Error, Job, Observer, Outcome, Scale, Subject, warnings};
+use faer::Mat;
+use sharplaw_core::{Cost, Error, Meter, Sizes};
+use sharplaw_data::{Key, Labels, draw_neuron};
+use sharplaw_features::{Neurons, Points};
+use sharplaw_linalg::norm;
+use sharplaw_metrics::TestSet;
+
+use crate::job::Job;
+use crate::observer::{Observer, Outcome, Progress};
+use crate::problem::{Problem, largest_n};
+use crate::settings::Scale;
+use crate::warnings;
+
+/// Numbers that every trial of a job would compute alike, by the name of what they are.
+pub(crate) type SharedNumbers = Mutex<HashMap<String, f64>>;
 
 /// One draw of data and neurons.
 pub(crate) struct Trial<'a> {
     pub job: Job<'a>,
-    pub key: Key,
-    pub sample: Sample,
-    /// Each test point's factor in S.
-    pub lengths: Vec<f64>,
-    pub room: Room,
+    pub streams: Key,
+    pub neurons: Neurons,
     pub observer: &'a dyn Observer,
-    pub meter: Box<dyn Fn(f64) -> bool + Sync + 'a>,
+    pub meter: &'a dyn Meter,
+    pub shared: &'a SharedNumbers,
     pub data_warning: Option<&'static str>,
-    neurons: Box<Neurons<'a>>,
-    progress: &'a Progress<'a>,
+    x: Arc<Mat<f64>>,
+    z: Mat<f64>,
+    /// Each test point's factor in S.
+    lengths: Vec<f64>,
+    /// By the index of the labelled source.
+    labels: HashMap<usize, Labels>,
 }
 
 impl<'a> Trial<'a> {
-    /// Draws enough for every problem, or fails them all.
-    pub fn draw(
+    /// The cost of [`Trial::draw`]. The memory is held while the routes run.
+    pub fn cost(job: &Job<'_>, problems: &[&Problem]) -> Cost {
+        let Sizes { d, n, points, .. } = job.sizes(problems);
+        let labellings = job.sources.len().min(problems.len()) as f64;
+        let labels = Cost::of_entries((labellings + 1.0) * (n + points), 0.0);
+        job.source()
+            .draw_cost(n + points)
+            .beside(labels)
+            .beside(Cost {
+                bytes: 0.0,
+                work: labellings * (n + points) * (2.0 * d + 1e4),
+            })
+    }
+
+    /// Draws enough for every problem, and returns those that have labels. The others have failed.
+    pub fn draw<'p>(
         job: Job<'a>,
-        key: Key,
-        problems: &[&Problem],
-        room: Room,
+        streams: Key,
+        problems: &[&'p Problem],
         progress: &'a Progress<'a>,
-    ) -> Option<Self> {
-        let sample = match job
-            .source
-            .draw(key, extent(problems).0, job.settings.test_points)
-        {
-            Ok(sample) => sample,
-            Err(error) => {
-                progress.observer.finished(
-                    problems
-                        .iter()
-                        .flat_map(|problem| failures(problem, error.to_string()))
-                        .collect(),
-                );
-                return None;
+        shared: &'a SharedNumbers,
+    ) -> Option<(Self, Vec<&'p Problem>)> {
+        let fail = |problems: &[&Problem], reason: String| {
+            let outcomes = problems
+                .iter()
+                .flat_map(|problem| failures(problem, &reason));
+            progress.observer.finished(outcomes.collect());
+        };
+        let source = job.source();
+        let drawn = source.draw_points(streams, largest_n(problems), job.test_points);
+        let drawn = drawn
+            .map_err(|error| fail(problems, error.to_string()))
+            .ok()?;
+
+        let mut by_labels = problems.to_vec();
+        by_labels.sort_by_key(|problem| problem.cell.labels);
+        let mut labels = HashMap::new();
+        for own in by_labels.chunk_by(|a, b| a.cell.labels == b.cell.labels) {
+            let index = own[0].cell.labels;
+            match job.sources[index].labels(streams, &drawn) {
+                Ok(found) => _ = labels.insert(index, found),
+                Err(error) => fail(own, error.to_string()),
             }
-        };
+        }
+        let mut labelled = problems.to_vec();
+        labelled.retain(|problem| labels.contains_key(&problem.cell.labels));
+
         let length = |t: usize| match job.settings.scale {
-            Scale::Norm => norm(sample.z.col_as_slice(t)),
-            Scale::SqrtD => (job.source.d() as f64).sqrt(),
+            Scale::Norm => norm(drawn.z.col_as_slice(t)),
+            Scale::SqrtD => (source.d() as f64).sqrt(),
         };
-        Some(Self {
+        let weights = job.weights.cloned();
+        let neuron = move |j: usize, out: &mut [f64]| match &weights {
+            Some(weights) => out.copy_from_slice(weights.col_as_slice(j)),
+            None => draw_neuron(streams, j, out),
+        };
+        let trial = Self {
             job,
-            key,
-            lengths: (0..sample.z.ncols()).map(length).collect(),
-            room,
+            streams,
+            neurons: Neurons::new(source.d(), neuron),
             observer: progress.observer,
-            meter: Box::new(|work| progress.spend(work)),
-            data_warning: warnings::about_points(sample.x.as_ref()),
-            neurons: Box::new(move |j, out| match job.weights {
-                Some(weights) => out.copy_from_slice(column(weights, j)),
-                None => draw_neuron(key, j, out),
-            }),
-            sample,
-            progress,
-        })
+            meter: progress,
+            shared,
+            data_warning: warnings::about_points(drawn.x.as_ref()),
+            lengths: (0..drawn.z.ncols()).map(length).collect(),
+            x: Arc::new(drawn.x),
+            z: drawn.z,
+            labels,
+        };
+        Some((trial, labelled))
     }
 
     pub fn d(&self) -> usize {
-        self.job.source.d()
+        self.job.source().d()
     }
 
-    pub fn z(&self) -> MatRef<'_, f64> {
-        self.sample.z.as_ref()
+    /// The first `n` training points.
+    pub fn points(&self, n: usize) -> Points {
+        let all = self.x.clone();
+        Points { all, n }
     }
 
-    pub fn subject(&self, problem: &Problem) -> &'a Subject {
-        &self.job.activations[problem.cell.activation]
-    }
-
-    /// The first `n` samples and the neurons.
-    pub fn inputs(&self, n: usize, block: usize) -> Inputs<'_> {
-        Inputs {
-            x: self.sample.x.subcols(0, n),
-            neurons: &*self.neurons,
-            block,
-            meter: &*self.meter,
+    pub fn test(&self) -> TestSet<'_> {
+        TestSet {
+            z: self.z.as_ref(),
+            lengths: &self.lengths,
+            streams: self.streams,
         }
     }
 
-    /// Counts work, and fails if the sweep was stopped.
-    pub fn spend(&self, work: f64) -> Result<(), Error> {
-        if (self.meter)(work) {
-            Ok(())
-        } else {
-            Err(sharplaw_features::Error::Stopped.into())
-        }
+    /// A problem's training labels.
+    pub fn labels(&self, problem: &Problem) -> &[f64] {
+        &self.labels[&problem.cell.labels].train[..problem.cell.n]
     }
 
-    pub fn work_done(&self) -> f64 {
-        self.progress.work_done()
+    pub fn test_labels(&self, problem: &Problem) -> &[f64] {
+        &self.labels[&problem.cell.labels].test
     }
 
     /// The status of a cell that met this error.
     pub fn reason(&self, problem: &Problem, error: &Error) -> String {
         match error {
-            Error::Features(fault) => {
-                format!("activation {}: {fault}", self.subject(problem).label)
+            Error::Activation(fault) => {
+                format!("activation {}: {fault}", self.job.activation(problem).label)
             }
-            other => other.to_string(),
+            Error::Numerical(_) | Error::Stopped => error.to_string(),
         }
     }
 
-    /// Hands on the results of some problems. A stop is no failure: those cells stay undone.
-    pub fn emit<'p>(
-        &self,
-        results: impl IntoIterator<Item = (&'p Problem, Result<Vec<Outcome>, Error>)>,
-    ) {
-        let mut outcomes = Vec::new();
-        for (problem, result) in results {
-            match result {
-                Ok(done) => outcomes.extend(done),
-                Err(_) if self.observer.should_stop() => {}
-                Err(error) => outcomes.extend(failures(problem, self.reason(problem, &error))),
+    /// Hands on the result of a problem. A stop is no failure: its cells stay undone.
+    pub fn emit(&self, problem: &Problem, result: Result<Vec<Outcome>, Error>) {
+        match result {
+            Ok(outcomes) => self.observer.finished(outcomes),
+            Err(_) if self.observer.should_stop() => {}
+            Err(error) => {
+                let outcomes = failures(problem, &self.reason(problem, &error));
+                self.observer.finished(outcomes);
             }
-        }
-        if !outcomes.is_empty() {
-            self.observer.finished(outcomes);
         }
     }
 }
 
-fn failures(problem: &Problem, reason: String) -> impl Iterator<Item = Outcome> {
-    problem.members.iter().map(move |&cell| Outcome {
+fn failures(problem: &Problem, reason: &str) -> Vec<Outcome> {
+    let failure = |&cell: &usize| Outcome {
         cell,
-        metrics: Err(reason.clone()),
+        metrics: Err(reason.to_owned()),
         warnings: Vec::new(),
-    })
+    };
+    problem.members.iter().map(failure).collect()
 }

@@ -2,15 +2,28 @@
 
 use faer::MatRef;
 use sharplaw_activation::Order;
+use sharplaw_features::NamedActivation;
 use sharplaw_linalg::frobenius_norm;
 
-use crate::{Cell, Model, Settings, Subject, Width};
+use crate::problem::Problem;
+use crate::settings::Settings;
 
 pub(crate) const SINGULAR: &str = "K is singular in some cells, so they may not fit their labels: \
     they hold the minimum-norm least-squares solution (see the solver and rank columns)";
 
-pub(crate) const DIGITS_LOST: &str = "the condition number of K passes 1e10 in some cells, so digits \
+pub(crate) const ILL_CONDITIONED: &str = "the condition number of K passes 1e10 in some cells, so digits \
     are lost and fewer than five may be right: a small ridge would restore them";
+
+pub(crate) const ROUNDING: &str = "digits are lost to rounding in some cells, even in f64, so S or f \
+    may be off by more than 1e-5 there: they are sums of far larger terms that cancel, which centred \
+    data, a rescaled φ or a larger ridge can mend";
+
+pub(crate) const LIMIT_KERNEL: &str = "digits are lost at k = inf in some cells, so S or f may be off by \
+    more than 1e-5 there: the solve amplifies the error of the kernel's own integrals, which a larger \
+    ridge can mend";
+
+pub(crate) const DESCENT: &str = "gradient descent met its tolerance in some cells while S or f was \
+    still more than 1e-5 from where it would end, so digits are lost there: lower solver.tolerance";
 
 /// A warning if ‖x‖ is far from √d, the size at which w·x is of order one.
 pub(crate) fn about_points(x: MatRef<'_, f64>) -> Option<&'static str> {
@@ -28,32 +41,40 @@ pub(crate) fn about_points(x: MatRef<'_, f64>) -> Option<&'static str> {
 }
 
 /// Warnings that follow from the model and the activation.
-pub(crate) fn about_model(cell: &Cell, subject: &Subject, settings: &Settings) -> Vec<String> {
-    let (label, model) = (&subject.label, cell.model.name());
+pub(crate) fn about_model(
+    problem: &Problem,
+    activation: &NamedActivation,
+    settings: &Settings,
+) -> Vec<String> {
+    let label = &activation.label;
+    let model = problem.cell.family.name();
+    let features = problem.training.features();
     let mut warnings = Vec::new();
-    if cell.model == Model::Network && (settings.spectrum || settings.interaction) {
-        warnings.push("a trained network has no fixed kernel, so its spectrum and interaction columns are empty".into());
+    if features.is_none() && settings.needs().kernel {
+        warnings.push(format!(
+            "a trained {model} has no fixed kernel, so its spectrum and interaction columns are empty"
+        ));
     }
-    let Ok(traits) = subject.traits() else {
+    let Ok(properties) = activation.properties() else {
         return warnings;
     };
-    let tangent = cell.model == Model::Ntk;
-    let jumps = if tangent {
-        traits.slope_jumps
-    } else {
-        traits.value_jumps
+    let tangent = features.is_some_and(|features| features.order() == Order::First);
+    let (jumps, which) = match tangent {
+        true => (properties.slope_jumps, "φ′"),
+        false => (properties.value_jumps, "φ"),
     };
-    let which = if tangent { "φ′" } else { "φ" };
-    if jumps && cell.k == Width::Infinite {
+    if jumps && problem.is_limit() {
         warnings.push(format!(
             "{model} with {label} at k = inf: this is the gradient of the limit, which finite widths \
              do not approach, since their gradients miss the jumps of {which}"
         ));
     } else if jumps {
-        warnings.push(format!("{model} with {label}: {which} jumps, so f has jumps that its gradient, and so S, does not see"));
+        warnings.push(format!(
+            "{model} with {label}: {which} jumps, so f has jumps that its gradient, and so S, does not see"
+        ));
     }
     let used = |order: Order| tangent || order == Order::First;
-    if cell.k == Width::Infinite && traits.wrong_derivative.is_some_and(used) {
+    if problem.is_limit() && properties.wrong_derivative.is_some_and(used) {
         warnings.push(format!(
             "{model} with {label} at k = inf: finite widths do not approach this limit, since the \
              derivatives given for {label} are not its own"

@@ -49,3 +49,9 @@ pub(crate) fn symbol(order: Order) -> &'static str {
         Order::Second => "φ″",
     }
 }
+
+impl From<Error> for sharplaw_core::Error {
+    fn from(error: Error) -> Self {
+        Self::Numerical(error.to_string())
+    }
+}

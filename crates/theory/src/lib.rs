@@ -5,7 +5,7 @@
 //! What never resolves is a kink, and the panels are the mesh on which every Gaussian integral
 //! is taken, so a kink or a sharp feature costs no accuracy.
 //!
-//! - [`Traits`]: parity, kinks, Gaussian moments and Lipschitz constants.
+//! - [`ActivationProperties`]: parity, kinks, Gaussian moments and Lipschitz constants.
 //! - [`Profile`]: those, and a verdict on each assumption.
 //! - [`rates()`]: the right-hand sides of the theorems of Bombari, Kiyani and Mondelli (2023).
 //! - [`theorem()`]: which of them speaks of a cell.
@@ -24,13 +24,13 @@ mod mesh;
 mod moments;
 mod prediction;
 mod profile;
+mod properties;
 mod quadrature;
 mod rates;
 mod series;
 mod setting;
 mod survey;
 mod theorem;
-mod traits;
 
 pub use error::Error;
 pub use limit::{Cross, Effort, LimitKernel};
@@ -38,8 +38,8 @@ pub use lipschitz::Lipschitz;
 pub use moments::{Moments, Parity};
 pub use prediction::predict;
 pub use profile::{Profile, Verdict};
+pub use properties::{ActivationProperties, Kink, KinkKind};
 pub use rates::{Measured, rate_columns, rates};
 pub use series::{neuron_means, series_kernel};
-pub use setting::{Family, Setting};
+pub use setting::{ClosedForms, Setting};
 pub use theorem::theorem;
-pub use traits::{Kink, KinkKind, Traits};

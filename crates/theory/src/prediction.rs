@@ -8,26 +8,26 @@
 
 use sharplaw_activation::Order;
 
-use crate::{Family, Moments, Setting, Traits};
+use crate::{ActivationProperties, ClosedForms, Moments, Setting};
 
 /// The root mean square of S on isotropic data with ‖x‖² ≈ d and labels of pure noise, which the
 /// caller must have checked.
 ///
 /// There is none with a ridge, an unknown noise, n > d²/10 or a singular kernel, nor where a
 /// derivative that the model uses misses a jump, is wrong, or has no second moment.
-pub fn predict(traits: &Traits, setting: &Setting) -> Option<f64> {
+pub fn predict(properties: &ActivationProperties, setting: &Setting) -> Option<f64> {
     let (d, n, k) = (setting.d as f64, setting.n as f64, setting.k);
-    let moments = &traits.moments;
+    let moments = &properties.moments;
     let linear = moments.nonlinear_variance == 0.0;
     let singular = linear && (n >= d || moments.mu1 == 0.0);
-    let wrong_slope = traits.value_jumps || traits.wrong_derivative == Some(Order::First);
-    let wrong_curvature = traits.slope_jumps || traits.wrong_derivative.is_some();
+    let wrong_slope = properties.value_jumps || properties.wrong_derivative == Some(Order::First);
+    let wrong_curvature = properties.slope_jumps || properties.wrong_derivative.is_some();
     if setting.ridge != 0.0 || n > d * d / 10.0 || singular || wrong_slope {
         return None;
     }
-    let square = match setting.family {
-        Family::Rf if k > n => rf(moments, d, n, k)?,
-        Family::Ntk if k * d > n && !wrong_curvature => ntk(moments, d, n, k)?,
+    let square = match setting.forms {
+        ClosedForms::Rf if k > n => rf(moments, d, n, k)?,
+        ClosedForms::Ntk if k * d > n && !wrong_curvature => ntk(moments, d, n, k)?,
         _ => return None,
     };
     Some(setting.noise? * square.sqrt()).filter(|s| s.is_finite())

@@ -5,8 +5,8 @@ use sharplaw_activation::Activation;
 
 use crate::error::symbol;
 use crate::lipschitz::FARTHEST;
-use crate::traits::REACH;
-use crate::{Error, Kink, Lipschitz, Moments, Parity, Traits};
+use crate::properties::REACH;
+use crate::{ActivationProperties, Error, Kink, Lipschitz, Moments, Parity};
 
 /// Whether an assumption is met or a theorem applies.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -47,11 +47,11 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Profiles an activation. Fails where [`Traits::of`] does.
+    /// Profiles an activation. Fails where [`ActivationProperties::of`] does.
     pub fn of(activation: &dyn Activation) -> Result<Self, Error> {
-        let traits = Traits::of(activation)?;
-        let lipschitz = traits.lipschitz;
-        let moments = traits.moments;
+        let properties = ActivationProperties::of(activation)?;
+        let lipschitz = properties.lipschitz;
+        let moments = properties.moments;
 
         let linear = (moments.nonlinear_variance == 0.0, "φ is linear");
         let steep_slope = (lipschitz.first.is_none(), "φ′ is not Lipschitz");
@@ -70,7 +70,7 @@ impl Profile {
             "Assumption 5.1 fails",
             &[
                 linear,
-                (traits.parity != Parity::Even, "φ is not even"),
+                (properties.parity != Parity::Even, "φ is not even"),
                 steep_slope,
             ],
         );
@@ -89,14 +89,14 @@ impl Profile {
             &[(!assumption_5_1.holds, "Assumption 5.1 fails")],
         );
         Ok(Self {
-            parity: traits.parity,
-            even_share: 1.0 - traits.odd_share,
-            odd_share: traits.odd_share,
-            notes: notes(&traits),
+            parity: properties.parity,
+            even_share: 1.0 - properties.odd_share,
+            odd_share: properties.odd_share,
+            notes: notes(&properties),
             moments,
-            hermite: traits.hermite,
+            hermite: properties.hermite,
             lipschitz,
-            kinks: traits.kinks,
+            kinks: properties.kinks,
             assumption_4_2,
             assumption_5_1,
             theorem_4_5,
@@ -130,19 +130,19 @@ impl Verdict {
     }
 }
 
-fn notes(traits: &Traits) -> Vec<String> {
+fn notes(properties: &ActivationProperties) -> Vec<String> {
     let mut notes = Vec::new();
-    if let Some(order) = traits.wrong_derivative {
+    if let Some(order) = properties.wrong_derivative {
         notes.push(format!(
             "The {} given is not φ's own derivative. Its mean square and Lipschitz constant are \
              those of the function given.",
             symbol(order)
         ));
     }
-    if traits.value_jumps {
+    if properties.value_jumps {
         notes.push("φ jumps, so with rf f has jumps that its gradient does not see.".to_owned());
     }
-    if traits.slope_jumps {
+    if properties.slope_jumps {
         notes.push("φ′ jumps, so with ntk f has jumps that its gradient does not see.".to_owned());
     }
     notes.push(format!(

@@ -6,7 +6,7 @@ use sharplaw_activation::{Activation, Order};
 
 use crate::hermite::Expansion;
 use crate::survey::Function;
-use crate::{Error, Traits, interpolate};
+use crate::{ActivationProperties, Error, interpolate};
 
 /// The number of terms in [`series_kernel`].
 const TERMS: usize = 12;
@@ -14,10 +14,10 @@ const TERMS: usize = 12;
 /// E φ(norm·ρ) for each norm: a neuron's mean on isotropic Gaussian data.
 pub fn neuron_means(
     activation: &dyn Activation,
-    traits: &Traits,
+    properties: &ActivationProperties,
     norms: &[f64],
 ) -> Result<Vec<f64>, Error> {
-    Ok(expansions(activation, traits, norms, 1)?.swap_remove(0))
+    Ok(expansions(activation, properties, norms, 1)?.swap_remove(0))
 }
 
 /// Turns the lower triangle of XᵀX/d into that of an approximate rf kernel at infinite width.
@@ -27,7 +27,7 @@ pub fn neuron_means(
 /// polynomial or a row is zero. The upper triangle is neither read nor written.
 pub fn series_kernel(
     activation: &dyn Activation,
-    traits: &Traits,
+    properties: &ActivationProperties,
     inner: MatMut<'_, f64>,
 ) -> Result<(), Error> {
     const BLOCK: usize = 64;
@@ -35,7 +35,7 @@ pub fn series_kernel(
     let norms: Vec<f64> = (0..n).map(|i| inner[(i, i)].sqrt()).collect();
     let invert = |&norm: &f64| if norm > 0.0 { norm.recip() } else { 0.0 };
     let inverse: Vec<f64> = norms.iter().map(invert).collect();
-    let table = expansions(activation, traits, &norms, TERMS)?;
+    let table = expansions(activation, properties, &norms, TERMS)?;
     let (h, root_mean_square) = (&table[..TERMS], &table[TERMS]);
 
     (inner.par_col_iter_mut().enumerate()).for_each(|(j, mut column)| {
@@ -62,13 +62,13 @@ pub fn series_kernel(
 /// For r below `count`, h_r at every norm; then the root mean square at every norm.
 fn expansions(
     activation: &dyn Activation,
-    traits: &Traits,
+    properties: &ActivationProperties,
     norms: &[f64],
     count: usize,
 ) -> Result<Vec<Vec<f64>>, Error> {
     let order = Order::Value;
     let phi = Function { activation, order };
-    let mesh = traits.mesh(phi, largest(norms))?;
+    let mesh = properties.mesh(phi, largest(norms))?;
     interpolate::at_norms(norms, count + 1, |norm| {
         let mut expansion = Expansion::of(phi, &mesh, norm, count)?;
         expansion.coefficients.push(expansion.mean_square.sqrt());

@@ -1,8 +1,8 @@
 //! The sizes of a problem.
 
-/// Which features a model has.
+/// The models of the paper, for which there are closed forms. A model family says which it is, if any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
+pub enum ClosedForms {
     /// Random features, φ(Wx).
     Rf,
     /// The tangent features of the two-layer network.
@@ -12,8 +12,8 @@ pub enum Family {
 /// One cell of a sweep, as the theory sees it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Setting {
-    /// The features.
-    pub family: Family,
+    /// The model.
+    pub forms: ClosedForms,
     /// The input dimension.
     pub d: usize,
     /// Training samples.
@@ -29,9 +29,9 @@ pub struct Setting {
 impl Setting {
     /// The number of parameters that each neuron brings.
     pub(crate) fn parameters_per_neuron(&self) -> f64 {
-        match self.family {
-            Family::Rf => 1.0,
-            Family::Ntk => 2.0 * self.d as f64,
+        match self.forms {
+            ClosedForms::Rf => 1.0,
+            ClosedForms::Ntk => 2.0 * self.d as f64,
         }
     }
 }

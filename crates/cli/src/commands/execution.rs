@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use sharplaw_config::Experiment;
 use sharplaw_data::Store;
 use sharplaw_report::Published;
+use sharplaw_runner::Experiment;
 use sharplaw_runner::wording::{count, duration};
 use sharplaw_runner::{self as runner, Options, Results, Run, Shard, Watcher};
 
@@ -25,7 +25,9 @@ pub fn prepare<'a>(
 ) -> Result<Run<'a>> {
     // Done here, where a download can show its progress.
     let store = Store::from_env(data.data_dir.clone(), data.offline);
-    ensure(&store, &experiment.data, quiet)?;
+    for source in &experiment.data {
+        ensure(&store, &source.spec, quiet)?;
+    }
     let options = Options {
         threads: machine.threads.map(usize::from),
         memory: machine.memory,
@@ -55,13 +57,9 @@ pub fn prepare_run<'a>(experiment: &'a Experiment, flags: &RunFlags) -> Result<R
         offline: flags.data.offline || flags.dry_run,
         ..flags.data.clone()
     };
-    prepare(
-        experiment,
-        &flags.machine,
-        &data,
-        flags.quiet,
-        &Terminal::new(true),
-    )
+    let terminal = Terminal::new(flags.quiet);
+    let run = prepare(experiment, &flags.machine, &data, flags.quiet, &terminal)?;
+    Ok(run.rechecking(flags.recheck))
 }
 
 /// The rest of [`run_into`], once the data is open.

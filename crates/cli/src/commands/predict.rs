@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use sharplaw_config::Experiment;
-use sharplaw_data::{Origin, Source, Store};
-use sharplaw_report::Value;
+use sharplaw_core::{Column, Value};
 
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -36,28 +34,27 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result {
     let experiment = session::load(&args.config, &args.overrides, context)?;
-    let subjects = experiment.subjects();
+    let table = sharplaw_runner::predictions(&experiment).map_err(Error::input)?;
+    let columns = table.columns();
+    let keys = table.telling_keys();
+    let is_shown = |column: &&Column| keys.contains(column) || columns.metrics.contains(column);
+    let names: Vec<&str> = columns
+        .all()
+        .filter(is_shown)
+        .map(|column| &*column.name)
+        .collect();
     let mut csv = csv::Writer::from_writer(Vec::new());
-    let mut header = experiment.columns().keys;
-    header.push("predicted".into());
-    csv.write_record(header).map_err(Error::failed)?;
-
-    let (mut cells, mut empty) = (0, 0);
-    for (d, source) in sources(&experiment)? {
-        for cell in experiment.cells(d).map_err(Error::input)? {
-            let subject = &subjects[cell.activation];
-            let predicted = source.as_ref().filter(|_| experiment.weights.is_none());
-            let predicted =
-                predicted.and_then(|data| sharplaw_sweep::predict(data, subject, &cell));
-            cells += 1;
-            empty += usize::from(predicted.is_none());
-            let mut row = experiment.key(experiment.data.origin.name(), d, &cell);
-            row.push(predicted.into());
-            csv.write_record(row.iter().map(Value::to_string))
-                .map_err(Error::failed)?;
-        }
+    csv.write_record(&names).map_err(Error::failed)?;
+    let mut empty = 0;
+    for row in table.rows() {
+        let predicted = &row.metrics.as_ref().expect("a prediction does not fail")[0];
+        empty += usize::from(*predicted == Value::Empty);
+        let value = |name: &str| columns.key(name).map_or(predicted, |place| &row.key[place]);
+        csv.write_record(names.iter().map(|name| value(name).to_string()))
+            .map_err(Error::failed)?;
     }
     if empty > 0 {
+        let cells = table.rows().len();
         output::note(format_args!(
             "note: {empty} of {cells} cells have no prediction. {SCOPE}."
         ));
@@ -65,17 +62,4 @@ pub fn run(args: Args, context: &Context) -> Result {
     output::print(String::from_utf8_lossy(
         &csv.into_inner().map_err(Error::failed)?,
     ))
-}
-
-/// Each d with its source. Images have no prediction and a known d, so they need not be here.
-fn sources(experiment: &Experiment) -> Result<Vec<(usize, Option<Source>)>> {
-    if let Origin::Images { set, .. } = experiment.data.origin {
-        return Ok(vec![(set.d(), None)]);
-    }
-    let store = Store::default();
-    let sources = experiment.sources(&store).map(|source| {
-        let source = source.map_err(Error::input)?;
-        Ok((source.d(), Some(source)))
-    });
-    sources.collect()
 }

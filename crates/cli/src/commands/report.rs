@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use sharplaw_runner::{self as runner, Folder, Results, Watcher};
+use sharplaw_runner::{self as runner, Folder, Gathered, Joined, Results, Watcher};
 
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -12,14 +12,27 @@ use crate::{output, summary};
 const EXAMPLES: &str = "\
 Examples:
   sharplaw report runs/width            Merge the shards, or look at a run under way
-  sharplaw report runs/width --strict   The same, but fail unless it is complete";
+  sharplaw report runs/width --strict   The same, but fail unless it is complete
+  sharplaw report runs/a runs/b --out both
+                                        Join two runs, with a `run` column
+  sharplaw report runs/width --set 'plot={x=\"n\", y=\"test_mse\"}'
+                                        Draw another figure from the same rows";
 
 /// Gather a run folder's finished work into its tables, figures and page
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The run folder
-    dir: PathBuf,
+    /// The run folder, or several to join
+    #[arg(required = true, value_name = "DIR")]
+    dirs: Vec<PathBuf>,
+
+    /// Join the folders, and write their report here instead
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Set `plot` or `title` for this report, as in plot.x=n; repeatable
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
 
     /// Exit with status 1 if any row is missing, as when one has failed
     #[arg(long)]
@@ -31,8 +44,36 @@ pub struct Args {
 }
 
 pub fn run(args: Args, _: &Context) -> Result {
-    let results = Folder::open(&args.dir).and_then(|folder| folder.report());
-    present(results, &args.dir, args.strict, args.quiet)
+    let (results, dir) = match (&args.dirs[..], &args.out) {
+        (dirs, Some(out)) => {
+            let mut joined = Joined::read(dirs).map_err(Error::input)?;
+            restyle(&mut joined.gathered, &args.set)?;
+            (joined.write(out).map(|()| joined.gathered.results), out)
+        }
+        ([dir], None) => {
+            let gathered = Folder::open(dir).and_then(|folder| folder.gather());
+            let mut gathered = gathered.map_err(Error::input)?;
+            restyle(&mut gathered, &args.set)?;
+            (gathered.write(dir).map(|()| gathered.results), dir)
+        }
+        (_, None) => {
+            let message = "the report of several folders needs one of its own; name it with --out";
+            return Err(Error::Input(message.into()));
+        }
+    };
+    present(results, dir, args.strict, args.quiet)
+}
+
+fn restyle(Gathered { results, page }: &mut Gathered, overrides: &[String]) -> Result {
+    let given =
+        sharplaw_config::presentation(overrides, results.table.columns()).map_err(Error::input)?;
+    if let Some(title) = given.title {
+        page.title = title;
+    }
+    if let Some(plots) = given.plots {
+        page.plots = plots;
+    }
+    Ok(())
 }
 
 /// Shows what was gathered from the folder `dir`, and ends as it deserves.

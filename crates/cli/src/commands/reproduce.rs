@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use sharplaw_config::Experiment;
 use sharplaw_report::Published;
+use sharplaw_runner::Experiment;
 use sharplaw_runner::Shard;
 
 use super::execution;
@@ -125,7 +125,8 @@ fn panels(args: &Args, context: &Context) -> Result<Vec<Panel>> {
             continue;
         }
         let overrides = &args.flags.overrides.set;
-        let experiment = Experiment::parse(name, text, Path::new(""), overrides, registry.clone());
+        let experiment =
+            sharplaw_config::parse(name, text, Path::new(""), overrides, registry.clone());
         panels.push(Panel {
             experiment: experiment.map_err(Error::input)?,
             folder: out.join(figure).join(source),

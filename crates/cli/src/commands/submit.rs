@@ -86,6 +86,10 @@ pub fn run(mut args: Args, context: &Context) -> Result {
     args.data.offline |= args.dry_run;
     // No watcher: this machine's limits say nothing of the nodes'.
     let run = execution::prepare(&experiment, &args.machine, &args.data, args.quiet, &())?;
+    for note in run.notes().filter(|_| !args.quiet) {
+        output::note(format_args!("note: {note}"));
+    }
+    run.warnings().for_each(output::warn);
     let request = run.request(&out, args.jobs.get(), args.machine.memory);
     let mut request = request.map_err(Error::input)?;
     let data_dir = Store::from_env(args.data.data_dir.clone(), true).root;
@@ -156,7 +160,12 @@ pub fn run(mut args: Args, context: &Context) -> Result {
         ));
         return Ok(());
     }
-    report::present(folder.gather(), &given, true, args.quiet)?;
+    report::present(
+        folder.gather().map(|gathered| gathered.results),
+        &given,
+        true,
+        args.quiet,
+    )?;
     match succeeded {
         true => Ok(()),
         false => Err(Error::Failed(format!(

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use sharplaw_config::Experiment;
+use sharplaw_runner::Experiment;
 
 use super::execution;
 use crate::context::Context;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use sharplaw_report::Value;
+use sharplaw_core::Value;
 
 use super::stored::Snapshot;
 use crate::output;

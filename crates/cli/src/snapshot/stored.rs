@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::{fs, io};
 
-use sharplaw_report::{Table, Value};
+use sharplaw_core::{Table, Value};
+use sharplaw_report::Summary;
 
 use crate::error::{Error, Result};
 
@@ -22,22 +23,28 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn of(table: &Table) -> Self {
-        let (columns, summary) = (table.columns(), table.summary());
-        let mut metrics = columns.metrics.clone();
-        metrics.retain(|name| !columns.text_metrics.contains(name) && !UNSTABLE.contains(&&**name));
+        let columns = table.columns();
+        let summary = Summary::of(table);
+        let numeric = columns
+            .numeric_metrics()
+            .map(|(_, column)| column.name.to_string());
+        let mut metrics: Vec<String> = numeric
+            .filter(|name| !UNSTABLE.contains(&&**name))
+            .collect();
+        let keys = table.telling_keys().into_iter();
+        let keys: Vec<String> = keys.map(|key| key.name.to_string()).collect();
         let cells = summary.cells().iter().map(|cell| {
             let means = metrics
                 .iter()
                 .map(|name| cell.statistic(name).map(|s| rounded(s.mean)));
             let values = [Some(cell.trials() as f64)].into_iter().chain(means);
             (
-                cell.keys().iter().map(Value::to_string).collect(),
+                keys.iter().map(|key| cell.key(key).to_string()).collect(),
                 values.collect(),
             )
         });
         let cells = cells.collect();
         metrics.insert(0, TRIALS.into());
-        let keys = columns.keys.clone();
         Self {
             keys,
             metrics,

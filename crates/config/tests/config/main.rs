@@ -7,7 +7,9 @@ mod sweeps;
 use std::path::Path;
 
 use sharplaw_activation::Registry;
-use sharplaw_config::{Error, Experiment};
+use sharplaw_config::Error;
+use sharplaw_runner::Experiment;
+use sharplaw_sweep::Cell;
 
 const BASE: &str = r#"[data]
 source = "gaussian"
@@ -29,7 +31,7 @@ fn registry() -> Registry {
 
 fn parse(text: &str, overrides: &[&str]) -> Result<Experiment, Error> {
     let overrides: Vec<String> = overrides.iter().map(|text| text.to_string()).collect();
-    Experiment::parse(
+    sharplaw_config::parse(
         "study.toml",
         text,
         Path::new("/lab"),
@@ -41,4 +43,16 @@ fn parse(text: &str, overrides: &[&str]) -> Result<Experiment, Error> {
 #[track_caller]
 fn with(overrides: &[&str]) -> Experiment {
     parse(BASE, overrides).unwrap_or_else(|error| panic!("{error}"))
+}
+
+trait Cells {
+    /// The cells of the first source in dimension `d`.
+    fn cells_at(&self, d: usize) -> Result<Vec<Cell>, sharplaw_runner::Error>;
+}
+
+impl Cells for Experiment {
+    fn cells_at(&self, d: usize) -> Result<Vec<Cell>, sharplaw_runner::Error> {
+        let data = &self.data[0];
+        Ok(self.cells(data.labellings.len(), &data.sizes.at(d)?))
+    }
 }

@@ -2,9 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use sharplaw_config::Experiment;
 
-use crate::{BASE, parse, registry};
+use crate::{BASE, Cells, parse, registry};
 
 /// A snapshot without the expression, which here is as long as the snapshot.
 macro_rules! assert_wording {
@@ -164,10 +163,10 @@ fn a_file_that_is_too_long_or_too_deep_or_not_text_is_refused() {
         (vec![0xff, 0xfe, b'a', 0], "UTF-8"),
         (format!("a = {}", deep("[")).into(), "not valid TOML"),
         (BASE.replace("tanh", &deep("(")).into(), "limit"),
-        (b"format = 2".to_vec(), "a newer sharplaw"),
+        (b"format = 3".to_vec(), "a newer sharplaw"),
     ] {
         std::fs::write(&path, bytes).unwrap();
-        let error = Experiment::load(&path, &[], registry())
+        let error = sharplaw_config::load(&path, &[], registry())
             .unwrap_err()
             .to_string();
         assert!(
@@ -189,7 +188,7 @@ proptest! {
     #[test]
     fn any_override_gives_cells_or_a_caret(key in KEYS, value in VALUES) {
         match parse(BASE, &[&format!("{key}={value}")]) {
-            Ok(experiment) => prop_assert!(!experiment.cells(experiment.dimensions[0]).unwrap().is_empty()),
+            Ok(experiment) => prop_assert!(!experiment.cells_at(experiment.data[0].dimensions[0]).unwrap().is_empty()),
             Err(error) => prop_assert!(error.to_string().contains('^'), "{error}"),
         }
     }

@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::Path;
 
-use sharplaw_config::Experiment;
+use sharplaw_runner::{Experiment, ExperimentSpec};
 
-use crate::{BASE, parse, registry, with};
+use crate::{BASE, Cells, parse, registry, with};
 
 /// Reads an experiment back from a `run.toml` in another folder.
 fn again(experiment: &Experiment, registry: sharplaw_activation::Registry) -> Experiment {
     let mut run = toml::toml! { format = 1 version = "0.1.0" };
-    run.insert("config".into(), experiment.to_toml().into());
-    Experiment::parse(
+    run.insert("config".into(), experiment.config.clone().into());
+    sharplaw_config::parse(
         "run.toml",
         &run.to_string(),
         Path::new("/elsewhere"),
@@ -22,29 +22,27 @@ fn again(experiment: &Experiment, registry: sharplaw_activation::Registry) -> Ex
 }
 
 fn meaning(experiment: &Experiment) -> String {
-    let Experiment {
+    let ExperimentSpec {
         title,
         trials,
         settings,
         data,
-        dimensions,
+        scales,
         weights,
         plots,
         ..
-    } = experiment;
+    } = &**experiment;
     let activations = experiment
         .activations
         .iter()
         .map(|one| (&one.label, &one.fingerprint));
     let sweep = (
         activations.collect::<Vec<_>>(),
-        experiment.cells(100).unwrap(),
+        experiment.cells_at(100).unwrap(),
     );
     format!(
         "{:#?}",
-        (
-            title, trials, settings, data, dimensions, weights, plots, sweep
-        )
+        (title, trials, settings, data, scales, weights, plots, sweep)
     )
 }
 
@@ -77,13 +75,17 @@ fn it_reads_back_as_the_same_experiment() {
     for experiment in &experiments {
         let again = again(experiment, registry());
         assert_eq!(meaning(&again), meaning(experiment));
-        assert_eq!(again.to_toml(), experiment.to_toml());
+        assert_eq!(again.config.clone(), experiment.config.clone());
     }
 }
 
 #[test]
 fn it_spells_out_the_defaults() {
-    insta::assert_snapshot!(with(&["model.kind=network", "measure.extra=attack"]).to_toml());
+    insta::assert_snapshot!(
+        with(&["model.kind=network", "measure.extra=attack"])
+            .config
+            .clone()
+    );
 }
 
 #[test]
@@ -103,7 +105,7 @@ fn it_runs_without_the_users_manifests_and_beside_them() {
         format!("plugins = ['bump.toml']\n{}", BASE.replace("tanh", "bump")),
     )
     .unwrap();
-    let experiment = Experiment::load(&config, &[], registry()).unwrap();
+    let experiment = sharplaw_config::load(&config, &[], registry()).unwrap();
 
     let mut still_installed = registry();
     still_installed.add_path(&manifest).unwrap();

@@ -77,11 +77,7 @@ fn the_fit_uses_all_training_rows_and_no_test_row() {
 
 #[test]
 fn a_sampler_is_fitted_on_its_reference_sample() {
-    let origin = sampled(
-        Sampler::Gaussian(Covariance::PowerLaw(2.0)),
-        Teacher::None,
-        1.0,
-    );
+    let origin = Origin::Sampler(Sampler::Gaussian(Covariance::PowerLaw(2.0)));
     let source = open(origin, Some(5), &[Step::Standardize]).unwrap();
     let reference = rows(&source.population(0..source.population_size()));
     let fresh = rows(&source.draw(KEY, 20_000, 1).unwrap().x);

@@ -45,7 +45,7 @@ fn what_a_seed_draws_never_changes() {
     draw_neuron(key, 5, &mut neuron);
     writeln!(text, "neuron {neuron:.9?}").unwrap();
     for of in all() {
-        let source = open(sampled(of.clone(), Teacher::Linear, 0.5), Some(4), &[]).unwrap();
+        let source = labelled(of.clone(), Teacher::Linear, 0.5, 4, &[]).unwrap();
         let Sample { x, y, z, test_y } = source.draw(key, 2, 1).unwrap();
         writeln!(
             text,
@@ -94,7 +94,7 @@ fn neurons_have_variance_one_over_d() {
 #[test]
 fn a_smaller_draw_is_the_start_of_a_larger_one() {
     for of in all() {
-        let source = open(sampled(of, Teacher::Quadratic, 0.3), Some(9), &[]).unwrap();
+        let source = labelled(of, Teacher::Quadratic, 0.3, 9, &[]).unwrap();
         let (small, large) = (
             source.draw(KEY, 5, 2).unwrap(),
             source.draw(KEY, 40, 7).unwrap(),
@@ -227,7 +227,7 @@ fn a_generator_concentrates_more_as_its_latent_grows() {
 
 #[test]
 fn unusable_settings_name_their_key() {
-    let with = |of, d| open(sampled(of, Teacher::None, 1.0), d, &[]);
+    let with = |of, d| open(Origin::Sampler(of), d, &[]);
     let spikes = |spikes: &[f64]| Sampler::Gaussian(Covariance::Spikes(spikes.to_vec()));
     refused(with(GAUSSIAN, None), &["`d`"]);
     refused(with(GAUSSIAN, Some(0)), &["`d`"]);

@@ -13,12 +13,19 @@ pub const KEY: Key = Key {
     salt: 0,
 };
 
-pub fn sampled(sampler: Sampler, teacher: Teacher, noise: f64) -> Origin {
-    Origin::Sampler {
-        sampler,
+pub fn labelled(
+    sampler: Sampler,
+    teacher: Teacher,
+    noise: f64,
+    d: usize,
+    steps: &[Step],
+) -> Result<Source, Error> {
+    let labelling = Labelling {
         teacher,
         noise,
-    }
+        flip: 0.0,
+    };
+    open(Origin::Sampler(sampler), Some(d), steps)?.labelled(&labelling)
 }
 
 pub fn open(origin: Origin, d: Option<usize>, steps: &[Step]) -> Result<Source, Error> {
@@ -34,7 +41,7 @@ pub fn open(origin: Origin, d: Option<usize>, steps: &[Step]) -> Result<Source, 
 }
 
 pub fn sampler(sampler: Sampler, d: usize) -> Source {
-    open(sampled(sampler, Teacher::None, 1.0), Some(d), &[]).unwrap()
+    open(Origin::Sampler(sampler), Some(d), &[]).unwrap()
 }
 
 pub const GAUSSIAN: Sampler = Sampler::Gaussian(Covariance::Identity);

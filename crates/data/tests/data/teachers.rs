@@ -3,11 +3,12 @@ use sharplaw_data::*;
 use crate::support::*;
 
 fn taught(teacher: Teacher, noise: f64) -> Result<Source, Error> {
-    open(sampled(GAUSSIAN, teacher, noise), Some(2), &[])
+    labelled(GAUSSIAN, teacher, noise, 2, &[])
 }
 
 fn formula(text: &str) -> Teacher {
-    Teacher::Formula(text.into())
+    let formula = sharplaw_formula::Formula::parse(text, &["x"]).unwrap();
+    Teacher::function(text, move |x| formula.value(&[x]))
 }
 
 /// The u with u·x = y at the first two points.
@@ -24,7 +25,7 @@ fn direction(sample: &Sample) -> [f64; 2] {
 #[test]
 fn one_unit_vector_a_trial_labels_training_and_test_points() {
     for steps in [&[][..], &[Step::Sphere]] {
-        let source = open(sampled(GAUSSIAN, Teacher::Linear, 0.0), Some(2), steps).unwrap();
+        let source = labelled(GAUSSIAN, Teacher::Linear, 0.0, 2, steps).unwrap();
         let sample = source.draw(KEY, 9, 4).unwrap();
         let u = direction(&sample);
         assert_near(square(&u), 1.0, 1e-12);
@@ -95,4 +96,50 @@ fn a_teacher_that_is_not_finite_is_refused_before_any_draw() {
         &["`teacher`", "NaN at x = -"],
     );
     refused(taught(Teacher::Linear, -1.0), &["`noise`"]);
+}
+
+#[test]
+fn flips_meet_their_share_and_nest_in_it_and_in_n() {
+    let signs = taught(formula("sign(x)"), 0.0).unwrap();
+    let clean = signs.draw(KEY, 1000, 50).unwrap();
+    let flipped_at = |flip: f64, n: usize| {
+        let labelling = Labelling {
+            teacher: formula("sign(x)"),
+            noise: 0.0,
+            flip,
+        };
+        let sample = signs
+            .labelled(&labelling)
+            .unwrap()
+            .draw(KEY, n, 50)
+            .unwrap();
+        assert_eq!(sample.test_y, clean.test_y);
+        Vec::from_iter((0..n).filter(|&i| sample.y[i] != clean.y[i]))
+    };
+    let (few, many) = (flipped_at(0.1, 1000), flipped_at(0.4, 1000));
+    assert!(few.len().abs_diff(100) <= 3 && many.len().abs_diff(400) <= 3);
+    assert!(few.iter().all(|row| many.contains(row)));
+    assert!(many.starts_with(&flipped_at(0.4, 300)));
+}
+
+#[test]
+fn noise_on_a_dataset_reaches_its_training_labels_alone() {
+    let own = Source::gaussian(2).draw(KEY, 4000, 10).unwrap();
+    let clean = Source::from_arrays(own.x.as_ref(), &own.y, own.z.as_ref(), &own.test_y).unwrap();
+    let labelling = Labelling {
+        noise: 0.5,
+        ..Labelling::default()
+    };
+    let noisy = clean.labelled(&labelling).unwrap();
+    let key = Key { trial: 1, ..KEY };
+    let sample = noisy.draw(key, 4000, 10).unwrap();
+    let squares = sample
+        .y
+        .iter()
+        .zip(&own.y)
+        .map(|(noisy, clean)| (noisy - clean).powi(2));
+    assert_near(mean(squares).sqrt(), 0.5, 0.02);
+    assert_eq!(sample.test_y, own.test_y);
+    assert_eq!(noisy.draw(key, 7, 1).unwrap().y, sample.y[..7]);
+    assert_ne!(noisy.fingerprint(), clean.fingerprint());
 }

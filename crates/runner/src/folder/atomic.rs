@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
-use crate::Error;
+use crate::error::Error;
 
 const PREFIX: &str = ".sharplaw-";
 

@@ -1,7 +1,7 @@
 //! A table's values in JSON.
 
 use serde::{Deserialize, Serialize};
-use sharplaw_report::Value;
+use sharplaw_core::Value;
 
 /// A value as `null`, a number or a string. JSON has no infinity, so that is `{"number": "inf"}`.
 #[derive(Clone, Debug, Deserialize, Serialize)]

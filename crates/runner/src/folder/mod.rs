@@ -1,10 +1,12 @@
-//! The run folder, format 1.
+//! The run folder.
 //!
 //! `run.toml` says whose folder it is, `sweep.json` which rows are wanted, and `parts/` which are
 //! done. Everything else is derived from those three and can be made again.
 
 mod atomic;
 mod entry;
+mod names;
+mod outputs;
 mod part;
 mod parts;
 mod provenance;
@@ -17,24 +19,24 @@ use std::{fs, iter};
 use faer::MatRef;
 use sharplaw_report::Report;
 
+use crate::error::Error;
 use crate::ledger::Ledger;
 use crate::outline::Outline;
-use crate::run::start_pool;
-use crate::{Error, Results, limits};
+use crate::results::Results;
+use names::Names;
+use outputs::FIGURES;
+pub use outputs::Gathered;
+use part::Schema;
 pub(crate) use parts::Parts;
 pub(crate) use provenance::Provenance;
-
-/// The newest format that this version reads, and the one that it writes.
-pub(crate) const FORMAT: i64 = 1;
 
 pub(crate) const RUN: &str = "run.toml";
 const SWEEP: &str = "sweep.json";
 const PARTS: &str = "parts";
 const ARRAYS: &str = "arrays";
-const FIGURES: &str = "figures";
 
-/// Lists the figures last written, so that stale ones are removed and a user's own files are not.
-const FIGURE_LIST: &str = ".figures";
+/// Marks a folder that holds the report of several runs, and lists them.
+const JOINED: &str = "joined.txt";
 
 /// A run folder, and the experiment that it belongs to.
 #[derive(Clone, Debug)]
@@ -67,28 +69,41 @@ impl Folder {
 
     /// Merges whatever has finished, and writes the tables, figures and page.
     pub fn report(&self) -> Result<Results, Error> {
-        let (outline, page) = self.read_sweep()?;
-        let results = self.gather_outline(&outline)?;
-        start_pool(limits::cores())?.install(|| self.write_report(&page, &results))?;
-        Ok(results)
+        let gathered = self.gather()?;
+        gathered.write(&self.path)?;
+        Ok(gathered.results)
     }
 
     /// Merges whatever has finished, and writes nothing.
-    pub fn gather(&self) -> Result<Results, Error> {
-        self.gather_outline(&self.read_sweep()?.0)
+    pub fn gather(&self) -> Result<Gathered, Error> {
+        let (outline, page) = self.read_sweep()?;
+        let mut ledger = Ledger::new(&outline);
+        self.parts(&outline).load(&mut ledger)?;
+        Ok(self.present(ledger.gather(), page))
     }
 
-    fn gather_outline(&self, outline: &Outline) -> Result<Results, Error> {
-        let mut ledger = Ledger::new(outline);
-        self.parts(outline).load(&mut ledger)?;
-        Ok(ledger.gather())
+    /// Results with their page, which says how this folder's run was made.
+    pub(crate) fn present(&self, results: Results, page: Report) -> Gathered {
+        let page = Report {
+            provenance: self.provenance.facts(),
+            config: self.provenance.config_text(),
+            ..page
+        };
+        Gathered { results, page }
+    }
+
+    fn names(&self) -> Names {
+        Names {
+            first_data: self.provenance.first_data(),
+        }
     }
 
     fn read_sweep(&self) -> Result<(Outline, Report), Error> {
         let path = self.path.join(SWEEP);
         let advice = "Run the sweep again: that rewrites this file, and keeps the finished work.";
         let bytes = fs::read(&path).map_err(|cause| Error::reading(&path, cause, advice))?;
-        sweep_file::decode(&bytes).map_err(|cause| Error::reading(&path, cause, advice))
+        sweep_file::decode(&bytes, &self.names())
+            .map_err(|cause| Error::reading(&path, cause, advice))
     }
 
     /// The folder at `path` as an experiment would have it, or why it may not. Writes nothing.
@@ -122,10 +137,20 @@ impl Folder {
         let run = self.path.join(RUN);
         if run.exists() || !atomic::create(&run, self.provenance.to_text().as_bytes())? {
             // Another process may have come first since the inspection.
-            *self = Self::inspect(&self.path, &self.provenance)?;
+            let now = Self::inspect(&self.path, &self.provenance)?;
+            if now.provenance.experiment() != self.provenance.experiment() {
+                return Err(Error::Unfit(format!(
+                    "another process has just started a different config in {}; run this one again",
+                    self.path.display()
+                )));
+            }
+            *self = now;
             update(&run, self.provenance.to_text().as_bytes())?;
         }
-        update(&self.path.join(SWEEP), &sweep_file::encode(outline, page))?;
+        update(
+            &self.path.join(SWEEP),
+            &sweep_file::encode(outline, page, &self.names()),
+        )?;
         let subfolders = [PARTS, ARRAYS, FIGURES].map(|name| self.path.join(name));
         for folder in iter::once(&self.path).chain(&subfolders) {
             atomic::remove_abandoned(folder);
@@ -134,14 +159,30 @@ impl Folder {
     }
 
     pub(crate) fn parts(&self, outline: &Outline) -> Parts {
-        let metrics = outline.columns.metrics.clone();
-        Parts::new(self.path.join(PARTS), self.provenance.experiment(), metrics)
+        let schema = Schema {
+            experiment: self.provenance.experiment(),
+            metrics: outline
+                .columns
+                .metrics
+                .iter()
+                .map(|column| column.name.to_string())
+                .collect(),
+            names: self.names(),
+            is_auto: self.provenance.is_auto(),
+        };
+        Parts::new(self.path.join(PARTS), schema)
     }
 
-    pub(crate) fn arrays_path(&self, cell: &str, trial: u64) -> PathBuf {
+    fn arrays_path(&self, cell: &str, trial: u64) -> PathBuf {
+        let cell = self.names().stored(cell);
         self.path
             .join(ARRAYS)
             .join(format!("{cell}-trial{trial}.npz"))
+    }
+
+    /// Whether a row's arrays are there, and not cut short.
+    pub(crate) fn has_arrays(&self, cell: &str, trial: u64) -> bool {
+        sharplaw_data::npz_is_whole(&self.arrays_path(cell, trial))
     }
 
     pub(crate) fn write_arrays(
@@ -156,39 +197,23 @@ impl Folder {
             writer.flush()
         })
     }
+}
 
-    pub(crate) fn write_report(&self, page: &Report, results: &Results) -> Result<(), Error> {
-        let report = Report {
-            warnings: [&page.warnings[..], &results.warnings].concat(),
-            missing: results.missing.iter().cloned().collect(),
-            provenance: self.provenance.facts(),
-            config: self.provenance.config_text(),
-            ..page.clone()
-        };
-        let mut figures = Vec::new();
-        let files = report.render(&results.table)?;
-        // A table that is open in a spreadsheet must not cost the figures.
-        let mut failures = Vec::new();
-        for file in &files {
-            failures.extend(atomic::write(&self.path.join(&file.name), &file.bytes).err());
-            figures.extend(
-                file.name
-                    .strip_prefix(FIGURES)
-                    .and_then(|rest| rest.strip_prefix('/')),
-            );
-        }
-        let list = self.path.join(FIGURE_LIST);
-        for stale in fs::read_to_string(&list).unwrap_or_default().lines() {
-            let is_plain = Path::new(stale)
-                .file_name()
-                .is_some_and(|name| name == stale);
-            if is_plain && !figures.contains(&stale) {
-                let _ = fs::remove_file(self.path.join(FIGURES).join(stale));
-            }
-        }
-        failures.extend(atomic::write(&list, figures.join("\n").as_bytes()).err());
-        atomic::all_written(failures)
+/// Makes `folder` the place for the report of these runs, unless it holds something else.
+pub(crate) fn mark_joined(folder: &Path, runs: &[PathBuf]) -> Result<(), Error> {
+    let marker = folder.join(JOINED);
+    if let Some(found) = other_entry(folder)?.filter(|_| !marker.exists()) {
+        return Err(Error::Invalid(format!(
+            "{} is not empty and is not an earlier joined report (it holds {found}), so nothing was \
+             written\nChoose a new or empty folder with --out.",
+            folder.display()
+        )));
     }
+    let lines: String = runs
+        .iter()
+        .map(|run| format!("{}\n", run.display()))
+        .collect();
+    atomic::write(&marker, lines.as_bytes())
 }
 
 fn read_provenance(folder: &Path) -> Result<Option<Provenance>, Error> {

@@ -7,25 +7,23 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::atomic;
-use super::part::{self, Fault};
-use crate::Error;
+use super::part::{self, Fault, Schema};
+use crate::error::Error;
 use crate::ledger::{Ledger, Record};
 
 /// Reads and writes the parts of one experiment, and reads none twice.
 pub(crate) struct Parts {
     path: PathBuf,
-    experiment: String,
-    metrics: Vec<String>,
+    schema: Schema,
     seen: HashSet<OsString>,
     damaged: Vec<PathBuf>,
 }
 
 impl Parts {
-    pub(super) fn new(path: PathBuf, experiment: String, metrics: Vec<String>) -> Self {
+    pub(super) fn new(path: PathBuf, schema: Schema) -> Self {
         Self {
             path,
-            experiment,
-            metrics,
+            schema,
             seen: HashSet::new(),
             damaged: Vec::new(),
         }
@@ -48,8 +46,7 @@ impl Parts {
                 continue;
             }
             let path = self.path.join(&file);
-            let decode =
-                |bytes: Vec<u8>| part::decode(&name, &bytes, &self.experiment, &self.metrics);
+            let decode = |bytes: Vec<u8>| self.schema.decode(&name, &bytes);
             let fault = match fs::read(&path).map(decode) {
                 Ok(Ok((written, records))) => {
                     records
@@ -83,7 +80,7 @@ impl Parts {
 
     /// Stores records as one new part.
     pub fn store(&mut self, records: &[Record]) -> Result<(), Error> {
-        let (name, bytes) = part::encode(&self.experiment, &self.metrics, records);
+        let (name, bytes) = self.schema.encode(records);
         atomic::write_durably(&self.path.join(&name), |file| file.write_all(&bytes))?;
         self.seen.insert(name.into());
         Ok(())

@@ -4,14 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use sharplaw_config::Experiment;
 use sharplaw_sweep::{Method, Precision, Settings};
 
-use super::FORMAT;
-use crate::Error;
+use crate::error::Error;
+use crate::experiment::Experiment;
+use crate::format::{FORMAT, VERSION};
 use crate::hash::sha256;
+use crate::outline::DataIdentity;
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// The keys of the identity that describe the data that the folder was first run on.
+const OF_DATA: [&str; 3] = ["data.source", "data.test_points", "measure.scale"];
+
+/// The extras that it was first run with. Later runs may have others.
+const EXTRA: &str = "measure.extra";
 
 const HEADING: &str = "# Written by sharplaw. `sharplaw run` takes this file as a config.\n";
 
@@ -26,13 +31,17 @@ pub(crate) struct Provenance {
     earlier_versions: BTreeSet<String>,
     config: toml::Table,
     hashes: Hashes,
-    /// The settings that every cell's value depends on, by their keys in a config.
+    /// The settings of the folder's first run, by their keys in a config. They never change.
     identity: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 struct Hashes {
+    /// Of the data of the folder's first run.
     data: String,
+    /// The tags of all other data that the folder has ever run.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    more_data: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     weights: Option<String>,
     /// By label, of every activation that the folder has ever run.
@@ -40,26 +49,24 @@ struct Hashes {
 }
 
 impl Provenance {
-    /// That of an experiment whose data and weights have these fingerprints.
-    pub fn new(
-        experiment: &Experiment,
-        settings: &Settings,
-        data: String,
-        weights: Option<String>,
-    ) -> Self {
+    /// That of an experiment on these data, and with weights of this fingerprint.
+    pub fn new(experiment: &Experiment, data: &[DataIdentity], weights: Option<String>) -> Self {
+        let mut more_data: BTreeSet<String> = data.iter().map(DataIdentity::tag).collect();
+        more_data.remove(&data[0].tag());
         let activations = experiment.activations.iter();
         let activations = activations.map(|one| (one.label.clone(), one.fingerprint.clone()));
         Self {
             format: FORMAT,
             version: VERSION.to_owned(),
             earlier_versions: BTreeSet::new(),
-            config: experiment.to_toml(),
+            config: experiment.config.clone(),
             hashes: Hashes {
-                data,
+                data: data[0].fingerprint.clone(),
+                more_data,
                 weights,
                 activations: activations.collect(),
             },
-            identity: identity(settings, experiment.data.origin.name()),
+            identity: identity(&experiment.settings, &data[0]),
         }
     }
 
@@ -68,7 +75,7 @@ impl Provenance {
         let damaged = |cause: toml::de::Error| Error::reading(path, cause, RESTORE);
         let table: toml::Table = text.parse().map_err(damaged)?;
         match table.get("format").and_then(toml::Value::as_integer) {
-            Some(FORMAT) => table.try_into().map(Some).map_err(damaged),
+            Some(1..=FORMAT) => table.try_into().map(Some).map_err(damaged),
             Some(format) if format > FORMAT => Err(Error::Newer {
                 file: path.to_owned(),
                 format,
@@ -92,11 +99,55 @@ impl Provenance {
         sha256(text, 32)
     }
 
+    /// The tag of the data of the folder's first run.
+    pub(super) fn first_data(&self) -> String {
+        let [source, test_points, scale] =
+            OF_DATA.map(|key| self.identity.get(key).cloned().unwrap_or_default());
+        let fingerprint = self.hashes.data.clone();
+        DataIdentity {
+            source,
+            fingerprint,
+            test_points,
+            scale,
+        }
+        .tag()
+    }
+
+    fn all_data(&self) -> BTreeSet<String> {
+        self.hashes
+            .more_data
+            .iter()
+            .cloned()
+            .chain([self.first_data()])
+            .collect()
+    }
+
+    pub(super) fn is_auto(&self) -> bool {
+        self.identity
+            .get("solver.precision")
+            .is_some_and(|precision| precision == "auto")
+    }
+
+    /// The fingerprint of the activation of this label.
+    pub(crate) fn activation(&self, label: &str) -> Option<&String> {
+        self.hashes.activations.get(label)
+    }
+
+    fn settings(&self, wanted: impl Fn(&str) -> bool) -> BTreeMap<String, String> {
+        let mut settings = self.identity.clone();
+        settings.retain(|key, _| wanted(key));
+        settings
+    }
+
     /// Why results made under `stored` and under `self` must not be mixed; empty if they may.
+    ///
+    /// Data may be added to a folder. A run that has none of its data is another experiment.
     pub(crate) fn differences(&self, stored: &Self) -> Vec<String> {
-        let mut found = changes("", &stored.identity, &self.identity);
+        let shares_data = !self.all_data().is_disjoint(&stored.all_data());
+        let compared = |key: &str| key != EXTRA && !(shares_data && OF_DATA.contains(&key));
+        let mut found = changes("", &stored.settings(compared), &self.settings(compared));
         let same_source = stored.identity.get("data.source") == self.identity.get("data.source");
-        if same_source && stored.hashes.data != self.hashes.data {
+        if !shares_data && same_source && stored.hashes.data != self.hashes.data {
             let keys = changes("data.", &stored.data_keys(), &self.data_keys());
             // The seed chooses the held-out rows, and so explains a change by itself.
             if keys.is_empty() && found.is_empty() {
@@ -124,7 +175,9 @@ impl Provenance {
 
     /// The keys of `[data]` that are not sizes. They explain a changed hash, and decide nothing.
     fn data_keys(&self) -> BTreeMap<String, String> {
-        let table = self.config.get("data").and_then(toml::Value::as_table);
+        let data = self.config.get("data");
+        let first = data.and_then(|data| data.get(0)).or(data);
+        let table = first.and_then(toml::Value::as_table);
         let entries = table.into_iter().flatten();
         let entries = entries.filter(|(key, _)| !["d", "n", "test_points"].contains(&key.as_str()));
         entries
@@ -132,9 +185,13 @@ impl Provenance {
             .collect()
     }
 
-    /// This provenance, remembering the activations and versions of the one that it replaces.
+    /// This provenance, in the folder of the one that it replaces and whose past it keeps.
     pub(super) fn succeeding(&self, stored: Self) -> Self {
         let mut next = self.clone();
+        next.hashes.more_data = &self.all_data() | &stored.hashes.more_data;
+        next.hashes.more_data.remove(&stored.first_data());
+        next.hashes.data = stored.hashes.data;
+        next.identity = stored.identity;
         next.hashes.activations.extend(stored.hashes.activations);
         next.earlier_versions = stored.earlier_versions;
         next.earlier_versions.insert(stored.version);
@@ -147,8 +204,16 @@ impl Provenance {
         let versions = self.earlier_versions.iter().chain([&self.version]);
         let versions: Vec<&str> = versions.map(String::as_str).collect();
         let mut facts = vec![("sharplaw".to_owned(), versions.join(", "))];
-        facts.extend(self.identity.clone());
-        facts.push(("hash of the data".into(), self.hashes.data.clone()));
+        // The table and the config say which data and extras there are.
+        let has_one_data = self.hashes.more_data.is_empty();
+        facts
+            .extend(self.settings(|key| key != EXTRA && (has_one_data || !OF_DATA.contains(&key))));
+        let data = if has_one_data {
+            "hash of the data"
+        } else {
+            "hash of the first data"
+        };
+        facts.push((data.into(), self.hashes.data.clone()));
         facts.extend(
             self.hashes
                 .weights
@@ -167,31 +232,20 @@ impl Provenance {
 
 /// The settings that decide a finished cell's row. A new setting may join only where it differs
 /// from its default, or older folders could not be resumed.
-fn identity(settings: &Settings, source: &str) -> BTreeMap<String, String> {
+fn identity(settings: &Settings, data: &DataIdentity) -> BTreeMap<String, String> {
     let Settings {
         seed,
         independent,
-        test_points,
         precision,
         method,
         descent,
-        scale,
-        spectrum,
-        interaction,
-        attack,
-        // Saving changes no number; a row whose arrays are absent is simply computed again.
+        // It is part of the data's identity.
+        scale: _,
+        metrics: _,
+        // These change no number; a row whose arrays are absent is simply computed again.
         save: _,
+        keep_models: _,
     } = *settings;
-    let extras = [
-        ("spectrum", spectrum),
-        ("interaction", interaction),
-        ("attack", attack),
-    ];
-    let extras: Vec<_> = extras
-        .iter()
-        .filter(|extra| extra.1)
-        .map(|extra| extra.0)
-        .collect();
     let precision = match precision {
         Precision::Auto => "auto",
         Precision::F64 => "f64",
@@ -206,14 +260,14 @@ fn identity(settings: &Settings, source: &str) -> BTreeMap<String, String> {
             "draws",
             if independent { "independent" } else { "nested" }.into(),
         ),
-        ("data.source", source.into()),
-        ("data.test_points", test_points.to_string()),
+        ("data.source", data.source.clone()),
+        ("data.test_points", data.test_points.clone()),
         ("solver.precision", precision.into()),
         ("solver.method", method.into()),
         // `max_steps` is left out: it decides only whether a cell fails, and failures are retried.
         ("solver.tolerance", format!("{:e}", descent.tolerance)),
-        ("measure.scale", scale.name().into()),
-        ("measure.extra", format!("[{}]", extras.join(", "))),
+        ("measure.scale", data.scale.clone()),
+        (EXTRA, format!("[{}]", settings.extras().join(", "))),
     ];
     entries.map(|(key, value)| (key.to_owned(), value)).into()
 }

@@ -2,9 +2,12 @@
 //! data or plugins.
 
 use serde::{Deserialize, Serialize};
-use sharplaw_report::{Axis, Columns, PlotSpec, Profile, Published, Report, Value};
+use sharplaw_core::{Axis, Column, Columns, Origin, PlotSpec, Value};
+use sharplaw_data::description_columns;
+use sharplaw_report::{Profile, Published, Report};
 
 use super::entry::Entry;
+use super::names::Names;
 use crate::outline::{NamedCell, Outline};
 
 #[derive(Deserialize, Serialize)]
@@ -26,6 +29,9 @@ struct SweepFile {
 struct StoredCell {
     name: String,
     key: Vec<Entry>,
+    /// Metrics that follow from the cell alone, by their place among `metrics`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    derived: Vec<(usize, Entry)>,
 }
 
 // The report's own types are free to change; these, being the format, are not.
@@ -67,7 +73,7 @@ struct PointFields {
 
 mod axes {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
-    use sharplaw_report::Axis;
+    use sharplaw_core::Axis;
 
     pub fn serialize<S: Serializer>(axes: &Option<Vec<Axis>>, to: S) -> Result<S::Ok, S::Error> {
         let name = |axis: &Axis| if *axis == Axis::X { 'x' } else { 'y' };
@@ -85,9 +91,14 @@ mod axes {
 }
 
 /// Stores an outline, and of `page` the title, plots, profiles, published points and warnings.
-pub(super) fn encode(outline: &Outline, page: &Report) -> Vec<u8> {
+pub(super) fn encode(outline: &Outline, page: &Report, names: &Names) -> Vec<u8> {
     let cell = |cell: &NamedCell| StoredCell {
-        name: cell.name.clone(),
+        name: names.stored(&cell.name).to_owned(),
+        derived: cell
+            .derived
+            .iter()
+            .map(|(place, value)| (*place, value.into()))
+            .collect(),
         key: cell.key.iter().map(Entry::from).collect(),
     };
     let sample = |sample: &[f64; 3]| sample.map(|number| Entry::from(&number.into()));
@@ -97,12 +108,19 @@ pub(super) fn encode(outline: &Outline, page: &Report) -> Vec<u8> {
         facts: profile.facts.clone(),
         verdicts: profile.verdicts.clone(),
     };
+    let name = |column: &Column| column.name.to_string();
     let file = SweepFile {
         title: page.title.clone(),
         trials: outline.trials,
-        keys: outline.columns.keys.clone(),
-        metrics: outline.columns.metrics.clone(),
-        text_metrics: outline.columns.text_metrics.clone(),
+        keys: outline.columns.keys.iter().map(name).collect(),
+        metrics: outline.columns.metrics.iter().map(name).collect(),
+        text_metrics: outline
+            .columns
+            .metrics
+            .iter()
+            .filter(|column| column.text)
+            .map(name)
+            .collect(),
         cells: outline.cells.iter().map(cell).collect(),
         plots: page.plots.iter().cloned().map(StoredPlot).collect(),
         profiles: page.profiles.iter().map(profile).collect(),
@@ -112,20 +130,27 @@ pub(super) fn encode(outline: &Outline, page: &Report) -> Vec<u8> {
     serde_json::to_vec(&file).expect("plain data always serialises")
 }
 
-pub(super) fn decode(bytes: &[u8]) -> Result<(Outline, Report), String> {
+pub(super) fn decode(bytes: &[u8], names: &Names) -> Result<(Outline, Report), String> {
     let file: SweepFile = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
-    if let Some(cell) = file
-        .cells
-        .iter()
-        .find(|cell| cell.key.len() != file.keys.len())
-    {
+    if let Some(cell) = file.cells.iter().find(|cell| {
+        cell.key.len() != file.keys.len()
+            || cell
+                .derived
+                .iter()
+                .any(|(place, _)| *place >= file.metrics.len())
+    }) {
         return Err(format!(
             "the key of {} does not match the columns",
             cell.name
         ));
     }
     let cell = |cell: StoredCell| NamedCell {
-        name: cell.name,
+        name: names.full(cell.name),
+        derived: cell
+            .derived
+            .iter()
+            .map(|(place, entry)| (*place, entry.into()))
+            .collect(),
         key: cell.key.iter().map(Value::from).collect(),
     };
     let number = |entry: Entry| Value::from(&entry).number().unwrap_or(f64::NAN);
@@ -141,11 +166,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Outline, Report), String> {
     };
     let outline = Outline {
         trials: file.trials,
-        columns: Columns {
-            keys: file.keys,
-            metrics: file.metrics,
-            text_metrics: file.text_metrics,
-        },
+        columns: columns(&file),
         cells: file.cells.into_iter().map(cell).collect(),
     };
     let page = Report {
@@ -157,4 +178,32 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Outline, Report), String> {
         ..Report::default()
     };
     Ok((outline, page))
+}
+
+/// The stored columns, as this version declares them.
+fn columns(file: &SweepFile) -> Columns {
+    let mut declared = sharplaw_sweep::columns::declared();
+    declared.extend(description_columns().cloned());
+    let column = |name: &String, origin: Origin| {
+        if let Some(parameter) = name.strip_prefix("param_") {
+            return Column::parameter(parameter);
+        }
+        let known = declared.iter().find(|column| column.name == *name).cloned();
+        known.unwrap_or_else(|| Column {
+            text: file.text_metrics.contains(name),
+            ..Column::undeclared(name, origin)
+        })
+    };
+    Columns {
+        keys: file
+            .keys
+            .iter()
+            .map(|name| column(name, Origin::Setting))
+            .collect(),
+        metrics: file
+            .metrics
+            .iter()
+            .map(|name| column(name, Origin::Measured))
+            .collect(),
+    }
 }

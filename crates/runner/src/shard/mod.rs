@@ -8,9 +8,7 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use sharplaw_sweep::Cell;
-
-use crate::cost::{Cost, sharing_order};
+use sharplaw_sweep::{Cell, ShareCost};
 
 /// Far above any cluster's limit on a job array.
 const MAX_SHARDS: usize = 100_000;
@@ -53,21 +51,21 @@ impl fmt::Display for Shard {
     }
 }
 
-/// Cells of one dimension in one trial, which run together.
+/// Cells of one stage in one trial, which run together.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Unit {
-    /// An index into the sweep's dimensions.
-    pub dimension: usize,
+    /// An index into the sweep's stages.
+    pub stage: usize,
     pub trial: u64,
-    /// Indices into that dimension's cells.
+    /// Indices into that stage's cells.
     pub cells: Vec<usize>,
 }
 
 /// A sweep divided into some number of shards.
 pub(crate) struct Division<'a> {
-    dimensions: Vec<(usize, &'a [Cell])>,
+    stages: Vec<(usize, &'a [Cell])>,
     nested: bool,
-    /// One trial's (dimension, cell), in sharing order.
+    /// One trial's (stage, cell), in sharing order.
     order: Vec<(usize, usize)>,
     /// The trials dealt out whole.
     whole: usize,
@@ -78,19 +76,19 @@ pub(crate) struct Division<'a> {
 
 impl<'a> Division<'a> {
     pub fn new(
-        dimensions: Vec<(usize, &'a [Cell])>,
+        stages: Vec<(usize, &'a [Cell])>,
         nested: bool,
         trials: usize,
         count: usize,
     ) -> Self {
-        let places = dimensions.iter().enumerate();
+        let places = stages.iter().enumerate();
         let mut order: Vec<_> = places
             .flat_map(|(place, (_, cells))| (0..cells.len()).map(move |cell| (place, cell)))
             .collect();
-        order.sort_by_key(|&(place, cell)| (place, sharing_order(&dimensions[place].1[cell])));
+        order.sort_by_cached_key(|&(place, cell)| (place, stages[place].1[cell].sharing_order()));
         let line = 0..trials % count * order.len();
         let mut division = Self {
-            dimensions,
+            stages,
             nested,
             order,
             whole: trials - trials % count,
@@ -113,13 +111,13 @@ impl<'a> Division<'a> {
         let mut units: Vec<Unit> = Vec::new();
         for position in whole.chain(piece.map(|position| self.whole * length + position)) {
             let trial = (position / length) as u64;
-            let (dimension, cell) = self.order[position % length];
+            let (stage, cell) = self.order[position % length];
             match units.last_mut() {
-                Some(unit) if (unit.dimension, unit.trial) == (dimension, trial) => {
+                Some(unit) if (unit.stage, unit.trial) == (stage, trial) => {
                     unit.cells.push(cell);
                 }
                 _ => units.push(Unit {
-                    dimension,
+                    stage,
                     trial,
                     cells: vec![cell],
                 }),
@@ -131,13 +129,13 @@ impl<'a> Division<'a> {
 
     /// The cost of each prefix of a stretch of the line, if one process computes it.
     fn running_cost(&self, stretch: Range<usize>) -> impl Iterator<Item = f64> {
-        let (mut unit, mut cost, mut total) = (None, Cost::new(0, self.nested), 0.0);
+        let (mut unit, mut cost, mut total) = (None, ShareCost::new(0, self.nested), 0.0);
         stretch.map(move |position| {
             let (place, cell) = self.order[position % self.order.len()];
-            let (d, cells) = self.dimensions[place];
+            let (d, cells) = self.stages[place];
             let here = Some((position / self.order.len(), place));
             if unit != here {
-                (unit, cost) = (here, Cost::new(d, self.nested));
+                (unit, cost) = (here, ShareCost::new(d, self.nested));
             }
             total += cost.add(&cells[cell]);
             total

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
-use sharplaw_sweep::{Model, Width};
+use sharplaw_features::RandomFeatures;
+use sharplaw_sweep::Width;
 
 use super::*;
 
@@ -10,13 +11,13 @@ fn cells(activations: usize) -> Vec<Cell> {
     for activation in 0..activations {
         for n in [400, 800, 1600] {
             cells.extend([5000, 8000, 14000, 20000, 40000].map(|k| Cell {
-                model: Model::Rf,
+                family: &RandomFeatures,
+                labels: 0,
                 activation,
                 n,
                 k: Width::Finite(k),
                 ridge: 0.0,
-                output_scale: None,
-                delta: None,
+                keys: Default::default(),
             }));
         }
     }
@@ -26,7 +27,8 @@ fn cells(activations: usize) -> Vec<Cell> {
 /// The dearest shard's cost over the cheapest's.
 fn imbalance(cells: &[Cell], nested: bool, trials: usize, count: usize) -> f64 {
     let division = Division::new(vec![(1000, cells)], nested, trials, count);
-    let cost = |unit: &Unit| Cost::of(1000, nested, unit.cells.iter().map(|&cell| cells[cell]));
+    let cost =
+        |unit: &Unit| ShareCost::of(1000, nested, unit.cells.iter().map(|&cell| &cells[cell]));
     let costs = (0..count).map(|index| division.units(index).iter().map(cost).sum::<f64>());
     costs.clone().fold(0.0, f64::max) / costs.fold(f64::INFINITY, f64::min)
 }
@@ -42,7 +44,7 @@ fn every_row_belongs_to_exactly_one_shard_and_no_shard_idles_needlessly() {
             for unit in (0..count).flat_map(|index| division.units(index)) {
                 assert!(unit.trial < trials as u64);
                 for cell in unit.cells {
-                    assert!(seen.insert((unit.dimension, unit.trial, cell)));
+                    assert!(seen.insert((unit.stage, unit.trial, cell)));
                 }
             }
             assert_eq!(seen.len(), rows);

@@ -25,7 +25,7 @@ use sharplaw_linalg::{dot, norm};
 use crate::mesh::Mesh;
 use crate::series::largest;
 use crate::survey::{Function, ORDERS};
-use crate::{Error, Family, Traits};
+use crate::{ActivationProperties, ClosedForms, Error};
 use angle::Angle;
 pub use pair::Effort;
 use pair::{Integrand, Pair};
@@ -47,13 +47,15 @@ pub struct Cross {
     pub along_x: Vec<f64>,
     /// The multiple of z in the gradient.
     pub along_z: Vec<f64>,
+    /// K(z, z).
+    pub diagonal: f64,
 }
 
 /// The limit of K/p as the width grows, on a training set.
 pub struct LimitKernel {
     activation: Arc<dyn Activation>,
-    traits: Arc<Traits>,
-    family: Family,
+    properties: Arc<ActivationProperties>,
+    forms: ClosedForms,
     effort: Effort,
     x: Arc<Mat<f64>>,
     points: Vec<Point>,
@@ -67,22 +69,22 @@ impl LimitKernel {
     /// The kernel on the first `n` columns of `x`.
     pub fn new(
         activation: Arc<dyn Activation>,
-        traits: Arc<Traits>,
-        family: Family,
+        properties: Arc<ActivationProperties>,
+        forms: ClosedForms,
         x: Arc<Mat<f64>>,
         n: usize,
         effort: Effort,
     ) -> Result<Self, Error> {
-        let g = function(&*activation, family);
+        let g = function(&*activation, forms);
         let norms: Vec<f64> = (0..n).map(|i| scaled_norm(x.col_as_slice(i))).collect();
         let largest_norm = largest(&norms);
         // The margin spares most test points a mesh of their own.
-        let wide = traits.mesh(g, 1.2 * largest_norm);
-        let mesh = wide.or_else(|_| traits.mesh(g, largest_norm))?.graded();
+        let wide = properties.mesh(g, 1.2 * largest_norm);
+        let mesh = wide.or_else(|_| properties.mesh(g, largest_norm))?.graded();
         let mut kernel = Self {
             activation,
-            traits,
-            family,
+            properties,
+            forms,
             effort,
             x,
             points: Vec::new(),
@@ -142,9 +144,9 @@ impl LimitKernel {
                 let t = *entry / d;
                 let pair = self.pair::<false>(i, integrand, &z, t)?;
                 error = largest(&[error, pair.error]);
-                *entry = match self.family {
-                    Family::Rf => pair.value,
-                    Family::Ntk => pair.value * t,
+                *entry = match self.forms {
+                    ClosedForms::Rf => pair.value,
+                    ClosedForms::Ntk => pair.value * t,
                 };
             }
         }
@@ -162,7 +164,9 @@ impl LimitKernel {
         let mesh = if self.mesh.serves(b) {
             Cow::Borrowed(&self.mesh)
         } else {
-            let mesh = self.traits.mesh(own.g, largest(&[b, self.largest_norm]))?;
+            let mesh = self
+                .properties
+                .mesh(own.g, largest(&[b, self.largest_norm]))?;
             Cow::Owned(mesh.graded())
         };
         let integrand = self.integrand(&mesh);
@@ -173,7 +177,13 @@ impl LimitKernel {
         };
         let slope_at_origin = (b == 0.0).then(|| slope_at_zero(own.g)).transpose()?;
 
-        let mut cross = Cross::default();
+        let mut cross = Cross {
+            diagonal: match self.forms {
+                ClosedForms::Rf => other.point.short.mean_square,
+                ClosedForms::Ntk => other.point.short.mean_square * b * b,
+            },
+            ..Cross::default()
+        };
         let mut error = 0.0;
         for (i, x) in self.points.iter().enumerate() {
             let t = dot(self.x.col_as_slice(i), z) / d;
@@ -184,9 +194,9 @@ impl LimitKernel {
                 Some(slope) => (x.short.h[1] * over_a * slope, 0.0),
                 None => (pair.along_x * over_a / b, pair.along_z / b / b),
             };
-            let (factor, from_factor) = match self.family {
-                Family::Rf => (1.0, 0.0),
-                Family::Ntk => (t, pair.value),
+            let (factor, from_factor) = match self.forms {
+                ClosedForms::Rf => (1.0, 0.0),
+                ClosedForms::Ntk => (t, pair.value),
             };
             cross.values.push(factor * pair.value);
             cross.along_x.push((factor * along_x + from_factor) / d);
@@ -233,8 +243,8 @@ impl LimitKernel {
     }
 
     fn integrand<'a>(&'a self, mesh: &'a Mesh) -> Integrand<'a> {
-        let g = function(&*self.activation, self.family);
-        let order = self.traits.derivative_of(g.order);
+        let g = function(&*self.activation, self.forms);
+        let order = self.properties.derivative_of(g.order);
         let order = order.filter(|_| mesh.is_unbroken);
         Integrand {
             g,
@@ -258,11 +268,11 @@ struct Other<'a> {
     integrand: Integrand<'a>,
 }
 
-/// The function g of the family.
-fn function(activation: &dyn Activation, family: Family) -> Function<'_> {
-    let order = match family {
-        Family::Rf => Order::Value,
-        Family::Ntk => Order::First,
+/// The function g of the model.
+fn function(activation: &dyn Activation, forms: ClosedForms) -> Function<'_> {
+    let order = match forms {
+        ClosedForms::Rf => Order::Value,
+        ClosedForms::Ntk => Order::First,
     };
     Function { activation, order }
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_2_SQRT_PI;
 
 use sharplaw_activation::{Activation, EvalError, Order};
-use sharplaw_theory::Traits;
+use sharplaw_theory::ActivationProperties;
 
 /// φ, φ′ and φ″ at a point.
 #[derive(Clone, Copy)]
@@ -20,8 +20,8 @@ impl Activation for Phi {
 
 impl Phi {
     #[track_caller]
-    pub fn traits(self) -> Traits {
-        Traits::of(&self).unwrap()
+    pub fn properties(self) -> ActivationProperties {
+        ActivationProperties::of(&self).unwrap()
     }
 }
 

@@ -4,15 +4,15 @@ use std::f64::consts::{PI, TAU};
 use std::sync::Arc;
 
 use faer::Mat;
-use sharplaw_theory::{Effort, Family, LimitKernel};
+use sharplaw_theory::{ClosedForms, Effort, LimitKernel};
 
 use crate::activations::Phi;
 
 pub const D: usize = 2;
 
-pub fn kernel(phi: Phi, family: Family, points: &[(f64, f64)], effort: Effort) -> LimitKernel {
-    let (traits, x) = (Arc::new(phi.traits()), Arc::new(matrix(points)));
-    LimitKernel::new(Arc::new(phi), traits, family, x, points.len(), effort).unwrap()
+pub fn kernel(phi: Phi, forms: ClosedForms, points: &[(f64, f64)], effort: Effort) -> LimitKernel {
+    let (properties, x) = (Arc::new(phi.properties()), Arc::new(matrix(points)));
+    LimitKernel::new(Arc::new(phi), properties, forms, x, points.len(), effort).unwrap()
 }
 
 pub fn vector((norm, angle): (f64, f64)) -> [f64; D] {
@@ -81,15 +81,20 @@ pub fn cosh(a: f64, b: f64, angle: f64) -> [f64; 3] {
 }
 
 /// K/p and its gradient in z.
-pub fn expected(form: ClosedForm, family: Family, x: (f64, f64), z: (f64, f64)) -> (f64, [f64; D]) {
+pub fn expected(
+    form: ClosedForm,
+    forms: ClosedForms,
+    x: (f64, f64),
+    z: (f64, f64),
+) -> (f64, [f64; D]) {
     let [kappa, radial, turn] = form(x.0, z.0, z.1 - x.1);
     let (sin, cos) = z.1.sin_cos();
     let d = D as f64;
     let gradient = [radial * cos - turn * sin, radial * sin + turn * cos].map(|g| g / d.sqrt());
     let t = x.0 * z.0 * (z.1 - x.1).cos();
-    match family {
-        Family::Rf => (kappa, gradient),
-        Family::Ntk => (
+    match forms {
+        ClosedForms::Rf => (kappa, gradient),
+        ClosedForms::Ntk => (
             t * kappa,
             [0, 1].map(|i| t * gradient[i] + kappa * vector(x)[i] / d),
         ),

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use sharplaw_theory::{Effort, Family, LimitKernel};
+use sharplaw_theory::{ClosedForms, Effort, LimitKernel};
 
 use crate::activations::*;
 use crate::closed_forms::*;
@@ -31,16 +31,16 @@ const ANGLES: [f64; 10] = [
 
 /// The true and the stated error, for x at angle 0 and z at `angle`.
 fn errors(
-    (phi, family, form): (Phi, Family, ClosedForm),
+    (phi, forms, form): (Phi, ClosedForms, ClosedForm),
     [a, b, angle]: [f64; 3],
     effort: Effort,
 ) -> (f64, f64) {
     let (x, z) = ((a, 0.0), (b, angle));
-    let diagonal = |point| expected(form, family, point, point).0;
+    let diagonal = |point| expected(form, forms, point, point).0;
     let size = diagonal(x).sqrt() * diagonal(z).sqrt();
-    let (value, gradient) = expected(form, family, x, z);
+    let (value, gradient) = expected(form, forms, x, z);
 
-    let kernel = kernel(phi, family, &[x, z], effort);
+    let kernel = kernel(phi, forms, &[x, z], effort);
     let gram = kernel.gram().unwrap();
     let in_gram =
         ((gram[(1, 0)] - value).abs() / size).max((gram[(0, 0)] / diagonal(x) - 1.0).abs());
@@ -60,7 +60,7 @@ fn errors(
 
 /// `most` limits the stated error for each effort.
 fn assert_bounded(
-    case: (Phi, Family, ClosedForm),
+    case: (Phi, ClosedForms, ClosedForm),
     norms: &[(f64, f64)],
     angles: &[f64],
     most: [f64; 2],
@@ -87,10 +87,20 @@ fn smooth_kernels_reach_rounding() {
         (2.0, 1e-12),
         (1e-30, 1e-30),
     ];
-    assert_bounded((COS, Family::Rf, cosh), &norms, &ANGLES, [2e-11, 2e-13]);
-    assert_bounded((ERF, Family::Rf, arcsine), &norms, &ANGLES, [2e-11, 2e-13]);
     assert_bounded(
-        (ERF, Family::Ntk, arcsine_slope),
+        (COS, ClosedForms::Rf, cosh),
+        &norms,
+        &ANGLES,
+        [2e-11, 2e-13],
+    );
+    assert_bounded(
+        (ERF, ClosedForms::Rf, arcsine),
+        &norms,
+        &ANGLES,
+        [2e-11, 2e-13],
+    );
+    assert_bounded(
+        (ERF, ClosedForms::Ntk, arcsine_slope),
         &norms,
         &ANGLES,
         [2e-11, 2e-13],
@@ -101,31 +111,41 @@ fn smooth_kernels_reach_rounding() {
 fn sharp_activations_and_huge_norms_keep_their_digits() {
     let norms = [(6.4, 2.8), (0.01, 4.7), (3.3, 0.1)];
     assert_bounded(
-        (SHARP_ERF, Family::Rf, SHARP_ARCSINE),
+        (SHARP_ERF, ClosedForms::Rf, SHARP_ARCSINE),
         &norms,
         &ANGLES,
         [1e-9, 1e-11],
     );
     let norms = [(1e4, 3e3), (1.0, 1e6), (50.0, 50.0)];
-    assert_bounded((ERF, Family::Rf, arcsine), &norms, &ANGLES, [1e-9, 1e-10]);
-    let tangent: (_, _, ClosedForm) = (ERF, Family::Ntk, arcsine_slope);
+    assert_bounded(
+        (ERF, ClosedForms::Rf, arcsine),
+        &norms,
+        &ANGLES,
+        [1e-9, 1e-10],
+    );
+    let tangent: (_, _, ClosedForm) = (ERF, ClosedForms::Ntk, arcsine_slope);
     assert_bounded(tangent, &norms, &ANGLES[3..9], [1e-7, 1e-10]);
     // Within the kernel's peak, the gradient's two parts are as large as the norms' product.
     assert_bounded(tangent, &norms, &[0.0, 1e-9, 1e-5, PI - 1e-3], [1e-7; 2]);
-    assert_bounded((COS, Family::Rf, cosh), &[(20.0, 21.0)], &ANGLES, [1e-9; 2]);
+    assert_bounded(
+        (COS, ClosedForms::Rf, cosh),
+        &[(20.0, 21.0)],
+        &ANGLES,
+        [1e-9; 2],
+    );
 }
 
 #[test]
 fn kinks_keep_their_digits_at_any_scale() {
     let norms = [(1.0, 1.0), (1e-44, 1.0), (2.0, 1e-44), (1e30, 1e-5)];
     assert_bounded(
-        (RELU, Family::Rf, arc_cosine_1),
+        (RELU, ClosedForms::Rf, arc_cosine_1),
         &norms,
         &ANGLES,
         [2e-11, 2e-13],
     );
     let (close, apart) = (&ANGLES[1..3], &ANGLES[3..]);
-    let tangent: (_, _, ClosedForm) = (RELU, Family::Ntk, arc_cosine_0);
+    let tangent: (_, _, ClosedForm) = (RELU, ClosedForms::Ntk, arc_cosine_0);
     assert_bounded(tangent, &norms, apart, [2e-11, 2e-12]);
     assert_bounded(tangent, &norms, &[0.0], [2e-11, 2e-12]);
     // The gradient's two parts cancel to the size of the angle.
@@ -135,7 +155,7 @@ fn kinks_keep_their_digits_at_any_scale() {
 #[test]
 fn the_noise_of_an_activation_is_counted() {
     assert_bounded(
-        (SINGLE_ERF, Family::Rf, arcsine),
+        (SINGLE_ERF, ClosedForms::Rf, arcsine),
         &[(1.0, 0.7)],
         &ANGLES,
         [1e-5; 2],
@@ -145,7 +165,7 @@ fn the_noise_of_an_activation_is_counted() {
 #[test]
 fn a_kernel_can_be_shared_between_threads() {
     fn is_shareable<T: Send + Sync + 'static>(_: &T) {}
-    let kernel: LimitKernel = kernel(RELU, Family::Rf, &[(1.0, 0.0)], Effort::Usual);
+    let kernel: LimitKernel = kernel(RELU, ClosedForms::Rf, &[(1.0, 0.0)], Effort::Usual);
     is_shareable(&kernel);
     assert_eq!(kernel.relative_error(), 0.0);
     std::thread::scope(|scope| drop(scope.spawn(|| kernel.cross(&[1.0, 1.0]))));

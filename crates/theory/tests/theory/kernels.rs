@@ -1,7 +1,7 @@
 use std::f64::consts::PI;
 
 use faer::Mat;
-use sharplaw_theory::{Effort, Family, series_kernel};
+use sharplaw_theory::{ClosedForms, Effort, series_kernel};
 
 use crate::activations::*;
 use crate::assert_near;
@@ -24,22 +24,22 @@ const POINTS: [(f64, f64); 13] = [
     (0.0, 0.0),
 ];
 
-fn assert_matches(phi: Phi, family: Family, form: ClosedForm, points: &[(f64, f64)]) {
-    let (traits, x) = (phi.traits(), matrix(points));
-    let kernel = kernel(phi, family, points, Effort::Usual);
+fn assert_matches(phi: Phi, forms: ClosedForms, form: ClosedForm, points: &[(f64, f64)]) {
+    let (properties, x) = (phi.properties(), matrix(points));
+    let kernel = kernel(phi, forms, points, Effort::Usual);
     let gram = kernel.gram().unwrap();
     let far = (5.0, 0.1);
     for (j, &z) in points.iter().chain([&far]).enumerate() {
         let cross = kernel.cross(&vector(z)).unwrap();
         for (i, &point) in points.iter().enumerate() {
             println!("x = {point:?}, z = {z:?}");
-            let (value, gradient) = expected(form, family, point, z);
+            let (value, gradient) = expected(form, forms, point, z);
             assert_near(cross.values[i], value, 1e-9);
             if z != far {
                 assert_near(gram[(i, j)], value, 1e-9);
             }
             // The relu kernel has no gradient at the origin.
-            if z.0 > 0.0 || traits.kinks.is_empty() {
+            if z.0 > 0.0 || properties.kinks.is_empty() {
                 for axis in 0..D {
                     let found =
                         cross.along_x[i] * x[(axis, i)] + cross.along_z[i] * vector(z)[axis];
@@ -52,32 +52,32 @@ fn assert_matches(phi: Phi, family: Family, form: ClosedForm, points: &[(f64, f6
 
 #[test]
 fn relu_features_give_the_arc_cosine_kernel() {
-    assert_matches(RELU, Family::Rf, arc_cosine_1, &POINTS);
+    assert_matches(RELU, ClosedForms::Rf, arc_cosine_1, &POINTS);
 }
 
 #[test]
 fn relu_tangents_give_the_arc_cosine_kernel() {
-    assert_matches(RELU, Family::Ntk, arc_cosine_0, &POINTS);
+    assert_matches(RELU, ClosedForms::Ntk, arc_cosine_0, &POINTS);
 }
 
 #[test]
 fn erf_gives_the_arcsine_kernel() {
-    assert_matches(ERF, Family::Rf, arcsine, &POINTS);
-    assert_matches(ERF, Family::Ntk, arcsine_slope, &POINTS);
+    assert_matches(ERF, ClosedForms::Rf, arcsine, &POINTS);
+    assert_matches(ERF, ClosedForms::Ntk, arcsine_slope, &POINTS);
 }
 
 #[test]
 fn inputs_far_from_unit_scale_keep_their_accuracy() {
     let points = [(40.0, 0.0), (41.0, 0.01), (25.0, 1.0)];
-    assert_matches(ERF, Family::Rf, arcsine, &points);
-    assert_matches(COS, Family::Rf, cosh, &points);
+    assert_matches(ERF, ClosedForms::Rf, arcsine, &points);
+    assert_matches(COS, ClosedForms::Rf, cosh, &points);
 }
 
 #[test]
 fn the_gradient_counts_jumps_away_from_zero() {
     let points = [(0.8, 0.0), (1.2, 0.5), (1.0, 2.0)];
     let x = matrix(&points);
-    let kernel = kernel(HARD_TANH, Family::Ntk, &points, Effort::Usual);
+    let kernel = kernel(HARD_TANH, ClosedForms::Ntk, &points, Effort::Usual);
     let (z, step) = (vector((0.9, 0.03)), 1e-4);
     let cross = kernel.cross(&z).unwrap();
     for axis in 0..D {
@@ -96,7 +96,7 @@ fn the_gradient_counts_jumps_away_from_zero() {
 #[test]
 fn a_repeated_point_gives_a_repeated_row() {
     let points = [(0.77, 0.3), (0.77, 0.3), (1.0, 1.0)];
-    let kernel = kernel(RELU, Family::Ntk, &points, Effort::Usual);
+    let kernel = kernel(RELU, ClosedForms::Ntk, &points, Effort::Usual);
     let gram = kernel.gram().unwrap();
     assert!((0..3).all(|j| gram[(0, j)] == gram[(1, j)]));
 }
@@ -112,10 +112,10 @@ fn the_series_kernel_is_near_the_limit_definite_and_exact_on_the_diagonal() {
         let inner = (x[(0, i)] * x[(0, j)] + x[(1, i)] * x[(1, j)]) / D as f64;
         if i >= j { inner } else { f64::NAN }
     });
-    series_kernel(&RELU, &RELU.traits(), kernel.as_mut()).unwrap();
+    series_kernel(&RELU, &RELU.properties(), kernel.as_mut()).unwrap();
     for j in 0..n {
         for i in j..n {
-            let (exact, _) = expected(arc_cosine_1, Family::Rf, points[i], points[j]);
+            let (exact, _) = expected(arc_cosine_1, ClosedForms::Rf, points[i], points[j]);
             assert_near(kernel[(i, j)], exact, if i == j { 1e-11 } else { 5e-3 });
         }
         assert!((0..j).all(|i| kernel[(i, j)].is_nan()));

@@ -1,7 +1,7 @@
 use std::f64::consts::{FRAC_2_SQRT_PI, FRAC_PI_2, PI, TAU};
 
 use sharplaw_activation::{Activation, EvalError, Order};
-use sharplaw_theory::{Error, KinkKind, Parity, Traits, neuron_means};
+use sharplaw_theory::{ActivationProperties, Error, KinkKind, Parity, neuron_means};
 
 use crate::activations::*;
 use crate::assert_near;
@@ -32,12 +32,12 @@ fn ramp(r: usize, t: f64) -> f64 {
 /// `projection` is E[φ·He_r]; `squares` are E φ², e₁ and e₂.
 #[track_caller]
 fn assert_closed_form(phi: Phi, projection: impl Fn(usize) -> f64, squares: [f64; 3]) {
-    let traits = phi.traits();
-    assert_eq!(traits.hermite.len(), 13);
-    for (r, &h) in traits.hermite.iter().enumerate() {
+    let properties = phi.properties();
+    assert_eq!(properties.hermite.len(), 13);
+    for (r, &h) in properties.hermite.iter().enumerate() {
         assert_near(h, projection(r) / factorial(r).sqrt(), 1e-11);
     }
-    let moments = traits.moments;
+    let moments = properties.moments;
     let variance = squares[0] - projection(0).powi(2);
     for (found, expected) in [
         (moments.mean, projection(0)),
@@ -66,7 +66,7 @@ fn a_kink_away_from_zero_costs_no_accuracy() {
     let shifted = Phi(|x| RELU.0(x - T));
     let square = (1.0 + T * T) * ramp(1, T) - T * density(T);
     assert_closed_form(shifted, |r| ramp(r, T), [square, ramp(1, T), 0.0]);
-    assert_near(shifted.traits().kinks[0].x, T, 1e-14);
+    assert_near(shifted.properties().kinks[0].x, T, 1e-14);
 }
 
 #[test]
@@ -110,20 +110,24 @@ fn fast_and_narrow_features_are_resolved() {
         let y = (-5e3 * x * x).exp();
         [y, -1e4 * x * y, (1e8 * x * x - 1e4) * y]
     });
-    assert_near(bump.traits().moments.mean, 10_001f64.sqrt().recip(), 1e-12);
-    assert!(fast.traits().kinks.is_empty() && bump.traits().kinks.is_empty());
+    assert_near(
+        bump.properties().moments.mean,
+        10_001f64.sqrt().recip(),
+        1e-12,
+    );
+    assert!(fast.properties().kinks.is_empty() && bump.properties().kinks.is_empty());
 }
 
 #[test]
 fn parity_and_shares_are_those_of_the_two_parts() {
-    let of = |phi: Phi| (phi.traits().parity, phi.traits().odd_share);
+    let of = |phi: Phi| (phi.properties().parity, phi.properties().odd_share);
     assert_eq!(of(ABS), (Parity::Even, 0.0));
     assert_eq!(of(TANH), (Parity::Odd, 1.0));
     assert_eq!(of(RELU).0, Parity::Neither);
     assert_near(of(RELU).1, 0.5, 1e-12);
     let nearly_even = Phi(|x| [x.cos() + 1e-8 * x, 1e-8 - x.sin(), -x.cos()]);
     assert_eq!(of(nearly_even).0, Parity::Neither);
-    assert_near(1e8 * nearly_even.traits().moments.mu1, 1.0, 1e-6);
+    assert_near(1e8 * nearly_even.properties().moments.mu1, 1.0, 1e-6);
 }
 
 #[test]
@@ -134,7 +138,7 @@ fn each_kink_is_named_by_the_first_derivative_that_breaks() {
             KinkKind::Jump { size } => round(size),
             KinkKind::Unbounded => f64::INFINITY,
         };
-        let kinks = phi.traits().kinks.into_iter();
+        let kinks = phi.properties().kinks.into_iter();
         kinks
             .map(|k| (round(k.x), k.derivative, size(k.kind)))
             .collect()
@@ -151,14 +155,14 @@ fn each_kink_is_named_by_the_first_derivative_that_breaks() {
     assert_eq!(kinks(Phi(|x| SIGN.0(x.sin()))).len(), 11);
     assert_eq!(kinks(TANH_PUBLISHED), []);
 
-    let jumps = |phi: Phi| (phi.traits().value_jumps, phi.traits().slope_jumps);
+    let jumps = |phi: Phi| (phi.properties().value_jumps, phi.properties().slope_jumps);
     let found = [SIGN, RELU, ELU].map(jumps);
     assert_eq!(found, [(true, false), (false, true), (false, false)]);
 }
 
 #[test]
 fn a_derivative_too_steep_has_no_mean_square() {
-    let moments = Phi(|x| power(x, 0.5)).traits().moments;
+    let moments = Phi(|x| power(x, 0.5)).properties().moments;
     assert_eq!((moments.e1, moments.e2), (None, None));
     assert_near(moments.mean_square, (2.0 / PI).sqrt(), 1e-10);
     let expected = 2f64.powf(0.25) * libm::tgamma(0.75) / PI.sqrt();
@@ -168,26 +172,26 @@ fn a_derivative_too_steep_has_no_mean_square() {
 #[test]
 fn a_wrong_derivative_is_noticed_and_a_kink_is_not_one() {
     assert_eq!(
-        TANH_PUBLISHED.traits().wrong_derivative,
+        TANH_PUBLISHED.properties().wrong_derivative,
         Some(Order::Second)
     );
     let halved = Phi(|x| [x * x, x, 1.0]);
-    assert_eq!(halved.traits().wrong_derivative, Some(Order::First));
+    assert_eq!(halved.properties().wrong_derivative, Some(Order::First));
     for phi in [TANH, RELU, SIGN, ELU, LINEAR] {
-        assert_eq!(phi.traits().wrong_derivative, None);
+        assert_eq!(phi.properties().wrong_derivative, None);
     }
 }
 
 #[test]
 fn single_precision_noise_is_not_a_kink() {
-    let traits = Phi(|x| TANH.0(x).map(|y| f64::from(y as f32))).traits();
-    assert!(traits.kinks.is_empty());
-    assert_near(traits.moments.mu1, TANH.traits().moments.mu1, 1e-7);
+    let properties = Phi(|x| TANH.0(x).map(|y| f64::from(y as f32))).properties();
+    assert!(properties.kinks.is_empty());
+    assert_near(properties.moments.mu1, TANH.properties().moments.mu1, 1e-7);
 }
 
 #[test]
 fn an_activation_without_moments_is_refused_with_the_cause() {
-    let refusal = |phi: Phi| Traits::of(&phi).unwrap_err().to_string();
+    let refusal = |phi: Phi| ActivationProperties::of(&phi).unwrap_err().to_string();
     assert!(refusal(Phi(|x| [x.ln(), 0.0, 0.0])).starts_with("φ is not finite at x = -0."));
     assert!(refusal(Phi(|x| power(x, -1.0))).starts_with("φ is not finite at x = 0.000"));
     assert!(refusal(Phi(|x| power(x - 2.0, -1.0))).starts_with("φ is not finite at x = 2.000"));
@@ -201,14 +205,17 @@ fn an_activation_without_moments_is_refused_with_the_cause() {
             Err(EvalError("it panicked".into()))
         }
     }
-    assert!(matches!(Traits::of(&Broken), Err(Error::Eval(_))));
+    assert!(matches!(
+        ActivationProperties::of(&Broken),
+        Err(Error::Eval(_))
+    ));
 }
 
 #[test]
 fn neuron_means_match_closed_forms_at_every_norm() {
     let norms: Vec<f64> = (0..4000).map(|i| f64::from(i % 2000) / 400.0).collect();
     let check = |phi: Phi, mean: fn(f64) -> f64| {
-        let means = neuron_means(&phi, &phi.traits(), &norms).unwrap();
+        let means = neuron_means(&phi, &phi.properties(), &norms).unwrap();
         for (&norm, found) in norms.iter().zip(means) {
             assert_near(found, mean(norm), 1e-11);
         }
@@ -218,5 +225,5 @@ fn neuron_means_match_closed_forms_at_every_norm() {
         if a > 0.0 { a * ramp(0, 1.0 / a) } else { 0.0 }
     });
     check(SIGN, |a| f64::from(a == 0.0));
-    assert!(neuron_means(&COS, &COS.traits(), &[1.0, f64::NAN]).is_err());
+    assert!(neuron_means(&COS, &COS.properties(), &[1.0, f64::NAN]).is_err());
 }

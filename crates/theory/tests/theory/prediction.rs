@@ -1,13 +1,13 @@
 use std::f64::consts::PI;
 
-use sharplaw_theory::{Family, Moments, Setting, predict};
+use sharplaw_theory::{ClosedForms, Moments, Setting, predict};
 
 use crate::activations::*;
 use crate::assert_near;
 
-pub fn setting(family: Family, n: usize, k: f64) -> Setting {
+pub fn setting(forms: ClosedForms, n: usize, k: f64) -> Setting {
     Setting {
-        family,
+        forms,
         d: 1000,
         n,
         k,
@@ -29,7 +29,7 @@ fn average(c: f64, f: impl Fn(f64) -> f64) -> f64 {
 fn by_plain_sums(m: &Moments, setting: &Setting) -> f64 {
     let (d, n, k) = (setting.d as f64, setting.n as f64, setting.k);
     let (b, e1, e2) = (m.mu1 * m.mu1, m.e1.unwrap(), m.e2.unwrap());
-    if setting.family == Family::Ntk {
+    if setting.forms == ClosedForms::Ntk {
         let factor = b * b + (e1 * e1 - b * b + e1 * e2) / k + 4.0 * m.m2.powi(4) / d;
         return (n * average(n / d, |s| s / (b * s + e1 - b).powi(2)) * factor).sqrt();
     }
@@ -47,17 +47,17 @@ fn by_plain_sums(m: &Moments, setting: &Setting) -> f64 {
 
 #[test]
 fn the_closed_form_equals_its_definition_summed_plainly() {
-    for traits in [TANH, SQUARE, COS, ELU].map(Phi::traits) {
+    for properties in [TANH, SQUARE, COS, ELU].map(Phi::properties) {
         for (n, k) in [
             (200, 600.0),
             (400, 1000.0),
             (1000, 5000.0),
             (1600, 40_000.0),
         ] {
-            for family in [Family::Rf, Family::Ntk] {
-                let setting = setting(family, n, k);
-                let expected = by_plain_sums(&traits.moments, &setting);
-                assert_near(predict(&traits, &setting).unwrap(), expected, 1e-8);
+            for forms in [ClosedForms::Rf, ClosedForms::Ntk] {
+                let setting = setting(forms, n, k);
+                let expected = by_plain_sums(&properties.moments, &setting);
+                assert_near(predict(&properties, &setting).unwrap(), expected, 1e-8);
             }
         }
     }
@@ -65,9 +65,9 @@ fn the_closed_form_equals_its_definition_summed_plainly() {
 
 #[test]
 fn infinite_width_is_the_limit_of_finite_ones() {
-    for traits in [TANH, SQUARE, ELU].map(Phi::traits) {
-        for family in [Family::Rf, Family::Ntk] {
-            let at = |k| predict(&traits, &setting(family, 1600, k)).unwrap();
+    for properties in [TANH, SQUARE, ELU].map(Phi::properties) {
+        for forms in [ClosedForms::Rf, ClosedForms::Ntk] {
+            let at = |k| predict(&properties, &setting(forms, 1600, k)).unwrap();
             assert_near(at(f64::INFINITY), at(1e13), 1e-6);
         }
     }
@@ -76,22 +76,26 @@ fn infinite_width_is_the_limit_of_finite_ones() {
 #[test]
 fn a_linear_model_has_the_norm_of_least_squares() {
     // E‖X⁺Y‖² = σ²n/(d − n), to leading order.
-    for family in [Family::Rf, Family::Ntk] {
-        let mut setting = setting(family, 400, f64::INFINITY);
+    for forms in [ClosedForms::Rf, ClosedForms::Ntk] {
+        let mut setting = setting(forms, 400, f64::INFINITY);
         setting.noise = Some(3.0);
         let expected = 3.0 * (1000.0f64 * 400.0 / 600.0).sqrt();
-        assert_near(predict(&LINEAR.traits(), &setting).unwrap(), expected, 1e-9);
+        assert_near(
+            predict(&LINEAR.properties(), &setting).unwrap(),
+            expected,
+            1e-9,
+        );
     }
 }
 
 #[test]
 fn there_is_no_prediction_outside_the_heuristic() {
     let (rf, ntk) = (
-        setting(Family::Rf, 400, 5000.0),
-        setting(Family::Ntk, 400, 200.0),
+        setting(ClosedForms::Rf, 400, 5000.0),
+        setting(ClosedForms::Ntk, 400, 200.0),
     );
-    assert!(predict(&RELU.traits(), &rf).is_some());
-    assert!(predict(&TANH_PUBLISHED.traits(), &rf).is_some());
+    assert!(predict(&RELU.properties(), &rf).is_some());
+    assert!(predict(&TANH_PUBLISHED.properties(), &rf).is_some());
     for (phi, setting) in [
         (TANH, Setting { ridge: 1e-9, ..rf }),
         (TANH, Setting { noise: None, ..rf }),
@@ -112,6 +116,6 @@ fn there_is_no_prediction_outside_the_heuristic() {
         (RELU, ntk),
         (TANH_PUBLISHED, ntk),
     ] {
-        assert_eq!(predict(&phi.traits(), &setting), None, "{setting:?}");
+        assert_eq!(predict(&phi.properties(), &setting), None, "{setting:?}");
     }
 }

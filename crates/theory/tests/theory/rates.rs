@@ -1,4 +1,4 @@
-use sharplaw_theory::{Family, Measured, Setting, rate_columns, rates};
+use sharplaw_theory::{ClosedForms, Measured, Setting, rate_columns, rates};
 
 use crate::activations::*;
 use crate::assert_near;
@@ -13,7 +13,7 @@ const MEASURED: Measured = Measured {
 };
 
 const RF: Setting = Setting {
-    family: Family::Rf,
+    forms: ClosedForms::Rf,
     d: 16,
     n: 64,
     k: 400.0,
@@ -22,13 +22,14 @@ const RF: Setting = Setting {
 };
 
 const NTK: Setting = Setting {
-    family: Family::Ntk,
+    forms: ClosedForms::Ntk,
     ..RF
 };
 
 fn column(phi: Phi, setting: Setting, measured: Measured, name: &str) -> Option<f64> {
-    let mut row = rates(&phi.traits(), &setting, &measured).into_iter();
-    row.find(|column| column.0 == name).map(|column| column.1)
+    let mut row = rates(&phi.properties(), &setting, &measured).into_iter();
+    row.find(|column| column.0.name == name)
+        .map(|column| column.1)
 }
 
 #[test]
@@ -59,15 +60,22 @@ fn each_column_is_its_theorems_formula() {
         ("n_over_kd", 0.01),
     ];
     for (phi, setting, own) in [(RELU, RF, &rf[..]), (SQUARE, NTK, &ntk[..])] {
-        let found = rates(&phi.traits(), &setting, &MEASURED);
+        let found = rates(&phi.properties(), &setting, &MEASURED);
         let expected = [own, &ratios].concat();
         let names: Vec<_> = expected.iter().map(|column| column.0).collect();
         assert_eq!(
-            found.iter().map(|column| column.0).collect::<Vec<_>>(),
+            found
+                .iter()
+                .map(|column| &column.0.name)
+                .collect::<Vec<_>>(),
             names
         );
         assert_eq!(
-            rate_columns(true, true, setting == RF, setting == NTK),
+            Vec::from_iter(
+                rate_columns(true, true, &[setting.forms])
+                    .iter()
+                    .map(|column| &column.name)
+            ),
             names
         );
         for (found, expected) in found.iter().zip(&expected) {

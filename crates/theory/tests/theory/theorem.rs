@@ -1,9 +1,9 @@
-use sharplaw_theory::{Family, Setting, theorem};
+use sharplaw_theory::{ClosedForms, Setting, theorem};
 
 use crate::activations::*;
 
 const RF: Setting = Setting {
-    family: Family::Rf,
+    forms: ClosedForms::Rf,
     d: 100,
     n: 200,
     k: 2000.0,
@@ -11,14 +11,14 @@ const RF: Setting = Setting {
     noise: Some(1.0),
 };
 const NTK: Setting = Setting {
-    family: Family::Ntk,
+    forms: ClosedForms::Ntk,
     k: 50.0,
     ..RF
 };
 
 #[test]
 fn each_theorem_needs_its_own_kind_of_activation() {
-    let named = |phi: Phi| [RF, NTK].map(|setting| theorem(&phi.traits(), &setting));
+    let named = |phi: Phi| [RF, NTK].map(|setting| theorem(&phi.properties(), &setting));
     assert_eq!(named(TANH), [Some("4.5"), None]);
     assert_eq!(named(ERF), [Some("4.5"), None]);
     assert_eq!(named(SQUARE), [None, Some("5.4")]);
@@ -32,7 +32,7 @@ fn each_theorem_needs_its_own_kind_of_activation() {
 
 #[test]
 fn theorem_4_5_needs_noisy_labels_fitted_exactly() {
-    let traits = TANH.traits();
+    let properties = TANH.properties();
     let outside = [
         Setting {
             noise: Some(0.0),
@@ -43,18 +43,18 @@ fn theorem_4_5_needs_noisy_labels_fitted_exactly() {
         Setting { k: 200.0, ..RF },
     ];
     for setting in outside {
-        assert_eq!(theorem(&traits, &setting), None, "{setting:?}");
+        assert_eq!(theorem(&properties, &setting), None, "{setting:?}");
     }
     let widest = Setting {
         k: f64::INFINITY,
         ..RF
     };
-    assert_eq!(theorem(&traits, &widest), Some("4.5"));
+    assert_eq!(theorem(&properties, &widest), Some("4.5"));
 }
 
 #[test]
 fn theorem_5_4_needs_a_moderate_width_but_no_noise() {
-    let traits = SQUARE.traits();
+    let properties = SQUARE.properties();
     let outside = [
         Setting {
             k: 1.0,
@@ -70,19 +70,19 @@ fn theorem_5_4_needs_a_moderate_width_but_no_noise() {
         Setting { ridge: 1e-6, ..NTK },
     ];
     for setting in outside {
-        assert_eq!(theorem(&traits, &setting), None, "{setting:?}");
+        assert_eq!(theorem(&properties, &setting), None, "{setting:?}");
     }
     for noise in [None, Some(0.0)] {
-        assert_eq!(theorem(&traits, &Setting { noise, ..NTK }), Some("5.4"));
+        assert_eq!(theorem(&properties, &Setting { noise, ..NTK }), Some("5.4"));
     }
 }
 
 #[test]
 fn piecewise_linear_means_kinks_and_no_curvature() {
     for phi in [RELU, ABS, HARD_TANH, SIGN] {
-        assert!(phi.traits().piecewise_linear);
+        assert!(phi.properties().piecewise_linear);
     }
     for phi in [LINEAR, TANH, ELU, SQUARE] {
-        assert!(!phi.traits().piecewise_linear);
+        assert!(!phi.properties().piecewise_linear);
     }
 }

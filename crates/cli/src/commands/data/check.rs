@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use sharplaw_data::check::{Aspect, Measures, Report, check};
 use sharplaw_data::{Source, Step, Store};
+use sharplaw_runner::DataSweep;
 
+use super::fetch::ensure;
 use crate::error::{Error, Result};
 use crate::flags::{DataFlags, SetFlags};
 use crate::output::{self, number};
@@ -34,13 +36,25 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result {
     let experiment = session::load(&args.config, &args.overrides, context)?;
-    let (spec, store) = (
-        &experiment.data,
-        Store::from_env(args.data.data_dir, args.data.offline),
-    );
-    super::ensure(&store, spec, false)?;
-    for (index, source) in experiment.sources(&store).enumerate() {
-        let source = source.map_err(Error::input)?;
+    let store = Store::from_env(args.data.data_dir, args.data.offline);
+    // Labels and test points make no difference to the check.
+    let mut sources = Vec::new();
+    for data in &experiment.data {
+        for d in data.each_dimension() {
+            let is_same =
+                |&(known, known_d): &(&DataSweep, _)| known.spec == data.spec && known_d == d;
+            if !sources.iter().any(is_same) {
+                ensure(&store, &data.spec, false)?;
+                sources.push((data, d));
+            }
+        }
+    }
+    for (index, (data, d)) in sources.into_iter().enumerate() {
+        let spec = &data.spec;
+        let source = data
+            .open(d, experiment.settings.seed, &store)
+            .map_err(Error::input)?;
+        data.label(&source).map_err(Error::input)?;
         source.notes().iter().for_each(output::note);
         source.warnings().iter().for_each(output::warn);
         let report = check(&source).map_err(Error::input)?;

@@ -1,0 +1,110 @@
+//! Labels a trial's points, and spoils the training labels as asked.
+
+use rand::RngExt;
+
+use crate::error::Error;
+use crate::sample::{Drawn, Labels};
+use crate::spec::{Labelling, Teacher};
+use crate::stream::{Key, Purpose, fill_normal};
+use crate::supply::Supply;
+use crate::teacher::Target;
+
+/// (√5 − 1)/2. Its multiples fill the unit interval as evenly as those of any number do.
+const GOLDEN_RATIO: f64 = 0.618_033_988_749_894_9;
+
+/// A labelling that has been checked against its points.
+pub(crate) struct Labeller {
+    pub labelling: Labelling,
+    target: Target,
+    /// Before any noise, every label is ±1.
+    pub has_classes: bool,
+}
+
+impl Labeller {
+    pub fn new(labelling: &Labelling, supply: &Supply) -> Result<Self, Error> {
+        let Labelling {
+            teacher,
+            noise,
+            flip,
+        } = labelling;
+        if !(noise.is_finite() && *noise >= 0.0) {
+            let problem = format!(
+                "is a standard deviation, so it must be finite and at least 0, not {noise}"
+            );
+            return Err(Error::setting("noise", problem));
+        }
+        if !(0.0..=1.0).contains(flip) {
+            let problem = format!("is a share, so it must be from 0 to 1, not {flip}");
+            return Err(Error::setting("flip", problem));
+        }
+        let target = Target::new(teacher)?;
+        let (has_classes, advice) = match supply {
+            Supply::Sampled { .. } => (target.is_signed(), "take teacher = \"sign(x)\""),
+            Supply::Stored(_) if *teacher != Teacher::None => {
+                return Err(Error::setting(
+                    "teacher",
+                    "is for samplers, and a dataset has its own labels",
+                ));
+            }
+            Supply::Stored(data) => (data.is_signed(), "name two of them in `classes`"),
+        };
+        if *flip > 0.0 && !has_classes {
+            let problem = format!(
+                "changes a label to the other class, and these labels are not the classes +1 and −1; \
+                 {advice}, or use `noise`"
+            );
+            return Err(Error::setting("flip", problem));
+        }
+        Ok(Self {
+            labelling: labelling.clone(),
+            target,
+            has_classes,
+        })
+    }
+
+    pub fn label(&self, supply: &Supply, key: Key, drawn: &Drawn) -> Result<Labels, Error> {
+        let Labelling { noise, flip, .. } = self.labelling;
+        let mut labels = match supply {
+            Supply::Sampled { .. } => {
+                let train = self.target.values(&drawn.x, key)?;
+                let mut test = self.target.values(&drawn.z, key)?;
+                add_noise(&mut test, noise, key, Purpose::TestNoise);
+                Labels { train, test }
+            }
+            Supply::Stored(data) => Labels {
+                train: drawn
+                    .rows
+                    .iter()
+                    .map(|&row| data.train.labels[row])
+                    .collect(),
+                test: data.test.labels[..drawn.z.ncols()].to_vec(),
+            },
+        };
+        flip_share(&mut labels.train, flip, key);
+        add_noise(&mut labels.train, noise, key, Purpose::TrainNoise);
+        Ok(labels)
+    }
+}
+
+fn add_noise(labels: &mut [f64], deviation: f64, key: Key, purpose: Purpose) {
+    if deviation == 0.0 {
+        return;
+    }
+    for (i, label) in labels.iter_mut().enumerate() {
+        let mut rho = [0.0];
+        fill_normal(key, purpose, i as u64, &mut rho);
+        *label += deviation * rho[0];
+    }
+}
+
+/// Label i is flipped if the i-th point of an evenly spread sequence, from a random start, lies
+/// below the share. So the share is met to a few labels at every n, and a larger n or share keeps
+/// the flips of a smaller one.
+fn flip_share(labels: &mut [f64], share: f64, key: Key) {
+    let start: f64 = key.stream(Purpose::Flip, 0).random();
+    for (i, label) in labels.iter_mut().enumerate() {
+        if (start + i as f64 * GOLDEN_RATIO).fract() < share {
+            *label = -*label;
+        }
+    }
+}

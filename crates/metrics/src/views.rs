@@ -1,0 +1,119 @@
+//! What a metric is shown, and what it gives back.
+
+use faer::{Mat, MatRef};
+use sharplaw_core::{Error, Evaluation, Measurements, Meter, Predictor};
+use sharplaw_data::{Facts, Key};
+use sharplaw_features::{Family, NamedActivation};
+use sharplaw_solvers::Algorithm;
+
+/// A cell, before anything is drawn.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    /// The kind of model.
+    pub family: &'static dyn Family,
+    /// φ.
+    pub activation: &'a NamedActivation,
+    /// The input dimension.
+    pub d: usize,
+    /// Training samples.
+    pub n: usize,
+    /// Neurons, possibly infinitely many.
+    pub k: f64,
+    /// The ridge, per parameter.
+    pub ridge: f64,
+    /// What is known of the points and labels.
+    pub facts: Facts,
+    /// The neurons are drawn, and not the user's own.
+    pub drawn_neurons: bool,
+}
+
+/// The test points of one trial.
+#[derive(Clone, Copy)]
+pub struct TestSet<'a> {
+    /// d×T.
+    pub z: MatRef<'a, f64>,
+    /// Each point's factor in S: ‖z‖, or √d.
+    pub lengths: &'a [f64],
+    /// The trial's random streams.
+    pub streams: Key,
+}
+
+/// How a model was fitted.
+#[derive(Clone, Copy, Debug)]
+pub struct Diagnostics {
+    /// The method that ran.
+    pub algorithm: Algorithm,
+    /// The relative residual.
+    pub residual: f64,
+    /// The numerical rank of the system that was solved, if there was one.
+    pub rank: Option<usize>,
+}
+
+/// A fitted model.
+pub struct ModelView<'a> {
+    /// Its cell.
+    pub case: Case<'a>,
+    /// The test points.
+    pub test: TestSet<'a>,
+    /// Their labels.
+    pub test_labels: &'a [f64],
+    /// f and ∇f there.
+    pub evaluation: &'a Evaluation,
+    /// The training labels.
+    pub labels: &'a [f64],
+    /// f at the training points.
+    pub fitted: &'a [f64],
+    /// How it was fitted.
+    pub diagnostics: Diagnostics,
+    /// The model itself, if a metric [needs](crate::Needs::predictor) it.
+    pub predictor: Option<&'a dyn Predictor>,
+    /// Counts work, and stops it.
+    pub meter: &'a dyn Meter,
+}
+
+/// f and ∇f at the columns of its argument.
+pub(crate) type Evaluate<'a> = dyn Fn(MatRef<'_, f64>) -> Result<Evaluation, Error> + 'a;
+
+impl ModelView<'_> {
+    /// f and ∇f at any points.
+    ///
+    /// # Panics
+    /// If the metric did not say that it needs the predictor.
+    pub fn evaluate(&self, z: MatRef<'_, f64>) -> Result<Evaluation, Error> {
+        let predictor = self.predictor.expect("the metric needs the predictor");
+        predictor.evaluate(z, self.meter)
+    }
+
+    /// Whether the kernel has an eigenvalue that counts as zero.
+    pub fn is_singular(&self) -> bool {
+        self.diagnostics.rank.is_some_and(|rank| rank < self.case.n)
+    }
+}
+
+/// E(z) at a test point, d×n, and what centring takes from each of its columns.
+pub type InteractionAt<'a> = dyn Fn(usize) -> (Mat<f64>, Vec<f64>) + 'a;
+
+/// The matrices of one model, width and n.
+pub struct KernelView<'a> {
+    /// The lower triangle of K.
+    pub kernel: MatRef<'a, f64>,
+    /// That of K̃, if a metric needs it and the features can be centred.
+    pub centred: Option<MatRef<'a, f64>>,
+    /// E(z), if a metric needs it.
+    pub interaction: Option<&'a InteractionAt<'a>>,
+    /// The test points.
+    pub test: TestSet<'a>,
+    /// The memory that the eigenvectors of a singular kernel may take.
+    pub spare_bytes: f64,
+    /// Counts work, and stops it.
+    pub meter: &'a dyn Meter,
+}
+
+/// What has been found out about one row.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Findings {
+    /// The values.
+    pub values: Measurements,
+    /// What the user should know. Equal causes have equal texts, so a run shows each once.
+    pub warnings: Vec<String>,
+}

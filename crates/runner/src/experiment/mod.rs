@@ -1,0 +1,116 @@
+//! What is to be run.
+
+mod data;
+mod spec;
+
+use std::collections::HashMap;
+use std::ops::Deref;
+
+use itertools::Itertools;
+use sharplaw_core::Domain;
+use sharplaw_data::Origin;
+use sharplaw_sweep::RIDGE;
+
+use crate::error::Error;
+pub use data::{Blame, DataSweep, SizeGrid, TestPoints};
+pub use spec::{ExperimentSpec, Weights};
+
+/// The most cells in a sweep, far above real use.
+pub const MAX_CELLS: usize = 1_000_000;
+/// The most rows of results, which are cells times trials.
+pub const MAX_ROWS: usize = 10_000_000;
+
+/// An experiment that has been checked, as far as it can be before its data is opened.
+#[derive(Clone, Debug)]
+pub struct Experiment(ExperimentSpec);
+
+impl Deref for Experiment {
+    type Target = ExperimentSpec;
+
+    fn deref(&self) -> &ExperimentSpec {
+        &self.0
+    }
+}
+
+impl ExperimentSpec {
+    /// The checked experiment, or the first reason why it cannot run.
+    pub fn check(self) -> Result<Experiment, Error> {
+        let invalid = |reason: String| Err(Error::Invalid(reason));
+        let counts = [
+            ("trial", self.trials),
+            ("source", self.data.len()),
+            ("scale", self.scales.len()),
+            ("model", self.cells_of_a_size() as usize),
+        ];
+        if let Some((what, _)) = counts.iter().find(|(_, count)| *count == 0) {
+            return invalid(format!("an experiment needs at least one {what}"));
+        }
+        if let Some(label) = self
+            .activations
+            .iter()
+            .map(|one| &one.label)
+            .duplicates()
+            .next()
+        {
+            return invalid(format!("two activations are both called {label}"));
+        }
+        let given = self.keys.iter().map(|(key, values)| (*key, values));
+        for (key, values) in given.chain([(&RIDGE, &self.ridges)]) {
+            let allowed = |x: f64| {
+                x.is_finite() && (x > 0.0 || x == 0.0 && key.domain == Domain::NonNegative)
+            };
+            if let Some(value) = values.iter().find(|&&x| !allowed(x)) {
+                return invalid(format!("`{}` cannot be {value}", key.name()));
+            }
+        }
+        let trained = self
+            .families
+            .iter()
+            .find(|family| family.features().is_none());
+        if let Some(family) = trained.filter(|_| self.ridges.iter().any(|&ridge| ridge != 0.0)) {
+            return invalid(format!("{} is trained without a ridge", family.name()));
+        }
+        self.data.iter().try_for_each(check_source)?;
+        self.check_sources_differ()?;
+        let columns = self.columns();
+        for plot in &self.plots {
+            plot.check(&columns).map_err(sharplaw_report::Error::from)?;
+        }
+        Ok(Experiment(self))
+    }
+
+    /// Rows of different data must differ in some column, or a curve would mix them.
+    fn check_sources_differ(&self) -> Result<(), Error> {
+        let mut seen = HashMap::new();
+        for data in &self.data {
+            for labelling in &data.labellings {
+                let columns = (
+                    &data.name,
+                    data.describe(labelling, Some(data.test_points_of(None))),
+                );
+                if *seen.entry(columns).or_insert(&data.spec) != &data.spec {
+                    return Err(data.refuse(format!(
+                        "two sources are both called {:?}, and no other column tells them apart; \
+                         give each its own [[data]] and `name`",
+                        data.name
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_source(data: &DataSweep) -> Result<(), Error> {
+    let is_sampler = matches!(data.spec.origin, Origin::Sampler(_));
+    let reason = if data.labellings.is_empty() {
+        "a source needs at least one labelling"
+    } else if is_sampler && data.test_points == TestPoints::All {
+        "a sampler has no end of test points, so they cannot be \"all\""
+    } else if data.test_points_of(Some(1)) == 0 {
+        "a source needs at least one test point"
+    } else {
+        return Ok(());
+    };
+    Err(data.refuse(reason.into()))
+}

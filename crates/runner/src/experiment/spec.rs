@@ -1,0 +1,179 @@
+//! An experiment as plain data, and the table that it makes.
+
+use std::sync::Arc;
+
+use faer::Mat;
+use itertools::Itertools;
+use sharplaw_activation::Resolved;
+use sharplaw_core::{Column, Columns, Key, KeyValues, PlotSpec, Value};
+use sharplaw_data::{ArrayPath, description_columns};
+use sharplaw_features::{Family, NamedActivation};
+use sharplaw_sweep::{Cell, Scale, Settings, Width, columns, keys_of};
+
+use super::data::DataSweep;
+
+/// A first layer to use instead of drawing one.
+#[derive(Clone, Debug)]
+pub enum Weights {
+    /// In a file, a neuron a row.
+    File(ArrayPath),
+    /// In memory, a neuron a column.
+    Array(Arc<Mat<f64>>),
+}
+
+/// Everything that an experiment asks for. It can hold arrays and functions, and a config is one
+/// way to write it.
+#[derive(Clone, Debug)]
+pub struct ExperimentSpec {
+    /// The heading of the report.
+    pub title: Option<String>,
+    /// Draws of each cell.
+    pub trials: usize,
+    /// How cells are solved and what is measured. Its scale is each of `scales` in turn.
+    pub settings: Settings,
+    /// The lengths in S.
+    pub scales: Vec<Scale>,
+    /// The sources.
+    pub data: Vec<DataSweep>,
+    /// The kinds of model.
+    pub families: Vec<&'static dyn Family>,
+    /// What [`Cell::activation`] indexes.
+    pub activations: Vec<Resolved>,
+    /// The parameters of activations that get a column.
+    pub parameters: Vec<String>,
+    /// The ridges.
+    pub ridges: Vec<f64>,
+    /// The values of keys that the families and metrics read. One that is not here has its defaults.
+    pub keys: Vec<(&'static Key, Vec<f64>)>,
+    /// The first layer, if it is not drawn.
+    pub weights: Option<Weights>,
+    /// The figures asked for.
+    pub plots: Vec<PlotSpec>,
+    /// What the user should be told, such as a manifest shadowing a standard one.
+    pub notes: Vec<String>,
+    /// The config that a run folder records.
+    pub config: toml::Table,
+}
+
+impl ExperimentSpec {
+    /// The activations, as a sweep takes them.
+    pub fn named_activations(&self) -> Vec<NamedActivation> {
+        let named = |one: &Resolved| NamedActivation::new(one.label.clone(), one.function.clone());
+        self.activations.iter().map(named).collect()
+    }
+
+    fn values_of(&self, key: &'static Key) -> &[f64] {
+        let given = self
+            .keys
+            .iter()
+            .find(|(given, _)| given.name() == key.name());
+        given.map_or(key.defaults, |(_, values)| values)
+    }
+
+    fn keys_for(&self, family: &'static dyn Family) -> Vec<&'static Key> {
+        keys_of(&[family], &self.settings.metrics)
+    }
+
+    /// How many cells share one labelled source, scale, d, n and k.
+    pub fn cells_of_a_size(&self) -> f64 {
+        let choices = |&family: &&'static dyn Family| {
+            let counts = self
+                .keys_for(family)
+                .into_iter()
+                .map(|key| self.values_of(key).len() as f64);
+            counts.product::<f64>()
+        };
+        let models: f64 = self.families.iter().map(choices).sum();
+        models * self.activations.len() as f64 * self.ridges.len() as f64
+    }
+
+    /// The cells at these sizes under so many labellings, in the order of the results.
+    pub fn cells(&self, labellings: usize, sizes: &[(usize, Width)]) -> Vec<Cell> {
+        let mut cells = Vec::new();
+        for (labels, &family) in (0..labellings).cartesian_product(&self.families) {
+            let mut choices = vec![KeyValues::default()];
+            for key in self.keys_for(family) {
+                let pairs = choices.iter().cartesian_product(self.values_of(key));
+                choices = pairs
+                    .map(|(known, &value)| known.clone().with(key, value))
+                    .collect();
+            }
+            let all =
+                itertools::iproduct!(0..self.activations.len(), sizes, &self.ridges, &choices);
+            cells.extend(all.map(|(activation, &(n, k), &ridge, keys)| Cell {
+                family,
+                activation,
+                labels,
+                n,
+                k,
+                ridge,
+                keys: keys.clone(),
+            }));
+        }
+        cells
+    }
+
+    /// The columns of the results.
+    pub fn columns(&self) -> Columns {
+        let mut keys = columns::fixed().to_vec();
+        let swept = keys_of(&self.families, &self.settings.metrics);
+        keys.extend(swept.iter().map(|key| key.column.clone()));
+        keys.extend(self.parameters.iter().map(|name| Column::parameter(name)));
+
+        let mut applies = vec![false; description_columns().count()];
+        for data in &self.data {
+            for labelling in &data.labellings {
+                for (applies, value) in applies.iter_mut().zip(data.describe(labelling, Some(0))) {
+                    *applies |= value != Value::Empty;
+                }
+            }
+        }
+        let described = description_columns()
+            .zip(applies)
+            .filter(|(_, applies)| *applies);
+        keys.extend(described.map(|(column, _)| column.clone()));
+        Columns {
+            keys,
+            metrics: columns::measured(&self.settings.scope(&self.families)),
+        }
+    }
+
+    /// The value of each of `cells` in each key column, for cells on `data` in dimension `d`.
+    pub fn keys(
+        &self,
+        columns: &Columns,
+        data: &DataSweep,
+        (d, test_points, scale): (usize, Option<usize>, Scale),
+        cells: &[Cell],
+    ) -> Vec<Vec<Value>> {
+        let describe = |labelling| data.describe(labelling, test_points);
+        let descriptions: Vec<Vec<Value>> = data.labellings.iter().map(describe).collect();
+        let key = |cell: &Cell| {
+            let activation = &self.activations[cell.activation];
+            let fixed: [Value; 9] = [
+                cell.family.name().into(),
+                data.name.as_str().into(),
+                activation.label.as_str().into(),
+                d.into(),
+                cell.n.into(),
+                cell.k.as_f64().into(),
+                cell.p(d).into(),
+                cell.ridge.into(),
+                scale.name().into(),
+            ];
+            let further = |column: &Column| {
+                let name = &*column.name;
+                if let Some(place) = description_columns().position(|known| known.name == name) {
+                    return descriptions[cell.labels][place].clone();
+                }
+                match name.strip_prefix("param_") {
+                    Some(parameter) => activation.params.get(parameter).copied().into(),
+                    None => cell.coordinate(name).into(),
+                }
+            };
+            let further = columns.keys[fixed.len()..].iter().map(further);
+            fixed.iter().cloned().chain(further).collect()
+        };
+        cells.iter().map(key).collect()
+    }
+}

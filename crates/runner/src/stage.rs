@@ -1,0 +1,122 @@
+//! The cells that share their points.
+
+use sharplaw_data::Source;
+use sharplaw_sweep::{Cell, Settings, ShareCost, Width};
+
+use crate::error::Error;
+use crate::experiment::{DataSweep, Experiment, MAX_CELLS, MAX_ROWS};
+use crate::outline::DataIdentity;
+use crate::wording::count;
+
+/// The cells of one source, d and scale. Stages run one after another.
+pub struct Stage<'a> {
+    /// What it is part of.
+    pub data: &'a DataSweep,
+    /// Its points under each labelling.
+    pub sources: Vec<Source>,
+    /// The number of test points.
+    pub test_points: usize,
+    /// The experiment's, with this stage's scale.
+    pub settings: Settings,
+    /// In the order of the results.
+    pub cells: Vec<Cell>,
+    /// The place of its first cell among those of all the stages.
+    pub(crate) first: usize,
+}
+
+impl<'a> Stage<'a> {
+    /// Adds the stages of opened points to those of an experiment so far.
+    pub fn add(
+        stages: &mut Vec<Self>,
+        experiment: &Experiment,
+        data: &'a DataSweep,
+        points: &Source,
+    ) -> Result<(), Error> {
+        let sources = data.label(points)?;
+        let sizes = data.sizes.at(points.d())?;
+        check_sizes(experiment, &sizes)?;
+        let test_points = data.test_points_of(points.available().map(|rows| rows.test));
+        let n = sizes.iter().map(|&(n, _)| n).max().unwrap_or(0);
+        points
+            .check_sizes(n, test_points)
+            .map_err(|error| data.locate(error))?;
+        for &scale in &experiment.scales {
+            let first = stages
+                .last()
+                .map_or(0, |last| last.first + last.cells.len());
+            let more = (sources.len() * sizes.len()) as f64 * experiment.cells_of_a_size();
+            check_count(first as f64 + more, experiment.trials)?;
+            stages.push(Self {
+                data,
+                cells: experiment.cells(sources.len(), &sizes),
+                sources: sources.clone(),
+                test_points,
+                settings: Settings {
+                    scale,
+                    ..experiment.settings.clone()
+                },
+                first,
+            });
+        }
+        Ok(())
+    }
+
+    /// The input dimension.
+    pub fn d(&self) -> usize {
+        self.sources[0].d()
+    }
+
+    /// What the rows under each labelling depend on.
+    pub(crate) fn identities(&self) -> Vec<DataIdentity> {
+        let identity = |source: &Source| DataIdentity {
+            source: source.name().to_owned(),
+            fingerprint: source.fingerprint(),
+            test_points: self.test_points.to_string(),
+            scale: self.settings.scale.name().to_owned(),
+        };
+        self.sources.iter().map(identity).collect()
+    }
+
+    /// The relative cost of some of its cells in one trial.
+    pub(crate) fn cost(&self, cells: impl IntoIterator<Item = usize>) -> f64 {
+        let cells = cells.into_iter().map(|cell| &self.cells[cell]);
+        ShareCost::of(self.d(), !self.settings.independent, cells)
+    }
+}
+
+fn check_sizes(experiment: &Experiment, sizes: &[(usize, Width)]) -> Result<(), Error> {
+    if sizes.is_empty() || sizes.iter().any(|&(n, k)| n == 0 || k == Width::Finite(0)) {
+        return Err(Error::Invalid(
+            "n and k need at least one value each, of 1 or more".into(),
+        ));
+    }
+    let is_infinite = sizes.iter().any(|&(_, k)| k == Width::Infinite);
+    if is_infinite && experiment.weights.is_some() {
+        return Err(Error::Invalid(
+            "given weights are finitely many neurons".into(),
+        ));
+    }
+    match experiment
+        .families
+        .iter()
+        .find(|family| is_infinite && !family.has_limit())
+    {
+        Some(family) => Err(Error::Invalid(format!(
+            "{} has no infinite width",
+            family.name()
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn check_count(cells: f64, trials: usize) -> Result<(), Error> {
+    if cells <= MAX_CELLS as f64 && cells * trials as f64 <= MAX_ROWS as f64 {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "this sweep has at least {} in {}, and the limits are {MAX_CELLS} cells and {MAX_ROWS} rows; \
+         shorten its lists, or split it into several configs",
+        count(cells as usize, "cell"),
+        count(trials, "trial"),
+    )))
+}

@@ -1,0 +1,103 @@
+//! The ways to trade memory for time.
+
+use std::fmt;
+
+use sharplaw_core::Cost;
+
+/// What one trial may use.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MemoryBudget {
+    pub bytes: f64,
+    pub threads: usize,
+}
+
+impl MemoryBudget {
+    /// What is left beside `bytes`.
+    pub fn less(self, bytes: f64) -> Self {
+        let bytes = self.bytes - bytes;
+        Self { bytes, ..self }
+    }
+}
+
+/// How a route uses its memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    /// Hold W and XᵀW, instead of drawing them again for each pass.
+    pub keep: bool,
+    /// Kernels swept side by side, since a solve's steps are too short to share out well.
+    pub lanes: usize,
+    /// Neurons in a block.
+    pub block: usize,
+    /// Models evaluated in one pass.
+    pub fits: usize,
+    /// Hold a Cholesky factor for each ridge from one width to the next.
+    pub cache_factors: bool,
+    /// What is left over, for the eigenvectors of a singular kernel.
+    pub spare_bytes: f64,
+}
+
+impl Layout {
+    /// The layout that takes the least memory.
+    pub const LEANEST: Self = Self {
+        keep: false,
+        lanes: 1,
+        block: 64,
+        fits: 1,
+        cache_factors: false,
+        spare_bytes: 0.0,
+    };
+
+    /// The fastest layout that fits, or else the leanest.
+    pub fn best(
+        budget: MemoryBudget,
+        test_points: usize,
+        cost: impl Fn(Self) -> Cost,
+    ) -> (Self, Cost) {
+        let fits_for = |columns: usize| (columns / test_points.max(1)).max(1);
+        let fastest = Self {
+            lanes: budget.threads,
+            block: 1024 * budget.threads.min(16),
+            fits: fits_for(2048),
+            cache_factors: true,
+            ..Self::LEANEST
+        };
+        let one_lane = Self {
+            lanes: 1,
+            ..fastest
+        };
+        let small_blocks = Self {
+            block: 512,
+            fits: fits_for(512),
+            ..one_lane
+        };
+        let no_factors = Self {
+            cache_factors: false,
+            ..small_blocks
+        };
+        let sizes = [fastest, one_lane, small_blocks, no_factors, Self::LEANEST];
+        let kept = sizes.map(|layout| Self {
+            keep: true,
+            ..layout
+        });
+        let mut costed = kept
+            .into_iter()
+            .chain(sizes)
+            .map(|layout| (layout, cost(layout)));
+        let fitting = costed.find(|(_, cost)| cost.bytes <= budget.bytes);
+        fitting.unwrap_or_else(|| (Self::LEANEST, cost(Self::LEANEST)))
+    }
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let layer = match self.keep {
+            true => "kept in memory",
+            false => "drawn again for each pass",
+        };
+        write!(
+            f,
+            "the hidden layer {layer}, in blocks of {} neurons",
+            self.block
+        )
+    }
+}

@@ -1,0 +1,267 @@
+//! Solves the problems of one activation and ridge together, and checks each.
+//!
+//! The residual is that of rounded features, so it cannot show what the rounding did. With errors δ
+//! in H, the model misses each label by about δ‖θ‖, which acts as label noise of that size would.
+//! That noise and the residual make the estimate of α's error.
+
+use faer::MatRef;
+use sharplaw_core::Error;
+use sharplaw_data::{Purpose, fill_normal};
+use sharplaw_features::{Fit, Float, Hidden, Response, respond_rf};
+use sharplaw_linalg::{Storage, add_scaled, cholesky_solve, dot, norm};
+use sharplaw_metrics::Findings;
+use sharplaw_solvers::{
+    DIGITS_LOST, ErrorEstimate, Iterate, Solution, conjugate_gradients, tolerance_with_shift,
+    unit_noise,
+};
+
+use super::precision::{PrecisionPolicy, Rounding};
+use crate::accuracy::{Claim, Tolerance, verify};
+use crate::layout::Layout;
+use crate::measure::FittedProblem;
+use crate::problem::{Problem, largest_n};
+use crate::trial::Trial;
+
+/// Step sizes vary by this much even where the preconditioner is good.
+const USUAL_STEP_SPREAD: f64 = 4.0;
+
+pub(super) struct Solver<'t> {
+    pub trial: &'t Trial<'t>,
+    /// The preconditioner's Cholesky factor.
+    pub factor: Storage<f64>,
+    pub rounding: Rounding,
+    pub policy: PrecisionPolicy,
+}
+
+/// One right-hand side on the kernel of a problem.
+#[derive(Clone, Copy)]
+struct System<'a> {
+    problem: &'a Problem,
+    y: &'a [f64],
+}
+
+/// A system on which conjugate gradients converged, with a fresh product to judge it by.
+struct Converged<'a> {
+    system: System<'a>,
+    iterate: &'a Iterate,
+    response: Response,
+    fitted: Vec<f64>,
+    relative_residual: f64,
+}
+
+impl Solver<'_> {
+    /// The problems worth trying and the rest, judged before any feature is computed.
+    pub fn screen<'p>(&self, problems: &[&'p Problem]) -> (Vec<&'p Problem>, Vec<&'p Problem>) {
+        let labels: Vec<&[f64]> = problems
+            .iter()
+            .map(|problem| self.trial.labels(problem))
+            .collect();
+        let limit_alphas = cholesky_solve(self.factor.view(), &labels);
+        let (mut promising, mut doubtful) = (Vec::new(), Vec::new());
+        for (c, &problem) in problems.iter().enumerate() {
+            match self
+                .rounding
+                .is_promising(&limit_alphas[c], labels[c], problem.k(), self.policy)
+            {
+                true => promising.push(problem),
+                false => doubtful.push(problem),
+            }
+        }
+        (promising, doubtful)
+    }
+
+    /// Answers what it can, and adds the index of each such problem to `answered`.
+    pub fn answer<T: Float>(
+        &self,
+        hidden: &Hidden<T>,
+        problems: &[&Problem],
+        layout: Layout,
+        answered: &mut Vec<usize>,
+    ) -> Result<(), Error> {
+        // For each n, random labels at its least width. They are fitted only if K is nonsingular,
+        // and then it is so at every greater width too.
+        let mut narrowest = problems.to_vec();
+        narrowest.sort_by_key(|problem| (problem.cell.n, problem.k()));
+        narrowest.dedup_by_key(|problem| problem.cell.n);
+        let mut noise = vec![0.0; largest_n(problems)];
+        fill_normal(self.trial.streams, Purpose::Probe, 0, &mut noise);
+        let probes = narrowest.iter().map(|&problem| System {
+            problem,
+            y: &noise[..problem.cell.n],
+        });
+        let labelled = problems.iter().map(|&problem| System {
+            problem,
+            y: self.trial.labels(problem),
+        });
+        let systems: Vec<System<'_>> = probes.chain(labelled).collect();
+        let iterates = self.iterate(hidden, &systems)?;
+
+        // For each n whose kernel is shown to be sound, how far it falls below the preconditioner.
+        let mut step_sizes: Vec<Option<f64>> = vec![None; narrowest.len()];
+        let place =
+            |problem: &Problem| narrowest.partition_point(|one| one.cell.n < problem.cell.n);
+        let converged: Vec<usize> = (0..systems.len())
+            .filter(|&c| iterates[c].converged)
+            .collect();
+        for batch in converged.chunks(layout.fits) {
+            let mut candidates = Vec::new();
+            for (&c, one) in batch
+                .iter()
+                .zip(self.respond(hidden, batch, &systems, &iterates)?)
+            {
+                let Some(one) = one else { continue };
+                let problem = one.system.problem;
+                let k = problem.k() as f64;
+                if c < narrowest.len() {
+                    let step_size = one.iterate.largest_step_size * k / USUAL_STEP_SPREAD;
+                    step_sizes[place(problem)] = self.shows_full_rank(&one).then_some(step_size);
+                } else if let Some(step_size) = step_sizes[place(problem)]
+                    && one.relative_residual <= self.policy.max_residual
+                {
+                    candidates.push((one.iterate.largest_step_size.max(step_size / k), one));
+                }
+            }
+            answered.extend(self.verify_and_emit(hidden, candidates)?);
+        }
+        Ok(())
+    }
+
+    fn iterate<T: Float>(
+        &self,
+        hidden: &Hidden<T>,
+        systems: &[System<'_>],
+    ) -> Result<Vec<Iterate>, Error> {
+        let times = |running: &[usize], vectors: &[&[f64]]| {
+            let widths: Vec<usize> = running.iter().map(|&c| systems[c].problem.k()).collect();
+            let mut products = hidden.gram_times(&widths, vectors, self.trial.meter)?;
+            for ((product, vector), &c) in products.iter_mut().zip(vectors).zip(running) {
+                add_scaled(product, systems[c].problem.shift(self.trial.d()), vector);
+            }
+            Ok(products)
+        };
+        let precondition = |vectors: &[&[f64]]| cholesky_solve(self.factor.view(), vectors);
+        let expected = systems
+            .iter()
+            .map(|system| self.policy.expected_steps(system.problem));
+        let max_steps = 10 + 2 * expected.fold(0.0, f64::max) as usize;
+        let tolerance = tolerance_with_shift(self.policy.tolerance, systems[0].problem.cell.ridge);
+        let rhs: Vec<&[f64]> = systems.iter().map(|system| system.y).collect();
+        conjugate_gradients(&rhs, tolerance, max_steps, times, precondition)
+    }
+
+    /// The systems of a batch, with none where the activation is unusable.
+    fn respond<'a, T: Float>(
+        &self,
+        hidden: &Hidden<T>,
+        batch: &[usize],
+        systems: &[System<'a>],
+        iterates: &'a [Iterate],
+    ) -> Result<Vec<Option<Converged<'a>>>, Error> {
+        let fit = |&c: &usize| Fit {
+            k: systems[c].problem.k(),
+            alpha: &iterates[c].x,
+            entry_error: self.rounding.error,
+        };
+        let fits: Vec<Fit<'_>> = batch.iter().map(fit).collect();
+        let responses = respond_rf(hidden, &fits, self.trial.test().z, self.trial.meter)?;
+        let converged = |(&c, response): (&usize, Result<Response, Error>)| {
+            let mut response = response.ok()?;
+            let system = systems[c];
+            let fitted = response.fitted.take()?;
+            let mut residual = system.y.to_vec();
+            add_scaled(&mut residual, -1.0, &fitted);
+            add_scaled(
+                &mut residual,
+                -system.problem.shift(self.trial.d()),
+                &iterates[c].x,
+            );
+            Some(Converged {
+                system,
+                iterate: &iterates[c],
+                response,
+                fitted,
+                relative_residual: norm(&residual) / norm(system.y).max(f64::MIN_POSITIVE),
+            })
+        };
+        Ok(batch.iter().zip(responses).map(converged).collect())
+    }
+
+    /// Whether the fit of random labels shows K to be nonsingular and to lose no digits.
+    fn shows_full_rank(&self, probe: &Converged<'_>) -> bool {
+        let problem = probe.system.problem;
+        // The trace is at least λ_max, and ‖α‖ at least about 1/λ_min.
+        let trace = (problem.cell.n * problem.k()) as f64 * self.rounding.size.powi(2);
+        let condition = trace * norm(&probe.iterate.x);
+        probe.relative_residual < 20.0 * self.policy.max_residual && condition < DIGITS_LOST
+    }
+
+    /// Each candidate comes with the factor that makes M⁻¹ at least about (K + shift·I)⁻¹.
+    fn verify_and_emit<T: Float>(
+        &self,
+        hidden: &Hidden<T>,
+        candidates: Vec<(f64, Converged<'_>)>,
+    ) -> Result<Vec<usize>, Error> {
+        let trial = self.trial;
+        let perturbations: Vec<Vec<f64>> = candidates
+            .iter()
+            .map(|(_, one)| one.perturbation())
+            .collect();
+        let slices: Vec<&[f64]> = perturbations.iter().map(Vec::as_slice).collect();
+        let mut errors = Vec::new();
+        for (c, mut change) in cholesky_solve(self.factor.view(), &slices)
+            .into_iter()
+            .enumerate()
+        {
+            change
+                .iter_mut()
+                .for_each(|entry| *entry *= candidates[c].0);
+            errors.push(ErrorEstimate::new(&perturbations[c], change));
+        }
+        let claims = candidates
+            .iter()
+            .zip(&errors)
+            .map(|((_, one), error)| Claim {
+                k: one.system.problem.k(),
+                labels: one.system.y,
+                error,
+                response: &one.response,
+                tolerance: Tolerance::of_shortcut(trial.job.settings.precision),
+            });
+        let respond =
+            |fits: &[Fit<'_>], z: MatRef<'_, f64>| respond_rf(hidden, fits, z, trial.meter);
+        let verdicts = verify(&claims.collect::<Vec<_>>(), trial.test(), &respond)?;
+
+        let mut answered = Vec::new();
+        for (((_, one), error), accurate) in candidates.into_iter().zip(errors).zip(verdicts) {
+            if !accurate {
+                continue;
+            }
+            let problem = one.system.problem;
+            let solution = Solution {
+                alpha: one.iterate.x.clone(),
+                fitted: one.fitted,
+                residual: one.relative_residual,
+                error,
+                rank: problem.cell.n,
+                ill_conditioned: false,
+                algorithm: self.policy.algorithm,
+            };
+            let evaluation = &one.response.evaluation;
+            let fitted =
+                FittedProblem::of_solution(problem, &solution, evaluation, Findings::default());
+            trial.emit(problem, fitted.outcomes(trial));
+            answered.push(problem.index);
+        }
+        Ok(answered)
+    }
+}
+
+impl Converged<'_> {
+    /// The residual, plus the label noise that the rounding of H amounts to.
+    fn perturbation(&self) -> Vec<f64> {
+        let theta_norm = dot(&self.iterate.x, &self.fitted).abs().sqrt();
+        let noise = self.response.entry_error * theta_norm;
+        let residual = self.iterate.residual.iter().enumerate();
+        residual.map(|(i, r)| r + noise * unit_noise(i)).collect()
+    }
+}

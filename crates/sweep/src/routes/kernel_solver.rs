@@ -1,0 +1,262 @@
+//! Solves and measures the problems of one width, from its kernel.
+
+use std::collections::BTreeMap;
+
+use faer::{Mat, MatRef};
+use sharplaw_core::{Cost, Error};
+use sharplaw_metrics::{Findings, KernelView};
+use sharplaw_solvers::{
+    Iteration, NestedSolver, Solution, SolverOptions, System, descend, eigen_bytes, solve_tall,
+    tall_bytes,
+};
+
+use crate::job::Job;
+use crate::layout::Layout;
+use crate::problem::{Problem, by_factor, by_width, largest_n, split_by_ridge};
+use crate::settings::Method;
+use crate::trial::Trial;
+
+/// Vectors of n entries that a solver holds for each right-hand side.
+const VECTORS: f64 = 12.0;
+
+/// E(z) at a test point for the first n samples, and what centring takes from each column.
+pub(super) type LeadingInteraction<'a> = dyn Fn(usize, usize) -> (Mat<f64>, Vec<f64>) + 'a;
+
+/// The matrices of one width.
+pub(super) struct Matrices<'a> {
+    pub kernel: MatRef<'a, f64>,
+    /// The error of its entries, as [`System`] takes it.
+    pub entry_error: f64,
+    pub centred: Option<MatRef<'a, f64>>,
+    pub interaction: Option<&'a LeadingInteraction<'a>>,
+    /// H, if K = HHᵀ and some n is above the width.
+    pub features: Option<MatRef<'a, f64>>,
+}
+
+/// A solved problem, and what was measured of its kernel.
+pub(super) struct Solved<'p> {
+    pub problem: &'p Problem,
+    pub solution: Solution,
+    pub findings: Findings,
+}
+
+/// The solvers of one kernel: one that follows the widths for each ridge.
+pub(super) struct KernelSolver<'t> {
+    trial: &'t Trial<'t>,
+    options: SolverOptions,
+    by_ridge: BTreeMap<Vec<u64>, NestedSolver>,
+}
+
+impl<'t> KernelSolver<'t> {
+    pub fn new(trial: &'t Trial<'t>, iteration: Iteration, layout: Layout) -> Self {
+        let options = SolverOptions {
+            iteration,
+            cache_factor: layout.cache_factors,
+            spare_bytes: layout.spare_bytes,
+        };
+        Self {
+            trial,
+            options,
+            by_ridge: BTreeMap::new(),
+        }
+    }
+
+    /// The cost of solving and measuring every width of one kernel.
+    pub fn cost(
+        job: &Job<'_>,
+        problems: &[&Problem],
+        iteration: Iteration,
+        cache_factors: bool,
+    ) -> Cost {
+        let n = largest_n(problems) as f64;
+        let ridges = split_by_ridge(problems).len() as f64;
+        let factor = NestedSolver::cost(Iteration::Never, n, 1.0);
+        let caches =
+            cache_factors && iteration != Iteration::Never && by_width(problems).count() > 1;
+        let first_factors = Cost {
+            bytes: f64::from(caches) * ridges * factor.bytes,
+            work: f64::from(iteration != Iteration::Never) * ridges * factor.work / 2.0,
+        };
+        let mut cost = Cost::default();
+        for group in by_factor(problems) {
+            let mut solving = factor_cost(job, group, iteration);
+            // A new factor replaces a cached one.
+            solving.bytes -= f64::from(caches) * factor.bytes;
+            cost = cost.then(solving).then(measuring_cost(job, group));
+        }
+        cost.beside(first_factors)
+    }
+
+    /// What the eigenvectors of a singular kernel take beyond the factor that they replace.
+    pub fn singular_bytes(n: f64) -> f64 {
+        eigen_bytes(n as usize) - NestedSolver::cost(Iteration::Never, n, 1.0).bytes
+    }
+
+    /// Solves problems of one width, in their order. Those that fail are emitted.
+    pub fn solve<'p>(
+        &mut self,
+        problems: &[&'p Problem],
+        matrices: &Matrices<'_>,
+    ) -> Vec<Solved<'p>> {
+        let mut solved = Vec::new();
+        for group in by_factor(problems) {
+            for (&problem, solution) in group.iter().zip(self.solutions(group, matrices)) {
+                match solution {
+                    Ok(solution) => solved.push(Solved {
+                        problem,
+                        solution,
+                        findings: Findings::default(),
+                    }),
+                    Err(error) => self.trial.emit(problem, Err(error)),
+                }
+            }
+        }
+        if self.trial.job.settings.needs().kernel {
+            self.measure(&mut solved, matrices);
+        }
+        solved
+    }
+
+    /// The solutions of problems that share a factor, and ascend in n.
+    fn solutions(
+        &mut self,
+        group: &[&Problem],
+        matrices: &Matrices<'_>,
+    ) -> Vec<Result<Solution, Error>> {
+        let trial = self.trial;
+        let settings = trial.job.settings;
+        let system = System {
+            kernel: matrices.kernel,
+            shift: group[0].shift(trial.d()),
+            entry_error: matrices.entry_error,
+        };
+        let rhs: Vec<&[f64]> = group.iter().map(|problem| trial.labels(problem)).collect();
+        let by_n = || rhs.chunk_by(|a, b| a.len() == b.len());
+        if settings.method == Method::Gd {
+            let descend_all = |rhs: &[&[f64]]| {
+                let system = system.leading(rhs[0].len());
+                descend(
+                    system,
+                    rhs,
+                    settings.descent,
+                    self.options.spare_bytes,
+                    trial.meter,
+                )
+            };
+            return by_n()
+                .flat_map(descend_all)
+                .map(|found| Ok(found?))
+                .collect();
+        }
+        let work = factor_cost(&trial.job, group, self.options.iteration).work;
+        if let Err(stopped) = trial.meter.spend(work) {
+            return vec![Err(stopped); rhs.len()];
+        }
+
+        let mut tall: Vec<Solution> = Vec::new();
+        for rhs in by_n().rev() {
+            let n = rhs[0].len();
+            let features = matrices
+                .features
+                .filter(|h| n > h.ncols() && system.shift == 0.0);
+            match features.and_then(|h| solve_tall(system.leading(n), h.subrows(0, n), rhs)) {
+                Some(solutions) => _ = tall.splice(0..0, solutions),
+                None => break,
+            }
+        }
+        let solver = self.by_ridge.entry(group[0].solver_keys().to_vec());
+        let solver = solver.or_insert_with(|| NestedSolver::new(self.options));
+        let square = solver.solve(system, &rhs[..rhs.len() - tall.len()]);
+        let square = square.into_iter().map(|found| Ok(found?));
+        square.chain(tall.into_iter().map(Ok)).collect()
+    }
+
+    /// Measures the kernel once for each n. Problems whose kernel cannot be measured are emitted.
+    fn measure(&self, solved: &mut Vec<Solved<'_>>, matrices: &Matrices<'_>) {
+        let d = self.trial.d();
+        let mut shifts: BTreeMap<usize, Vec<(f64, Findings)>> = BTreeMap::new();
+        for Solved { problem, .. } in solved.iter() {
+            let own = shifts.entry(problem.cell.n).or_default();
+            if own.iter().all(|(shift, _)| *shift != problem.shift(d)) {
+                own.push((problem.shift(d), Findings::default()));
+            }
+        }
+        let measure = |(n, mut by_shift): (usize, Vec<(f64, Findings)>)| {
+            let measured = self.measure_leading(n, matrices, &mut by_shift);
+            (n, measured.map(|()| by_shift))
+        };
+        let by_n: BTreeMap<usize, _> = shifts.into_iter().map(measure).collect();
+        solved.retain_mut(|one| match &by_n[&one.problem.cell.n] {
+            Ok(by_shift) => {
+                let own = by_shift
+                    .iter()
+                    .find(|(shift, _)| *shift == one.problem.shift(d));
+                one.findings = own.expect("every shift was measured").1.clone();
+                true
+            }
+            Err(error) => {
+                self.trial.emit(one.problem, Err(error.clone()));
+                false
+            }
+        });
+    }
+
+    fn measure_leading(
+        &self,
+        n: usize,
+        matrices: &Matrices<'_>,
+        by_shift: &mut [(f64, Findings)],
+    ) -> Result<(), Error> {
+        let interaction = matrices.interaction.map(|at| move |t: usize| at(t, n));
+        let view = KernelView {
+            kernel: matrices.kernel.get(..n, ..n),
+            centred: matrices.centred.map(|centred| centred.get(..n, ..n)),
+            interaction: interaction.as_ref().map(|at| at as _),
+            test: self.trial.test(),
+            spare_bytes: self.options.spare_bytes,
+            meter: self.trial.meter,
+        };
+        let mut metrics = self.trial.job.settings.metrics.iter();
+        metrics.try_for_each(|metric| metric.measure_kernel(&view, by_shift))
+    }
+}
+
+/// The cost of the problems that share a factor.
+fn factor_cost(job: &Job<'_>, group: &[&Problem], iteration: Iteration) -> Cost {
+    let sizes = job.sizes(group);
+    let mut cost = NestedSolver::cost(iteration, sizes.n, group.len() as f64);
+    cost.bytes += 8.0 * VECTORS * sizes.n * group.len() as f64;
+    for same_n in group.chunk_by(|a, b| a.cell.n == b.cell.n) {
+        let problem = same_n[0];
+        let n = problem.cell.n as f64;
+        let descends = job.settings.method == Method::Gd;
+        if descends {
+            cost.work += same_n.len() as f64 * job.settings.descent.work(n);
+        }
+        if problem.cell.ridge == 0.0 && problem.has_too_few_features(sizes.d) {
+            let is_tall = problem.features().is_hidden_layer() && !descends;
+            cost.work += if is_tall {
+                2.0 * n * sizes.k.powi(2)
+            } else {
+                12.0 * n.powi(3)
+            };
+            cost.bytes += f64::from(is_tall) * (tall_bytes(sizes.k) - 8.0 * n * n).max(0.0);
+        }
+    }
+    cost
+}
+
+/// The cost of the metrics of a kernel, for the problems that share a factor.
+fn measuring_cost(job: &Job<'_>, group: &[&Problem]) -> Cost {
+    let metrics = || {
+        job.settings
+            .metrics
+            .iter()
+            .filter(|metric| metric.needs().kernel)
+    };
+    let sizes = group
+        .chunk_by(|a, b| a.cell.n == b.cell.n)
+        .map(|same_n| job.sizes(same_n));
+    let costs = sizes.flat_map(|sizes| metrics().map(move |metric| metric.cost(sizes, 1.0).own));
+    costs.fold(Cost::default(), Cost::then)
+}

@@ -1,0 +1,61 @@
+//! Runs one trial: each draw's problems go down the routes until none is left.
+
+use sharplaw_data::Key;
+use sharplaw_linalg::release_memory;
+
+use crate::job::Job;
+use crate::observer::{Observer, Progress};
+use crate::plan::{Forecast, Plan, assign};
+use crate::problem::Problem;
+use crate::routes::ROUTES;
+use crate::trial::Trial;
+
+impl Job<'_> {
+    /// Runs one trial of every cell, on the current rayon pool.
+    pub fn run(&self, plan: &Plan, trial: u64, observer: &dyn Observer) {
+        let problems = Problem::all(self.cells);
+        let draws = self.draws(&problems);
+        let work = |draw: &Vec<&Problem>| Forecast::expected(self, draw, plan.budget).cost.work;
+        let progress = Progress::new(observer, draws.iter().map(work).sum());
+        for draw in &draws {
+            if observer.should_stop() {
+                return;
+            }
+            let streams = Key {
+                seed: self.settings.seed,
+                trial,
+                salt: self.salt(draw[0]),
+            };
+            let budget = plan.budget.less(Trial::cost(self, draw).bytes);
+            let Some((trial, mut rest)) =
+                Trial::draw(*self, streams, draw, &progress, &plan.shared)
+            else {
+                continue;
+            };
+            let mut is_first = true;
+            for &route in ROUTES {
+                let assignment = assign(route, self, &rest, budget);
+                let Some(assignment) = assignment.filter(|_| !observer.should_stop()) else {
+                    continue;
+                };
+                if !std::mem::take(&mut is_first) {
+                    // The last route's buffers are of no use to this one, and not in its budget.
+                    release_memory();
+                }
+                rest = assignment.rest_of(&rest);
+                rest.extend(route.run(&trial, &assignment));
+                rest.sort_by_key(|problem| problem.index);
+            }
+        }
+        progress.complete();
+    }
+
+    fn salt(&self, problem: &Problem) -> u64 {
+        match self.settings.independent {
+            true => problem
+                .cell
+                .salt(&self.activation(problem).label, self.source().d()),
+            false => 0,
+        }
+    }
+}
