@@ -3,7 +3,7 @@
 //! Nearly all of it is the pixels, and the tree that usvg makes of the SVG. So this counts the
 //! SVG's shapes and letters. The tests hold their sizes against measured peaks.
 
-use super::PT;
+use super::canvas::PT;
 use super::export::{MOST_PIXELS, PNG_DPI, STRIP_BYTES};
 use super::layout::{height_of_rows, panel_size};
 use super::style::DASHES;

@@ -4,11 +4,12 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 use sharplaw_core::Axis;
 
+use super::canvas::{Canvas, Drawn, PT, Pixel};
 use super::legend::Legend;
 use super::panel::{Frame, TICK_LENGTH};
 use super::scale::Scale;
 use super::text::{HEADING, LABEL, SMALL};
-use super::{COLOURS, Canvas, Drawn, Figure, PT, Panel, Pixel, Spacing};
+use super::{COLOURS, Figure, Panel, Spacing};
 
 const MARGIN: i32 = 5 * PT;
 const GAP: i32 = 3 * PT;

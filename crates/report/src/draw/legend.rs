@@ -2,9 +2,10 @@
 
 use plotters::style::text_anchor::HPos;
 
+use super::Style;
+use super::canvas::{Canvas, Drawn, PT, Pixel};
 use super::panel::MARKER_RADIUS;
 use super::text::SMALL;
-use super::{Canvas, Drawn, PT, Pixel, Style};
 
 const SWATCH: i32 = 19 * PT;
 const AFTER_SWATCH: i32 = 4 * PT;

@@ -1,7 +1,6 @@
 //! Lays out a [`Figure`] and draws it with plotters.
-//!
-//! plotters has whole-number coordinates, so lengths here are in tenths of a point.
 
+mod canvas;
 mod export;
 mod figure;
 mod footprint;
@@ -13,7 +12,6 @@ mod style;
 mod text;
 mod ticks;
 
-use plotters::coord::Shift;
 use plotters::prelude::*;
 
 pub(crate) use export::{export, export_in_turn};
@@ -22,12 +20,7 @@ pub(crate) use footprint::{FigureBytes, Outline};
 pub(crate) use style::{COLOURS, INK, LOOKS, Line, Marker, Style, colour};
 
 use crate::Error;
-
-const PT: i32 = 10;
-
-type Pixel = (i32, i32);
-type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+use canvas::PT;
 
 /// The figure as SVG, sized in points. It has no ids, so any number can share a page.
 pub(crate) fn svg(figure: &Figure) -> Result<String, Error> {

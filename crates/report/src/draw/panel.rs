@@ -4,12 +4,11 @@ use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
+use super::canvas::{Canvas, Drawn, PT, Pixel};
 use super::scale::Scale;
 use super::style::BAND_OPACITY;
 use super::text::SMALL;
-use super::{
-    Canvas, Drawn, Errors, Estimate, INK, Line, Marker, PT, Panel, Pixel, Series, Shape, Style,
-};
+use super::{Errors, Estimate, INK, Line, Marker, Panel, Series, Shape, Style};
 
 pub(super) const TICK_LENGTH: i32 = 25;
 pub(super) const MARKER_RADIUS: i32 = 22;

@@ -5,8 +5,9 @@ use std::ops::Range;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use sharplaw_core::Axis;
 
+use super::canvas::PT;
 use super::text::SMALL;
-use super::{Estimate, PT, Spacing, ticks};
+use super::{Estimate, Spacing, ticks};
 
 /// Room beyond the outermost values, as a share of their span.
 const PADDING: f64 = 0.06;

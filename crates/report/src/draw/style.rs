@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
-use super::{Canvas, Drawn, PT, Pixel};
+use super::canvas::{Canvas, Drawn, PT, Pixel};
 
 /// Okabe and Ito's palette, without the yellow that vanishes on white.
 const PALETTE: [RGBColor; 7] = [

@@ -6,7 +6,8 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use ttf_parser::Face;
 
-use super::{Canvas, Drawn, INK, Pixel};
+use super::INK;
+use super::canvas::{Canvas, Drawn, Pixel};
 use crate::names;
 
 pub(super) const FONT: &[u8] = include_bytes!("../../fonts/DejaVuSans.ttf");

@@ -1,6 +1,6 @@
 //! Findings about the run as a whole.
 
-use super::Finding;
+use super::finding::{Finding, with_model_and_activation};
 use crate::fit::EXACT_FIT;
 use crate::grid::{Dimension, Grid};
 use crate::{CellSummary, Published, names, number};
@@ -16,7 +16,7 @@ pub(super) fn small_outputs(grid: &Grid, cells: &[usize]) -> Option<Finding> {
         means.is_some_and(|(output, error)| output < SMALL_OUTPUT * error.sqrt())
     };
     let small: Vec<usize> = cells.iter().copied().filter(is_small).collect();
-    let named = super::with_model_and_activation(grid, &grid.source_dimensions());
+    let named = with_model_and_activation(grid, &grid.source_dimensions());
     let groups = grid.group(&small, &named);
     let names: Vec<String> = groups
         .iter()

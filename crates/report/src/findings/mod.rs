@@ -1,16 +1,18 @@
 //! What the numbers show, in sentences that claim no more than the error bars allow.
 
 mod checks;
+mod finding;
 mod trend;
 
 use std::collections::HashMap;
 
 use sharplaw_core::{Origin, PlotSpec};
 
+use crate::Published;
 use crate::grid::{Dimension, Grid};
 use crate::interval::Change;
 use crate::plot::Roles;
-use crate::{CellSummary, Published, Statistic, number};
+use finding::{CONTENDERS, Finding, beside_s, estimate, with_model_and_activation};
 
 // More sentences of one kind than these go unread.
 const MOST_CURVES_OF_S: usize = 9;
@@ -19,17 +21,6 @@ const MOST_COMPARISONS: usize = 4;
 
 /// S over the test points: a figure of any of these is a figure of S.
 const FORMS_OF_S: [&str; 3] = ["sensitivity", "sensitivity_max", "sensitivity_rms"];
-
-/// The keys that say what is fitted, and not to which data.
-const CONTENDERS: [&str; 2] = ["model", "activation"];
-
-/// One result.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Finding {
-    /// The cells that it is about.
-    pub subject: String,
-    pub text: String,
-}
 
 pub(crate) fn all(grid: &Grid, plots: &[PlotSpec], published: &[Published]) -> Vec<Finding> {
     let metric = grid.columns.metric("sensitivity");
@@ -129,15 +120,6 @@ fn trends(grid: &Grid, plot: &PlotSpec, metric: &str, limit: usize) -> Vec<Findi
     curves.iter().map(finding).chain(rest).collect()
 }
 
-/// These name a curve even where they do not vary.
-fn with_model_and_activation<'g>(grid: &'g Grid, rest: &[&'g Dimension]) -> Vec<&'g Dimension> {
-    let first = CONTENDERS.map(|column| grid.dimension(column));
-    let mut named: Vec<&Dimension> = first.into_iter().flatten().collect();
-    let is_new = |dimension: &&&Dimension| !first.contains(&Some(**dimension));
-    named.extend(rest.iter().filter(is_new));
-    named
-}
-
 /// Compares models and activations on each source. If there is only one, compares the data.
 fn comparisons(grid: &Grid, cells: &[usize], swept: &[&Dimension], metric: usize) -> Vec<Finding> {
     let is_contender = |dimension: &Dimension| CONTENDERS.contains(&dimension.column.as_str());
@@ -189,21 +171,4 @@ fn extremes(
         },
         text: format!("S is lowest for {least} and highest for {most}. {verdict}"),
     })
-}
-
-fn estimate(statistic: Statistic) -> String {
-    let text = number::with_error(statistic);
-    let parts: Vec<String> = text.split(' ').map(number::typeset).collect();
-    parts.join("\u{a0}")
-}
-
-/// The numbers without which a low S means little.
-fn beside_s(cell: &CellSummary) -> Option<String> {
-    let named = [
-        ("a test error", "test_mse"),
-        ("an output rms", "output_rms"),
-    ];
-    let part = |(name, metric)| Some(format!("{name} of {}", estimate(cell.statistic(metric)?)));
-    let parts: Vec<String> = named.into_iter().filter_map(part).collect();
-    (!parts.is_empty()).then(|| parts.join(" and "))
 }

@@ -2,7 +2,7 @@
 
 use sharplaw_core::Columns;
 
-use super::{beside_s, estimate};
+use super::finding::{beside_s, estimate};
 use crate::interval::{CONFIDENCE, Change, Student};
 use crate::{CellSummary, fit, names, number};
 

@@ -4,6 +4,7 @@
 //! figures, whose text plotters has escaped, go in as they are.
 
 mod profile;
+mod snippets;
 mod table;
 
 use std::collections::HashMap;
@@ -15,6 +16,7 @@ use sharplaw_core::PlotSpec;
 use crate::draw::Figure;
 use crate::grid::Grid;
 use crate::{Error, Report, digest, findings, names, number};
+use snippets::{facts, more};
 
 /// Forbids every request, should some text ever slip through as markup.
 const POLICY: &str =
@@ -152,13 +154,6 @@ fn list(id: &str, heading: &str, items: &[String]) -> Markup {
     }
 }
 
-/// Says so if a list is cut short.
-fn more(count: usize, limit: usize, things: &str) -> Markup {
-    html! {
-        @if count > limit { p.quiet { "The first " (limit) " of " (count) " " (things) " are shown." } }
-    }
-}
-
 /// Each reason for a failure, with the cell of each trial that failed so.
 fn failures<'a>(grid: &Grid<'a>) -> Vec<(&'a str, Vec<usize>)> {
     let mut places = HashMap::new();
@@ -210,10 +205,6 @@ fn failed_cells(grid: &Grid, failures: &[(&str, Vec<usize>)]) -> Markup {
             }
         }
     }
-}
-
-fn facts(facts: &[(String, String)]) -> Markup {
-    html! { dl { @for (name, value) in facts { dt { (name) } dd { (value) } } } }
 }
 
 fn provenance(report: &Report) -> Markup {

@@ -2,6 +2,7 @@
 
 use maud::{Markup, PreEscaped, html};
 
+use super::snippets::facts;
 use crate::draw::{self, Estimate, Figure, Guide, Line, Marker, Panel, Series, Shape, Style};
 use crate::{Error, Profile, names};
 
@@ -11,7 +12,7 @@ pub(super) fn card(profile: &Profile) -> Result<Markup, Error> {
         article {
             h3 { (names::abridged(&profile.label, 200)) }
             div role="img" aria-label="The activation and its derivative" { (PreEscaped(svg)) }
-            (super::facts(&profile.facts))
+            (facts(&profile.facts))
             @for verdict in &profile.verdicts { p { (verdict) } }
         }
     })

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use sharplaw_core::Value;
 
+use super::snippets::more;
 use crate::grid::Grid;
 use crate::names::LEADING;
 use crate::{CellSummary, digest, names, number};
@@ -23,7 +24,7 @@ pub(super) fn section(grid: &Grid) -> Markup {
         section #table {
             h2 { "Cells" }
             p.quiet { "Click a heading to sort. summary.csv has these numbers at full precision." }
-            (super::more(grid.cells.len(), MOST_ROWS, "cells"))
+            (more(grid.cells.len(), MOST_ROWS, "cells"))
             div.scroll.tall {
                 table {
                     thead { tr {
