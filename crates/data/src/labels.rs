@@ -39,7 +39,7 @@ impl Labeller {
         }
         let target = Target::new(teacher)?;
         let (has_classes, advice) = match supply {
-            Supply::Sampled { .. } => (target.is_signed(), "take teacher = \"sign(x)\""),
+            Supply::Sampled { .. } => (teacher.is_signed(), "take teacher = \"sign(x)\""),
             Supply::Stored(_) if *teacher != Teacher::None => {
                 return Err(Error::setting(
                     "teacher",

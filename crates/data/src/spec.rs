@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::file_spec::Files;
 
@@ -123,6 +123,17 @@ pub struct TeacherFunction {
     pub text: String,
     /// g.
     pub function: Arc<dyn Fn(f64) -> f64 + Send + Sync>,
+    /// What a grid of its values shows. Every noise level of a sweep asks, so clones share it.
+    pub(crate) survey: Arc<OnceLock<Survey>>,
+}
+
+/// What a teacher gives over the values that u·x takes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Survey {
+    /// The first place at which it is not finite.
+    pub fault: Option<f64>,
+    /// Every value is ±1, as with `sign(x)`.
+    pub is_signed: bool,
 }
 
 impl PartialEq for TeacherFunction {
@@ -154,6 +165,7 @@ impl Teacher {
         Self::Function(TeacherFunction {
             text: text.to_owned(),
             function: Arc::new(function),
+            survey: Arc::default(),
         })
     }
 

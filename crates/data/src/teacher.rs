@@ -7,7 +7,7 @@ use faer::Mat;
 
 use crate::columns;
 use crate::error::Error;
-use crate::spec::Teacher;
+use crate::spec::{Survey, Teacher};
 use crate::stream::{Key, Purpose, fill_normal};
 
 /// The function g.
@@ -21,7 +21,9 @@ impl Target {
             Teacher::Quadratic => Arc::new(|t| (t * t - 1.0) / SQRT_2),
             Teacher::Function(function) => function.function.clone(),
         });
-        likely_projections().try_for_each(|t| target.at(t).map(drop))?;
+        if let Some(t) = teacher.survey().fault {
+            target.at(t)?;
+        }
         Ok(target)
     }
 
@@ -33,11 +35,6 @@ impl Target {
                 format!("gives {y} at x = {t:.4}; use a formula that is finite on the whole line"),
             )),
         }
-    }
-
-    /// Whether every value is ±1, as with `sign(x)`.
-    pub fn is_signed(&self) -> bool {
-        likely_projections().all(|t| self.0(t).abs() == 1.0)
     }
 
     /// g(u·x) at each point, with the trial's u.
@@ -53,7 +50,18 @@ impl Target {
 impl Teacher {
     /// Whether it labels every point ±1.
     pub(crate) fn is_signed(&self) -> bool {
-        Target::new(self).is_ok_and(|target| target.is_signed())
+        self.survey().is_signed
+    }
+
+    fn survey(&self) -> Survey {
+        let Self::Function(own) = self else {
+            return Survey::default();
+        };
+        let g = &own.function;
+        *own.survey.get_or_init(|| Survey {
+            fault: likely_projections().find(|&t| !g(t).is_finite()),
+            is_signed: likely_projections().all(|t| g(t).abs() == 1.0),
+        })
     }
 }
 
