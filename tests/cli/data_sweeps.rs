@@ -176,6 +176,10 @@ fn data_that_makes_no_sense_is_refused_before_any_work() {
             "no other column tells them apart",
         ),
         (
+            block("t.csv") + "test_points = 16\n" + &block("u.csv") + "test_points = 'all'",
+            "no other column tells them apart",
+        ),
+        (
             block("t.csv") + &block("t.csv") + "name = 'again'",
             "asks twice for the same",
         ),
@@ -197,4 +201,23 @@ fn data_that_makes_no_sense_is_refused_before_any_work() {
         refused.exits(2).says(reason).says("^");
         assert!(!scratch.path("out").exists());
     }
+}
+
+#[test]
+fn rows_that_lack_an_added_extra_are_reported_as_missing() {
+    let scratch = Scratch::new();
+    let data = "[data]\nsource = 'sphere'\nd = 8\nn = 5";
+    scratch.run("out", &config(data), &[]);
+    let run_shard = |shard: &str| {
+        let set = "measure.extra=['spectrum']";
+        scratch
+            .sharplaw(&["run", "out/run.toml", "--set", set, "--shard", shard])
+            .exits(0);
+        scratch.sharplaw(&["report", "out", "--strict"])
+    };
+    run_shard("0/2")
+        .exits(1)
+        .says("\"spectrum\" is missing from 8 of 16 rows");
+    assert_eq!(results(&scratch, "out").len(), 16);
+    run_shard("1/2").exits(0);
 }

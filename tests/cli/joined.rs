@@ -1,6 +1,6 @@
 //! `report` on several folders, and with other plots.
 
-use crate::support::{Scratch, rows};
+use crate::support::{Scratch, checkout, rows};
 use crate::sweeps::contents;
 
 const CONFIG: &str = r#"
@@ -76,4 +76,26 @@ fn a_report_draws_the_plot_that_is_set() {
     assert!(scratch.path("a/figures/test_mse_vs_n.pdf").exists());
     let misspelt = scratch.sharplaw(&["report", "a", "--set", "plot.y=test_mes"]);
     misspelt.exits(2).says("test_mse").says("^^");
+}
+
+#[test]
+fn a_released_folder_gets_the_columns_of_its_data_once_it_is_run() {
+    let scratch = Scratch::new();
+    for (path, bytes) in contents(&checkout("tests/reference/release-0.1.0/in-doubt")) {
+        scratch.write(&format!("old/{}", path.display()), bytes);
+    }
+    scratch.run("new", CONFIG, &[]);
+    let join = || scratch.sharplaw(&["report", "old", "new", "--out", "both"]);
+    let noise = || rows(&scratch.path("both/results.csv"))[0]["noise"].clone();
+    join().exits(0).says("old: sharplaw 0.1.0 did not record");
+    assert_eq!(noise(), "");
+    scratch
+        .sharplaw(&["run", "old/run.toml"])
+        .says("Computing 0 rows");
+    assert!(!join().exits(0).stderr.contains("did not record"));
+    assert_eq!(noise(), "1");
+    scratch
+        .sharplaw(&["report", "both"])
+        .exits(2)
+        .says("joined report");
 }

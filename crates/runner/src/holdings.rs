@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use sharplaw_report::Report;
-use sharplaw_sweep::Cell;
 
 use crate::error::Error;
 use crate::folder::{Folder, Parts};
@@ -48,39 +47,19 @@ impl<'a> Holdings<'a> {
     pub fn lacking(&self, mut units: Vec<Unit>) -> Vec<Unit> {
         let run = self.run;
         let settings = &run.experiment.settings;
-        // A row has an extra if it was stored with the first of that extra's columns.
-        let scope = settings.scope(&run.experiment.families);
-        let extras = settings
-            .metrics
-            .iter()
-            .filter(|metric| metric.extra().is_some());
-        let extras: Vec<_> = extras
-            .filter_map(|metric| {
-                Some((
-                    metric,
-                    run.outline
-                        .columns
-                        .metric(&metric.columns(&scope)[0].name)?,
-                ))
-            })
-            .collect();
-        let is_done = |cell: &Cell, place: usize, trial: u64| {
-            let Some(record) = self.ledger.success(place, trial) else {
+        let is_done = |place: usize, trial: u64| {
+            let Some(record) = self.ledger.finished(place, trial) else {
                 return false;
             };
-            let mut wanted = extras
-                .iter()
-                .filter(|(metric, _)| metric.applies_to(cell.family));
             let is_saved = |store: &Store| store.folder.has_arrays(&record.cell, trial);
-            wanted.all(|&(_, column)| record.measured[column])
-                && !(run.recheck && record.in_doubt)
-                && (!settings.save || self.store.as_ref().is_none_or(is_saved))
+            let is_rechecked = run.recheck && record.in_doubt;
+            !is_rechecked && (!settings.save || self.store.as_ref().is_none_or(is_saved))
         };
         for unit in &mut units {
             let stage = &run.stages[unit.stage];
             let trial = unit.trial;
             unit.cells
-                .retain(|&cell| !is_done(&stage.cells[cell], stage.first + cell, trial));
+                .retain(|&cell| !is_done(stage.first + cell, trial));
         }
         units.retain(|unit| !unit.cells.is_empty());
         units

@@ -10,6 +10,9 @@ use crate::error::Error;
 use crate::folder::{Folder, Gathered, mark_joined};
 use crate::results::Results;
 
+const UNDESCRIBED: &str = "sharplaw 0.1.0 did not record columns such as `noise` and `teacher`, so \
+    they are empty here; `sharplaw run` on the folder's run.toml adds them, and keeps its rows";
+
 /// The results of several folders, with a `run` column.
 pub struct Joined {
     /// The table, and what its page will show.
@@ -61,6 +64,9 @@ impl Joined {
         {
             let named = |text: String| format!("{name}: {text}");
             results.warnings.extend(own.warnings.into_iter().map(named));
+            if own.table.columns().key("test_points").is_none() {
+                results.warnings.push(named(UNDESCRIBED.into()));
+            }
             results.failures.extend(own.failures.into_iter().map(named));
             results.failed += own.failed;
             results

@@ -1,11 +1,13 @@
 //! Which rows of a sweep are finished, and the table that they make.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use sharplaw_core::{Row, Table, Value};
 
+use crate::extras::Extras;
 use crate::outline::Outline;
 use crate::results::Results;
 use crate::wording::{count, ranges};
@@ -52,8 +54,11 @@ impl Record {
 pub(crate) struct Ledger<'a> {
     outline: &'a Outline,
     places: HashMap<&'a str, usize>,
+    extras: Extras,
     /// By (cell, trial), each with the time at which it was written.
-    records: HashMap<(usize, u64), (Record, u64)>,
+    successes: HashMap<(usize, u64), (Record, u64)>,
+    /// The latest failure of each row, likewise.
+    failures: HashMap<(usize, u64), (Record, u64)>,
     /// Rows that an earlier config asked for.
     unasked: HashSet<(String, u64)>,
     warnings: Vec<String>,
@@ -65,15 +70,16 @@ impl<'a> Ledger<'a> {
         Self {
             outline,
             places: names.zip(0..).collect(),
-            records: HashMap::new(),
+            extras: Extras::of(&outline.columns),
+            successes: HashMap::new(),
+            failures: HashMap::new(),
             unasked: HashSet::new(),
             warnings: Vec::new(),
         }
     }
 
-    /// Of several records of one row, the earliest success that is not in doubt stands, so that a
-    /// number once reported never moves, and later ones only add columns. Failing that, the earliest
-    /// success does, and then the latest failure.
+    /// Of several successes of one row, the earliest that is not in doubt stands, so that a number
+    /// once reported never moves, and later ones only add columns. Failing that, the earliest does.
     pub fn enter(&mut self, record: Record, written: u64) {
         let place = self.places.get(record.cell.as_str());
         let Some(&place) = place.filter(|_| record.trial < self.outline.trials as u64) else {
@@ -81,14 +87,18 @@ impl<'a> Ledger<'a> {
             return;
         };
         let row = (place, record.trial);
-        let Some(held) = self.records.remove(&row) else {
-            self.records.insert(row, (record, written));
+        if record.metrics.is_err() {
+            let held = self.failures.get(&row);
+            if held.is_none_or(|(_, earlier)| *earlier < written) {
+                self.failures.insert(row, (record, written));
+            }
+            return;
+        }
+        let Some(held) = self.successes.remove(&row) else {
+            self.successes.insert(row, (record, written));
             return;
         };
-        let precedence = |(record, written): &(Record, u64)| match record.metrics {
-            Ok(_) => (u8::from(record.in_doubt), *written),
-            Err(_) => (2, u64::MAX - written),
-        };
+        let precedence = |(record, written): &(Record, u64)| (record.in_doubt, *written);
         let new = (record, written);
         let (mut first, second) = match precedence(&new) < precedence(&held) {
             true => (new, held),
@@ -97,7 +107,7 @@ impl<'a> Ledger<'a> {
         if !second.0.in_doubt {
             first.0.complete_with(second.0);
         }
-        self.records.insert(row, first);
+        self.successes.insert(row, first);
     }
 
     /// Records a warning about the store itself.
@@ -109,10 +119,30 @@ impl<'a> Ledger<'a> {
         &self.warnings
     }
 
-    /// A row's record, if it has succeeded. A failure does not count: its cause may have passed.
-    pub fn success(&self, cell: usize, trial: u64) -> Option<&Record> {
-        let (record, _) = self.records.get(&(cell, trial))?;
-        record.metrics.is_ok().then_some(record)
+    /// A row's record, if it has succeeded with every extra. A failure does not count: its cause may
+    /// have passed.
+    pub fn finished(&self, cell: usize, trial: u64) -> Option<&Record> {
+        let (record, _) = self.successes.get(&(cell, trial))?;
+        let mut lacking = self
+            .extras
+            .lacking(&self.outline.cells[cell], &record.measured);
+        (lacking.next().is_none() && !self.has_failed(cell, trial)).then_some(record)
+    }
+
+    /// Whether a row's failure stands. It does over a success only if it came of recomputing a row
+    /// in doubt, or of measuring an extra that the success lacks, as it would in a new folder.
+    fn has_failed(&self, cell: usize, trial: u64) -> bool {
+        let Some((failure, failed_at)) = self.failures.get(&(cell, trial)) else {
+            return false;
+        };
+        let Some((success, succeeded_at)) = self.successes.get(&(cell, trial)) else {
+            return true;
+        };
+        let mut lacking = self
+            .extras
+            .lacking(&self.outline.cells[cell], &success.measured);
+        (success.in_doubt && failed_at > succeeded_at)
+            || lacking.any(|extra| failure.measured[extra.column])
     }
 
     /// The results of every row of the outline.
@@ -128,8 +158,13 @@ impl<'a> Ledger<'a> {
         let mut missing = Vec::new();
         let mut said = HashSet::new();
         let mut in_doubt = Vec::new();
+        let mut lacking = BTreeMap::new();
         for (cell, trial) in rows {
-            let Some((mut record, _)) = self.records.remove(&(cell, trial)) else {
+            let records = match self.has_failed(cell, trial) {
+                true => &mut self.failures,
+                false => &mut self.successes,
+            };
+            let Some((mut record, _)) = records.remove(&(cell, trial)) else {
                 missing.push((cell, trial));
                 continue;
             };
@@ -144,6 +179,10 @@ impl<'a> Ledger<'a> {
                     values[*place] = value.clone();
                 }
                 in_doubt.extend(record.in_doubt.then_some(table.rows().len()));
+                let cell = &self.outline.cells[cell];
+                for extra in self.extras.lacking(cell, &record.measured) {
+                    *lacking.entry(extra.name).or_insert(0) += 1;
+                }
             }
             table.push(Row {
                 key: self.outline.cells[cell].key.clone(),
@@ -159,6 +198,12 @@ impl<'a> Ledger<'a> {
         }
         self.warnings
             .extend(self.describe_doubts(table.rows(), &in_doubt));
+        let lacking = lacking.into_iter().map(|(extra, rows)| {
+            let finished = count(table.rows().len(), "row");
+            format!("The extra \"{extra}\" is missing from {rows} of {finished}.")
+        });
+        let missing = self.describe_missing(&missing, table.rows().len());
+        let missing = missing.into_iter().chain(lacking).join(" ");
         Results {
             failed: table
                 .rows()
@@ -166,7 +211,7 @@ impl<'a> Ledger<'a> {
                 .filter(|row| row.metrics.is_err())
                 .count(),
             failures: self.describe_failures(table.rows()),
-            missing: self.describe_missing(&missing, table.rows().len()),
+            missing: (!missing.is_empty()).then_some(missing),
             warnings: self.warnings,
             in_doubt,
             table,
@@ -283,5 +328,55 @@ mod tests {
             winner(&[(Err("old"), 1), (Err("new"), 2)]),
             Err("new".into())
         );
+    }
+
+    /// Whether the row is finished, and its result, after these (succeeded, has the extra, in doubt).
+    fn standing(history: &[(bool, bool, bool)]) -> (bool, Results) {
+        let outline = Outline {
+            trials: 1,
+            columns: Columns {
+                keys: vec![Column::setting("model", "model", "model").text()],
+                metrics: vec![Column::measured("lipschitz", "largest S")],
+            },
+            cells: vec![NamedCell {
+                name: "cell".into(),
+                key: vec!["rf".into()],
+                derived: Vec::new(),
+            }],
+        };
+        let mut ledger = Ledger::new(&outline);
+        for (written, &(succeeded, has_extra, in_doubt)) in history.iter().enumerate().rev() {
+            let values = succeeded.then(|| vec![has_extra.then_some(1.0).into()]);
+            let record = Record {
+                cell: "cell".into(),
+                trial: 0,
+                metrics: values.ok_or("overflow".into()),
+                measured: [has_extra].into(),
+                warnings: Vec::new(),
+                in_doubt,
+            };
+            ledger.enter(record, written as u64);
+        }
+        (ledger.finished(0, 0).is_some(), ledger.gather())
+    }
+
+    #[test]
+    fn a_failure_to_add_an_extra_or_to_recheck_is_not_hidden() {
+        let (plain, whole) = ((true, false, false), (true, true, false));
+        let (doubtful, failure) = ((true, true, true), (false, true, false));
+        let cases: [(&[_], _); 7] = [
+            (&[plain], (false, 0, true)),
+            (&[plain, failure], (false, 1, false)),
+            (&[plain, (false, false, false)], (false, 0, true)),
+            (&[plain, failure, whole], (true, 0, false)),
+            (&[failure, doubtful], (true, 0, false)),
+            (&[doubtful, failure], (false, 1, false)),
+            (&[doubtful, failure, whole], (true, 0, false)),
+        ];
+        for (history, expected) in cases {
+            let (is_finished, results) = standing(history);
+            let found = (is_finished, results.failed, results.missing.is_some());
+            assert_eq!(found, expected, "{history:?}");
+        }
     }
 }

@@ -17,6 +17,7 @@
 mod error;
 mod execute;
 mod experiment;
+mod extras;
 mod folder;
 mod format;
 mod hash;

@@ -12,7 +12,7 @@ use sharplaw_features::NamedActivation;
 use sharplaw_sweep::{Cell, Job};
 
 use crate::error::Error;
-use crate::experiment::{Experiment, Weights};
+use crate::experiment::{Experiment, Weights, check_sources_differ};
 use crate::folder::{Folder, Provenance};
 use crate::limits;
 use crate::outline::{NamedCell, Outline, activation_name, with_data};
@@ -60,6 +60,7 @@ impl<'a> Run<'a> {
             store.ensure(&data.spec, &mut |_| {})?;
         }
         let (stages, data_bytes) = resources.pool.install(|| open_stages(experiment, &store))?;
+        check_sources_differ(stages.iter().map(|stage| (stage.data, stage.test_points)))?;
         let weights = experiment
             .weights
             .as_ref()

@@ -71,34 +71,38 @@ impl ExperimentSpec {
             return invalid(format!("{} is trained without a ridge", family.name()));
         }
         self.data.iter().try_for_each(check_source)?;
-        self.check_sources_differ()?;
+        check_sources_differ(
+            self.data
+                .iter()
+                .map(|data| (data, data.test_points_of(None))),
+        )?;
         let columns = self.columns();
         for plot in &self.plots {
             plot.check(&columns).map_err(sharplaw_report::Error::from)?;
         }
         Ok(Experiment(self))
     }
+}
 
-    /// Rows of different data must differ in some column, or a curve would mix them.
-    fn check_sources_differ(&self) -> Result<(), Error> {
-        let mut seen = HashMap::new();
-        for data in &self.data {
-            for labelling in &data.labellings {
-                let columns = (
-                    &data.name,
-                    data.describe(labelling, Some(data.test_points_of(None))),
-                );
-                if *seen.entry(columns).or_insert(&data.spec) != &data.spec {
-                    return Err(data.refuse(format!(
-                        "two sources are both called {:?}, and no other column tells them apart; \
-                         give each its own [[data]] and `name`",
-                        data.name
-                    )));
-                }
+/// Rows of different data must differ in some column, or they would pass for trials of one cell.
+/// Each source comes with its number of test points, which is sure only once it is opened.
+pub(crate) fn check_sources_differ<'a>(
+    sources: impl Iterator<Item = (&'a DataSweep, usize)>,
+) -> Result<(), Error> {
+    let mut seen = HashMap::new();
+    for (data, test_points) in sources {
+        for labelling in &data.labellings {
+            let columns = (&data.name, data.describe(labelling, Some(test_points)));
+            if *seen.entry(columns).or_insert(&data.spec) != &data.spec {
+                return Err(data.refuse(format!(
+                    "two sources are both called {:?}, and no other column tells them apart; \
+                     give each its own [[data]] and `name`",
+                    data.name
+                )));
             }
         }
-        Ok(())
     }
+    Ok(())
 }
 
 fn check_source(data: &DataSweep) -> Result<(), Error> {

@@ -48,8 +48,12 @@ pub struct Folder {
 impl Folder {
     /// Opens a folder that an earlier run made.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let advice = "Name a folder that `sharplaw run` or `sharplaw submit` has written, or one of the \
-                      figN/SOURCE folders of `sharplaw reproduce`.";
+        let advice = if path.join(JOINED).exists() {
+            "It is a joined report: name the folders that its joined.txt lists."
+        } else {
+            "Name a folder that `sharplaw run` or `sharplaw submit` has written, or one of the \
+             figN/SOURCE folders of `sharplaw reproduce`."
+        };
         let absent = || {
             Error::reading(
                 path,

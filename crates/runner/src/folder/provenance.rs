@@ -20,6 +20,9 @@ const EXTRA: &str = "measure.extra";
 
 const HEADING: &str = "# Written by sharplaw. `sharplaw run` takes this file as a config.\n";
 
+const MISREAD: &str = "if they have not, then sharplaw 0.1.0 read them otherwise, and its rows are of \
+                       other data than the note above describes";
+
 const RESTORE: &str = "Restore it from a copy, or run into a new folder with --out.";
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -152,6 +155,10 @@ impl Provenance {
             // The seed chooses the held-out rows, and so explains a change by itself.
             if keys.is_empty() && found.is_empty() {
                 found.push("the contents of the data files have changed".into());
+                let is_from_0_1 = stored.format == 1 || stored.earlier_versions.contains("0.1.0");
+                if is_from_0_1 && self.identity["data.source"] == "files" {
+                    found.push(MISREAD.into());
+                }
             }
             found.extend(keys);
         }
