@@ -37,6 +37,12 @@ impl Case {
         self.axes.push(Axis { key, values });
     }
 
+    /// Whether each kernel is solved for several right-hand sides.
+    pub fn has_label_sets(&self) -> bool {
+        let sweeps_noise = |axis: &Axis| axis.key == "data.noise" && axis.values.len() > 1;
+        self.axes.iter().any(sweeps_noise)
+    }
+
     /// The config, with these axes.
     pub fn toml(&self, axes: &[Axis]) -> String {
         let lists = axes

@@ -46,6 +46,30 @@ pub fn check(seed: u64) -> Tally {
     check.finish()
 }
 
+/// A cell's stored name depends on which labels come first in its sweep, and its coordinates do not.
+fn by_coordinates(rows: StoredRows) -> StoredRows {
+    let rename = |((_, trial), row): ((String, u64), StoredRow)| {
+        let [model, activation, teacher] =
+            ["model", "activation", "teacher"].map(|key| row.text(key));
+        let mut name = format!("{model} {activation} teacher={teacher}");
+        for key in ["n", "k", "ridge", "output_scale", "noise"] {
+            if row.number(key) > 0.0 {
+                name += &format!(" {key}={:?}", row.number(key));
+            }
+        }
+        ((name, trial), row)
+    };
+    let count = rows.len();
+    let renamed: StoredRows = rows.into_iter().map(rename).collect();
+    assert_eq!(renamed.len(), count, "a swept key is not in the name");
+    renamed
+}
+
+/// Zero where the row has no such column.
+fn noise(row: &StoredRow) -> f64 {
+    row.number("noise").max(0.0)
+}
+
 struct Check {
     seed: u64,
     case: Case,
@@ -155,7 +179,7 @@ impl Check {
             let stderr = String::from_utf8_lossy(&output.stderr);
             return Err(format!("{out}: {}\n{stderr}", output.status));
         }
-        let rows = stored::read(&self.folder.path().join(out));
+        let rows = by_coordinates(stored::read(&self.folder.path().join(out)));
         if rows.is_empty() {
             return Err(format!("{out}: no rows"));
         }
@@ -166,6 +190,9 @@ impl Check {
                 continue;
             }
             self.tally.add_row(row);
+            let shares_factor = self.case.has_label_sets();
+            self.tally
+                .add("rows from sweeps over labels", shares_factor.into());
             if let Some(reference) = self.reference(cell, row) {
                 self.tally.add("comparisons with the reference", 1);
                 self.hold(cell, (out, row), ("the reference", reference));
@@ -175,7 +202,8 @@ impl Check {
     }
 
     fn reference(&mut self, cell: &str, row: &StoredRow) -> Option<Metrics> {
-        if row.lost_digits || !self.case.has_reference {
+        // The noise is drawn by sharplaw, so the reference does not know those labels.
+        if row.lost_digits || !self.case.has_reference || noise(row) > 0.0 {
             return None;
         }
         if let Some(known) = self.references.get(cell) {
@@ -221,7 +249,7 @@ impl Check {
         (name, row): (&str, &StoredRow),
         (other, expected): (&str, Metrics),
     ) {
-        let labels = self.case.label_size;
+        let labels = self.case.label_size.hypot(noise(row));
         for (column, expected) in COLUMNS.into_iter().zip(expected) {
             let allowed = match column {
                 "output_rms" => F_TOLERANCE * expected.max(labels),

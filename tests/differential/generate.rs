@@ -189,15 +189,30 @@ pub fn case(seed: u64) -> Case {
 
     let test_points = rng.random_range(1..5);
     case.set("data.test_points", test_points);
+    // Seven is prime to the length of the mix and to the number of ways in which configs are run.
+    let has_label_sets = matches!(seed % 7, 0 | 3 | 5 | 6);
     if rng.random_bool(0.2) || (is_heavy && is_plain) {
-        sampler(rng, &mut case, sizes.d, is_plain);
+        sampler(rng, &mut case, sizes.d, is_plain, has_label_sets);
     } else {
         files(rng, &mut case, &sizes, test_points, route);
+        if has_label_sets {
+            let shares = [0.0, pick(rng, &[1e-6, 0.01]), pick(rng, &[1.0, 1e4])];
+            let shares = if route == Network {
+                &shares[..2]
+            } else {
+                &shares
+            };
+            let size = case.label_size;
+            case.sweep(
+                "data.noise",
+                shares.iter().map(|share| format!("{:e}", share * size)),
+            );
+        }
     }
     case
 }
 
-fn sampler(rng: &mut ChaCha8Rng, case: &mut Case, d: usize, is_plain: bool) {
+fn sampler(rng: &mut ChaCha8Rng, case: &mut Case, d: usize, is_plain: bool, has_label_sets: bool) {
     let sources = ["gaussian", "sphere", "cube", "hypercube"];
     let source = pick(rng, &sources[..if is_plain { 3 } else { 4 }]);
     case.set("data.source", quoted(source));
@@ -205,16 +220,18 @@ fn sampler(rng: &mut ChaCha8Rng, case: &mut Case, d: usize, is_plain: bool) {
     if source == "gaussian" && !is_plain && rng.random() {
         case.set("data.covariance", "{ power_law = 2 }");
     }
-    let teacher = pick(rng, &["none", "linear", "quadratic", "sign(x)"]);
-    case.set("data.teacher", quoted(teacher));
-    case.set(
-        "data.noise",
-        if teacher == "none" {
-            1.0
-        } else {
-            pick(rng, &[0.0, 0.3])
-        },
-    );
+    let teachers = ["none", "linear", "quadratic", "sign(x)"];
+    let first = rng.random_range(0..teachers.len());
+    let count = if has_label_sets { 2 } else { 1 };
+    let teachers = teachers.iter().cycle().skip(first).take(count);
+    case.sweep("data.teacher", teachers.map(|teacher| quoted(teacher)));
+    let noise = match first {
+        0 => 1.0,
+        _ => pick(rng, &[0.0, 0.3]),
+    };
+    // Without a teacher or noise every label is zero, which must not disturb the other sets.
+    let other = if noise == 0.0 { 0.3 } else { 0.0 };
+    case.sweep("data.noise", &[noise, other][..count]);
     case.set("draws", pick(rng, &["'nested'", "'independent'"]));
 }
 

@@ -57,6 +57,7 @@ fn no_value_is_outside_the_stated_accuracy_without_a_warning() {
             );
         }
         assert!(tally.count("cells with a reference") > 0);
+        assert!(tally.count("rows from sweeps over labels") > 0);
         let warned = tally.count("cells warned of lost digits");
         assert!(
             4 * warned < tally.count("cells"),
