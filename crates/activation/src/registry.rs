@@ -138,6 +138,16 @@ impl Registry {
                 message,
             }
         })?;
+        // `leaky_relu(0.2)` reads as a constant, but whoever writes it means the slope.
+        if !formula.uses(0) && Formula::parse(text, &["x"]).is_err() {
+            return Err(Error::Text {
+                text: text.into(),
+                span: 0..text.len(),
+                message: "this has no `x`, so it is a constant: an activation's parameters follow \
+                          `x`, as in `leaky_relu(x, 0.2)`"
+                    .into(),
+            });
+        }
         Resolved::of_formula(text, formula, params)
     }
 

@@ -93,6 +93,19 @@ fn a_bad_parameter_is_named() {
 }
 
 #[test]
+fn a_parameter_in_the_place_of_x_is_not_taken_for_a_constant() {
+    let leaky = "name = 'leaky'\nformula = 'max(x, slope * x)'\n[params]\nslope = 0.01";
+    let registry = Registry::new([leaky]).unwrap();
+    let resolve = |text| registry.resolve(text, &Params::new());
+    for text in ["leaky(0.2)", "F.leaky(0.2)", "leaky(0.2)^2"] {
+        let message = resolve(text).unwrap_err().to_string();
+        assert!(message.contains("has no `x`"), "{message}");
+    }
+    assert_eq!(at(&resolve("leaky(x, 0.2)").unwrap(), -1.0)[0], -0.2);
+    assert_eq!(at(&resolve("exp(0)").unwrap(), -1.0)[0], 1.0);
+}
+
+#[test]
 fn a_bad_name_or_formula_is_marked() {
     for (text, place, says) in [
         ("tnah", "tnah", "did you mean `tanh`?"),

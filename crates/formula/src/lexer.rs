@@ -122,7 +122,9 @@ fn stray(character: char) -> String {
         '|' => "write `abs(…)` for a magnitude, or `max(a, b)` for either of two conditions",
         '&' => "multiply conditions, as in `(x > 0) * (x < 1)`",
         '\'' | '"' => "no function takes text; gelu's tanh approximation is `gelu_tanh(x)`",
-        '?' | ':' => "write `if(condition, a, b)`",
+        '?' => "write `if(condition, a, b)`",
+        ':' => "leave out `lambda x:`, or write `if(condition, a, b)` for a branch",
+        '@' => "leave out `@(x)`",
         '[' | ']' | '{' | '}' => "use round brackets",
         _ => "the operators are + - * / ^ and comparisons",
     };

@@ -221,6 +221,7 @@ impl<'a> Parser<'a> {
     fn missing_operator(&self) -> Error {
         self.here(match self.peek() {
             Token::Symbol(",") => "a comma only separates arguments; decimals take a point",
+            Token::Name("if") => "write `if(condition, a, b)` for `a if condition else b`",
             _ => "expected an operator here; a product needs its `*`",
         })
     }
@@ -249,7 +250,7 @@ impl<'a> Parser<'a> {
         }
         let message = if function.is_some() {
             format!("`{written}` is a function: write `{written}(…)`")
-        } else if self.peek() == Token::Symbol("(") {
+        } else if self.peek() == Token::Symbol("(") || written != name.bare {
             let (all, main) = (self.definitions.all_names(), self.definitions.main_names());
             unknown("function", name.bare, &all, &main)
         } else {

@@ -4,18 +4,8 @@
 //! Whoever follows a wrong suggestion measures the wrong thing, so only slips of the hand count.
 
 /// Real names that the rules below would take for slips.
-const OTHER_THINGS: [&str; 11] = [
-    "arccot",
-    "arccsc",
-    "arccoth",
-    "glu",
-    "log_cos",
-    "leaky_elu",
-    "rrelu",
-    "slu",
-    "softmin",
-    "squared_elu",
-    "squared_gelu",
+const OTHER_THINGS: [&str; 7] = [
+    "arccot", "arccsc", "arccoth", "glu", "rrelu", "slu", "softmin",
 ];
 
 /// Below this length, most changes of a letter give another plausible name.
@@ -41,6 +31,13 @@ fn slips(typed: &str, meant: &str) -> Option<usize> {
     let (typed_length, meant_length) = (typed.chars().count(), meant.chars().count());
     if typed_length.abs_diff(meant_length) > 2 || digits(typed) != digits(meant) {
         return None;
+    }
+    // A short name stays short behind a qualifier: `leaky_gelu` is to `leaky_relu` as `gelu` to `relu`.
+    if let Some((qualifier, name)) = meant.rsplit_once('_')
+        && (3..=4).contains(&name.len())
+        && let Some(typed_name) = typed.strip_prefix(&format!("{qualifier}_"))
+    {
+        return slips(typed_name, name);
     }
     let edits = strsim::osa_distance(typed, meant);
     let is_plural =

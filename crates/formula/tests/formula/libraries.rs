@@ -91,6 +91,10 @@ fn a_name_with_two_meanings_is_refused() {
             "unknown library",
         ),
         ("np.tahn(x)", "np.tahn", "did you mean `tanh`?"),
+        ("lambda x: x", ":", "leave out `lambda x:`"),
+        ("@(x) x.^2", "@", "leave out `@(x)`"),
+        ("x if x > 0 else 0", "if", "`if(condition, a, b)`"),
+        ("nn.Tanh", "nn.Tanh", "did you mean `tanh`?"),
         ("y = x", "=", "only the right-hand side"),
     ] {
         let error = Formula::parse(text, &["x"]).unwrap_err();
@@ -147,5 +151,24 @@ fn inverse_hyperbolic_derivatives_keep_their_digits_at_the_ends() {
                 "order {order} of {text} at {x}: {got}"
             );
         }
+    }
+}
+
+#[test]
+fn another_function_behind_a_qualifier_is_no_misspelling() {
+    let known = ["leaky_relu", "squared_relu", "log_cosh", "hard_tanh"];
+    let nearest = |name| sharplaw_formula::nearest(name, known);
+    for other in [
+        "leaky_gelu",
+        "leaky_silu",
+        "leaky_elu",
+        "squared_selu",
+        "log_cos",
+        "log_coth",
+    ] {
+        assert_eq!(nearest(other), None, "{other}");
+    }
+    for slip in ["leaky_rleu", "leakyrelu", "leeky_relu", "leaky_reluu"] {
+        assert_eq!(nearest(slip), Some("leaky_relu"), "{slip}");
     }
 }
