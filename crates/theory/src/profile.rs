@@ -75,8 +75,8 @@ impl Profile {
             ],
         );
         let theorem_4_5 = Verdict::of(
-            "Theorem 4.5 applies: random features that fit noisy labels have S ≳ n^(1/6), \
-             however wide.",
+            "Theorem 4.5 applies: wide random features that fit noisy labels in high dimension \
+             have the lower bound S ≳ n^(1/6).",
             "Theorem 4.5 does not apply",
             &[
                 (!assumption_4_2.holds, "Assumption 4.2 fails"),
