@@ -239,13 +239,58 @@ fn drop_says_whether_a_column_that_counts_the_rows_is_a_feature() {
 }
 
 #[test]
-fn an_empty_last_column_makes_a_label_counted_from_the_right_doubtful() {
-    let text = ROWS.replace('\n', ",\n");
-    refused(
-        read(&text, last()),
-        &["last column is empty", "`label = 3`"],
+fn a_delimiter_after_each_row_is_passed_over_and_noted() {
+    for delimiter in [",", "\t"] {
+        let text = ROWS.replace('\n', ",\n").replace(',', delimiter);
+        assert_clean(&text, last());
+        assert_clean(&text, TableOptions::with_label(Column::Index(3)));
+        let source = read(&text, last()).unwrap();
+        assert!(
+            source.notes()[0].ends_with("The label is column 4. Passed over: column 5 as empty")
+        );
+    }
+}
+
+#[test]
+fn chosen_rows_of_an_r_table_do_not_make_their_names_a_feature() {
+    let tabbed = format!("a,b,c,y\n{}", prefixed(["9", "4", "7", "1"])).replace(',', "\t");
+    assert_clean(&tabbed, last());
+    let named = |count| -> String {
+        (0..12)
+            .map(|i| format!("\"{}\" 0.5 1\n", 7 * i % count))
+            .collect()
+    };
+    refused(read(&named(20), last()), &["`drop = [0]`", "`drop = []`"]);
+    assert_eq!(points(&named(20), dropping(&[Column::Index(0)]))[1], [0.5]);
+    assert_eq!(points(&named(2), last())[1], [1.0, 0.5]);
+}
+
+#[test]
+fn numbers_below_a_line_of_words_may_be_a_second_header() {
+    for top in ["x,x,x,y\n0,1,2,0", "Bench,trial,two,y\n0,1,2,3"] {
+        let text = format!("{top}\n{ROWS}");
+        for options in [last(), TableOptions::with_label(name("y"))] {
+            refused(read(&text, options), &["row 2", "`skip_rows = 1`"]);
+        }
+        assert_clean(
+            &text,
+            TableOptions {
+                skip_rows: 1,
+                ..header(true)
+            },
+        );
+        assert_eq!(points(&text, header(true)).len(), 5);
+    }
+    assert_eq!(
+        points(&format!("a,b,c,y\n1,2,3,4\n{ROWS}"), last()).len(),
+        5
     );
-    assert_clean(&text, TableOptions::with_label(Column::Index(3)));
+}
+
+#[test]
+fn sodium_is_a_name_and_a_time_of_day_is_no_libsvm_pair() {
+    assert_clean(&format!("RI,Na,Mg,Type\n{ROWS}"), last());
+    assert_clean(&format!("20240102 12:30\na,b,c,y\n{ROWS}"), last());
 }
 
 #[test]

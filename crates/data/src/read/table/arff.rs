@@ -5,7 +5,7 @@ use super::cell;
 use super::layout::{Layout, Role};
 use super::records::Text;
 use crate::file_spec::{Column, DecimalMark, TableOptions};
-use crate::read::{Problem, counted, quoted, some_of};
+use crate::read::{Problem, quoted, some_of};
 use crate::spec::Class;
 
 struct Attribute {
@@ -82,12 +82,7 @@ pub(super) fn read(
         check_nominal(&cells, &attributes, &table.layout)
             .map_err(|problem| format!("row {line}, {problem}"))?;
     }
-    let comments = text.skipped + text.lines().filter(|(_, line)| is_comment(line)).count();
-    if comments > 0 {
-        table
-            .passed_over
-            .push(counted(comments, "title or comment line"));
-    }
+    table.skipped_lines = text.skipped + text.lines().filter(|(_, line)| is_comment(line)).count();
     Ok(table)
 }
 

@@ -18,8 +18,9 @@ pub(crate) struct Table {
     pub(super) mark: DecimalMark,
     /// The format, as the note words it.
     pub(super) form: String,
-    /// What was passed over, other than columns.
-    pub(super) passed_over: Vec<String>,
+    /// Titles and comments.
+    pub(super) skipped_lines: usize,
+    pub(super) has_query_ids: bool,
 }
 
 impl Table {
@@ -32,7 +33,8 @@ impl Table {
             layout,
             mark,
             form,
-            passed_over: Vec::new(),
+            skipped_lines: 0,
+            has_query_ids: false,
         }
     }
 

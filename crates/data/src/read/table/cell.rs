@@ -76,7 +76,9 @@ pub(super) fn label(cell: &str, mark: Mark) -> Class {
 
 /// Whether the cell stands in for a number that is missing or not finite.
 pub(super) fn is_missing(cell: &str) -> bool {
-    is_among(cell, &MISSING) || cell.parse().is_ok_and(|value: f64| !value.is_finite())
+    let is_sodium = cell == "Na";
+    (is_among(cell, &MISSING) && !is_sodium)
+        || cell.parse().is_ok_and(|value: f64| !value.is_finite())
 }
 
 /// Rewrites a localised number as Rust reads it.

@@ -4,13 +4,15 @@
 //! whole file, by the config or else by the file. Then every row must follow them, so that a wrong
 //! guess ends in a message and not in wrong numbers.
 
+use itertools::Itertools;
+
 use super::builder::Table;
 use super::header::{self, Top};
 use super::layout::{Layout, Role};
 use super::records::{Line, Records, Text};
 use super::{cell, delimiter};
-use crate::file_spec::{Column, DecimalMark, TableOptions};
-use crate::read::{Problem, counted, quoted};
+use crate::file_spec::{DecimalMark, TableOptions};
+use crate::read::{Problem, quoted};
 use crate::spec::Class;
 
 pub(super) fn read(
@@ -32,7 +34,6 @@ pub(super) fn read(
     };
 
     let top = header::find(Line::opening(text, delimiter), delimiter, options)?;
-    check_last_column(&top, label)?;
     let names = top.header.as_ref().map(|header| header.cells.clone());
     let drop = options.drop.as_deref();
     let layout = Layout::new(
@@ -48,31 +49,22 @@ pub(super) fn read(
     };
     let mark = options.decimal.map_or_else(|| body.mark(&layout), Ok)?;
     let table = body.read(Table::new(layout, mark, body.form(mark)), classes)?;
-    if drop.is_none() && starts_with_bare_index(&table) {
-        return Err("its first column counts the rows and there is no header, so it may be an index or \
+    if drop.is_none() && starts_with_bare_index(&table, &body.top) {
+        return Err("its first column numbers the rows and there is no header, so it may be an index or \
                     a feature; set `drop = [0]` if it is an index (or save with index=False in pandas), \
                     or `drop = []` if it is a feature".into());
     }
     Ok(table)
 }
 
-/// Without a header, nothing tells a delimiter after each row from a column that lost its values.
-fn check_last_column(top: &Top, label: &Column) -> Result<(), Problem> {
-    let is_empty = top.header.is_none() && top.rows.iter().all(|row| row.ends_in_empty_cell);
-    match label {
-        Column::Index(index @ ..0) if is_empty => Err(format!(
-            "its last column is empty and there is no header, so `label = {index}` may or may not \
-             count that column; count from the left, as in `label = {}`, or fill the column in",
-            (top.width as i64 + index).max(0)
-        )),
-        _ => Ok(()),
-    }
-}
-
 /// Sets apart the columns that the header leaves without a name. The rest are features so far.
 fn roles(top: &Top, is_drop_given: bool) -> Result<Vec<Role>, Problem> {
     let Some(header) = &top.header else {
-        return Ok(vec![Role::Feature; top.width]);
+        let mut roles = vec![Role::Feature; top.width];
+        if top.rows.iter().all(|row| row.ends_in_empty_cell) {
+            roles.push(Role::Blank);
+        }
+        return Ok(roles);
     };
     let mut roles = Vec::new();
     let mut is_leading = true;
@@ -100,17 +92,25 @@ fn roles(top: &Top, is_drop_given: bool) -> Result<Vec<Role>, Problem> {
     Ok(roles)
 }
 
-fn starts_with_bare_index(table: &Table) -> bool {
+fn starts_with_bare_index(table: &Table, top: &Top) -> bool {
     let counts_from = |start: u32| {
         table
             .feature(0)
             .zip(start..)
             .all(|(x, i)| x == f64::from(i))
     };
-    table.layout.names.is_none()
+    // R quotes its row names, which skip and change places once rows have been chosen.
+    let is_row_name = |row: &Line| {
+        row.starts_with_quote
+            && row.quoted_cells < row.numbers
+            && row.cells[0].parse::<u64>().is_ok()
+    };
+    let is_named =
+        top.rows.iter().all(is_row_name) && top.rows.iter().map(|row| &row.cells[0]).all_unique();
+    top.header.is_none()
         && table.layout.roles[0] == Role::Feature
         && table.lines.len() >= 10
-        && (counts_from(0) || counts_from(1))
+        && (counts_from(0) || counts_from(1) || is_named)
 }
 
 /// The rows of data.
@@ -202,11 +202,11 @@ impl Body<'_> {
             .filter(|header| has_fractions || header.numbers == 0);
 
         let mut records = Records::new(self.text, self.delimiter);
-        let mut passed_over = self.text.skipped;
+        table.skipped_lines = self.text.skipped;
         while records.advance() {
             let line = records.line;
             if !self.is_row(&records) {
-                passed_over +=
+                table.skipped_lines +=
                     usize::from(header.as_ref().is_none_or(|header| header.number != line));
                 continue;
             }
@@ -216,21 +216,23 @@ impl Body<'_> {
                     "row {line} repeats the header, as when files are joined; remove it"
                 ));
             }
-            table.push(line, &cells, classes).map_err(|problem| match header {
-                None if line == rows[0].number => format!(
-                    "{problem}. If that row is a title, set `skip_rows = {line}`; if a header, `header = true`"
-                ),
-                                    Some(_) if line == rows[0].number && rows[0].numbers == 0 => format!(
-                        "{problem}. If that row holds units, start it with \"# \" or remove it"
-                    ),
-                    _ => problem,
-            })?;
-        }
-        if passed_over > 0 {
-            table
-                .passed_over
-                .push(counted(passed_over, "title or comment line"));
+            let pushed = table.push(line, &cells, classes);
+            pushed.map_err(|problem| problem + &self.advice(line))?;
         }
         Ok(table)
+    }
+
+    /// What else a row that cannot be read may be, if it is the first.
+    fn advice(&self, line: usize) -> String {
+        let first = &self.top.rows[0];
+        if line == first.number && self.top.header.is_none() {
+            format!(
+                ". If that row is a title, set `skip_rows = {line}`; if a header, `header = true`"
+            )
+        } else if line == first.number && first.numbers == 0 {
+            ". If that row holds units, start it with \"# \" or remove it".into()
+        } else {
+            String::new()
+        }
     }
 }

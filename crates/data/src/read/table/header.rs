@@ -36,7 +36,35 @@ pub(super) fn find(
         (Some(true), _) => Some(opening.promised()),
         (None, _) => opening.evident()?,
     };
-    opening.split(header)
+    let top = opening.split(header)?;
+    if options.header.is_none() {
+        check_second_level(&top)?;
+    }
+    Ok(top)
+}
+
+/// Refuses numbers that may name the columns below a line of words, as pandas' MultiIndex does.
+fn check_second_level(top: &Top) -> Result<(), Problem> {
+    let Some(header) = top.header.as_ref().filter(|header| header.numbers == 0) else {
+        return Ok(());
+    };
+    let row = &top.rows[0];
+    let has_groups = !header
+        .cells
+        .iter()
+        .filter(|name| !name.is_empty())
+        .all_unique();
+    match numbered::judge(row, &top.rows[1..]) {
+        Verdict::Data => Ok(()),
+        Verdict::Doubtful if !has_groups => Ok(()),
+        Verdict::Header if !has_groups && row.numbers <= 3 => Ok(()),
+        _ => Err(format!(
+            "row {} may be a row of data, or a second header; set `header = true`, and if it is a \
+             header, also `skip_rows = {}`",
+            row.number,
+            row.number - 1
+        )),
+    }
 }
 
 struct Opening {
@@ -44,7 +72,7 @@ struct Opening {
     /// The first line with as many numbers as most have.
     first: usize,
     width: usize,
-    is_spaced: bool,
+    delimiter: u8,
     /// Whether the first column could be the names of the rows: words or whole numbers that differ.
     has_row_names: bool,
 }
@@ -73,7 +101,7 @@ impl Opening {
             lines,
             first,
             width,
-            is_spaced: delimiter == b' ',
+            delimiter,
             has_row_names,
         })
     }
@@ -92,7 +120,7 @@ impl Opening {
             // whose last column has no values.
             let is_prose = match line.is_comment {
                 true => line.cells.len() != self.width,
-                false => self.is_spaced && line.cells.len() > self.width,
+                false => self.delimiter == b' ' && line.cells.len() > self.width,
             };
             // Comments of MATLAB, C and Fortran. A full header may start so too, as in "% fat".
             let is_remark =
@@ -145,7 +173,9 @@ impl Opening {
             .map(|at| &self.lines[at])
             .filter(|line| !line.is_comment)
         {
-            if line.cells.len() < self.width && !self.has_evident_row_names(line) {
+            // The words of a title are not separated by tabs.
+            let may_be_title = line.cells.len() < self.width && self.delimiter != b'\t';
+            if may_be_title && !self.has_evident_row_names(line) {
                 return Err(format!(
                     "row {} has one cell fewer than the rows, so it may be a title, or a header \
                      above a column of row names; set `header = false` if it is a title, or \

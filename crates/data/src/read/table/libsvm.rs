@@ -8,7 +8,7 @@ use super::builder::Table;
 use super::layout::{Layout, Role};
 use super::records::Text;
 use crate::file_spec::{Column, DecimalMark, TableOptions};
-use crate::read::{Problem, counted, quoted};
+use crate::read::{Problem, quoted};
 use crate::spec::Class;
 
 /// The largest dimension that sharplaw takes.
@@ -17,7 +17,7 @@ const MAX_INDEX: usize = 10_000_000;
 #[derive(Default)]
 pub(crate) struct Sparse {
     rows: Vec<Row>,
-    passed_over: usize,
+    skipped_lines: usize,
     has_query_ids: bool,
 }
 
@@ -36,14 +36,26 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
         .split_whitespace()
 }
 
-/// Whether one of the first lines is a label and then nothing but pairs.
+/// Whether the first lines are mostly a label and then pairs. A title may end in a time of day.
 pub(super) fn recognises(text: Text<'_>) -> bool {
-    let is_pair = |word: &str| word.starts_with("qid:") || entry(word).is_some();
-    text.opening().lines().any(|(_, line)| {
-        let mut words = words(line).peekable();
-        let is_label = |word: &str| word.split(',').all(|part| part.parse::<f64>().is_ok());
-        words.next().is_some_and(is_label) && words.peek().is_some() && words.all(is_pair)
-    })
+    let is_number = |word: &str| word.parse::<f64>().is_ok();
+    let is_pair = |word: &&str| word.starts_with("qid:") || entry(word).is_some();
+    let (mut rows, mut others) = (0, 0);
+    for (_, line) in text.opening().lines() {
+        match &words(line).collect_vec()[..] {
+            [] => {}
+            [label] if is_number(label) => {}
+            [labels, pairs @ ..]
+                if !pairs.is_empty()
+                    && labels.split(',').all(is_number)
+                    && pairs.iter().all(is_pair) =>
+            {
+                rows += 1
+            }
+            _ => others += 1,
+        }
+    }
+    rows > 0 && 2 * rows >= others
 }
 
 fn entry(word: &str) -> Option<(usize, f64)> {
@@ -53,13 +65,13 @@ fn entry(word: &str) -> Option<(usize, f64)> {
 
 pub(super) fn read(text: Text<'_>) -> Result<Sparse, Problem> {
     let mut sparse = Sparse {
-        passed_over: text.skipped,
+        skipped_lines: text.skipped,
         ..Sparse::default()
     };
     for (line, content) in text.lines() {
         let mut words = words(content).peekable();
         let Some(label) = words.next() else {
-            sparse.passed_over += 1;
+            sparse.skipped_lines += 1;
             continue;
         };
         sparse.has_query_ids |= words.next_if(|word| word.starts_with("qid:")).is_some();
@@ -154,14 +166,8 @@ impl Sparse {
             table.labels.push(Class::Number(row.label));
             table.lines.push(row.line);
         }
-        if self.passed_over > 0 {
-            table
-                .passed_over
-                .push(counted(self.passed_over, "title or comment line"));
-        }
-        if self.has_query_ids {
-            table.passed_over.push("each qid".into());
-        }
+        table.skipped_lines = self.skipped_lines;
+        table.has_query_ids = self.has_query_ids;
         Ok(table)
     }
 }

@@ -24,7 +24,13 @@ pub(crate) fn note(table: &Table) -> String {
         table.form,
         columns(Role::Label).concat()
     );
-    let mut passed_over = table.passed_over.clone();
+    let mut passed_over = Vec::new();
+    if table.skipped_lines > 0 {
+        passed_over.push(counted(table.skipped_lines, "title or comment line"));
+    }
+    if table.has_query_ids {
+        passed_over.push("each qid".into());
+    }
     for (role, reason) in [
         (Role::RowName, "row names"),
         (Role::Blank, "empty"),

@@ -117,9 +117,9 @@ impl<'a> Records<'a> {
         self.reader.position().byte() as usize
     }
 
-    /// The number of cells in quotes, if none holds a quote itself.
-    pub fn quoted_cells(&self) -> usize {
-        self.text[self.offset..self.end()].matches('"').count() / 2
+    /// The record as the file has it.
+    fn raw(&self) -> &str {
+        &self.text[self.offset..self.end()]
     }
 
     /// Whether the record is a comment. Without a space after it, # may also start one of Excel's
@@ -150,7 +150,9 @@ pub(super) struct Line {
     pub cells: Vec<String>,
     pub is_comment: bool,
     pub numbers: usize,
+    /// Right if no cell holds a quote itself.
     pub quoted_cells: usize,
+    pub starts_with_quote: bool,
     pub ends_in_empty_cell: bool,
 }
 
@@ -179,7 +181,8 @@ impl Line {
             numbers: cells.iter().filter(|cell| cell::is_number(cell)).count(),
             cells: cells.into_iter().map(str::to_owned).collect(),
             is_comment,
-            quoted_cells: records.quoted_cells(),
+            quoted_cells: records.raw().matches('"').count() / 2,
+            starts_with_quote: records.raw().starts_with('"'),
             ends_in_empty_cell,
         }
     }
