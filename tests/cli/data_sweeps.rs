@@ -221,3 +221,24 @@ fn rows_that_lack_an_added_extra_are_reported_as_missing() {
     assert_eq!(results(&scratch, "out").len(), 16);
     run_shard("1/2").exits(0);
 }
+
+#[test]
+fn extras_that_were_run_apart_give_together_what_a_new_folder_does() {
+    let scratch = Scratch::new();
+    let config = config("[data]\nsource = 'sphere'\nd = 8\nn = 5");
+    let run = |out: &str, extras: &str| {
+        scratch.run(out, &config, &["--set", &format!("measure.extra={extras}")])
+    };
+    run("out", "['spectrum']");
+    run("out", "['interaction']");
+    let both = "['spectrum', 'interaction']";
+    let (grown, fresh) = (run("out", both), run("fresh", both));
+    assert!(fresh.iter().any(|row| !row["a_lower_bound"].is_empty()));
+    for (grown, fresh) in grown.iter().zip(&fresh) {
+        for (column, text) in fresh {
+            assert_eq!(grown[column].is_empty(), text.is_empty(), "{column}");
+        }
+    }
+    let again = scratch.sharplaw(&["run", "out/run.toml"]);
+    again.exits(0).says("Computing 0 rows");
+}

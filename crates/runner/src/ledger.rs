@@ -180,8 +180,8 @@ impl<'a> Ledger<'a> {
                 }
                 in_doubt.extend(record.in_doubt.then_some(table.rows().len()));
                 let cell = &self.outline.cells[cell];
-                for extra in self.extras.lacking(cell, &record.measured) {
-                    *lacking.entry(extra.name).or_insert(0) += 1;
+                if let Some(extra) = self.extras.lacking(cell, &record.measured).next() {
+                    *lacking.entry(&extra.name).or_insert(0) += 1;
                 }
             }
             table.push(Row {
@@ -200,7 +200,7 @@ impl<'a> Ledger<'a> {
             .extend(self.describe_doubts(table.rows(), &in_doubt));
         let lacking = lacking.into_iter().map(|(extra, rows)| {
             let finished = count(table.rows().len(), "row");
-            format!("The extra \"{extra}\" is missing from {rows} of {finished}.")
+            format!("The {extra} is missing from {rows} of {finished}.")
         });
         let missing = self.describe_missing(&missing, table.rows().len());
         let missing = missing.into_iter().chain(lacking).join(" ");
