@@ -288,6 +288,18 @@ fn numbers_below_a_line_of_words_may_be_a_second_header() {
 }
 
 #[test]
+fn a_last_row_of_totals_is_not_a_point() {
+    let rows = prefixed(["p", "q", "r", "Total"]);
+    refused(
+        read(&format!(",a,b,c,y\n{rows}"), last()),
+        &["row 5", "totals"],
+    );
+    let unbatched = || dropping(&[Column::Index(0)]);
+    refused(read(&rows, unbatched()), &["row 4", "totals"]);
+    assert_clean(&prefixed(["p", "All", "p", "All"]), unbatched());
+}
+
+#[test]
 fn sodium_is_a_name_and_a_time_of_day_is_no_libsvm_pair() {
     assert_clean(&format!("RI,Na,Mg,Type\n{ROWS}"), last());
     assert_clean(&format!("20240102 12:30\na,b,c,y\n{ROWS}"), last());

@@ -70,6 +70,11 @@ pub(super) fn is_word(cell: &str) -> bool {
     !(cell.is_empty() || is_missing(cell) || is_number(cell) || cell.contains(['\n', '\r']))
 }
 
+/// What Excel and pandas call the row that sums up the others.
+pub(super) fn is_total(cell: &str) -> bool {
+    is_among(cell, &["total", "totals", "grand total", "sum"]) || cell == "All"
+}
+
 pub(super) fn label(cell: &str, mark: Mark) -> Class {
     number(cell, mark).map_or_else(|| Class::Text(cell.to_owned()), Class::Number)
 }

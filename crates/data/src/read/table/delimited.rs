@@ -203,6 +203,8 @@ impl Body<'_> {
 
         let mut records = Records::new(self.text, self.delimiter);
         table.skipped_lines = self.text.skipped;
+        let has_row_titles = matches!(table.layout.roles[0], Role::RowName | Role::Dropped);
+        let mut totals = Vec::new();
         while records.advance() {
             let line = records.line;
             if !self.is_row(&records) {
@@ -218,6 +220,16 @@ impl Body<'_> {
             }
             let pushed = table.push(line, &cells, classes);
             pushed.map_err(|problem| problem + &self.advice(line))?;
+            if has_row_titles && cell::is_total(cells[0]) {
+                totals.push(line);
+            }
+        }
+        if let [line] = totals[..]
+            && table.lines.last() == Some(&line)
+        {
+            return Err(format!(
+                "row {line}, the last, is named as a row of totals; remove it, or rename it if it is a point"
+            ));
         }
         Ok(table)
     }
