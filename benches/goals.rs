@@ -1,6 +1,6 @@
 //! Times whole processes side by side: sharplaw against the NumPy peer, and against itself.
 //!
-//! `cargo bench --bench goals -- [peer] [threads] [points] [wide] [large] [growth]` runs the named
+//! `cargo bench --bench goals -- [peer] [threads] [points] [labels] [wide] [large] [growth]` runs the named
 //! sections, or all. `PYTHON` names an interpreter with NumPy and SciPy, `TRIALS` the trials of
 //! a figure's sweep, and `ROUNDS` how often each ratio's runs are repeated. Peak
 //! memory is read from /proc, so on Linux alone.
@@ -105,6 +105,25 @@ fn medians<const N: usize>(round: impl Fn() -> [f64; N]) -> [f64; N] {
 
 fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+}
+
+/// Ten noise levels of Figure 3 in one sweep, against a run for each.
+fn labels() {
+    let trials = setting("TRIALS", 2);
+    let run = |name: &str, noise: &str| {
+        let flags = ["--set", &format!("data.noise={noise}")];
+        sharplaw(name, FIGURE_3, trials, &flags)
+    };
+    let [together, apart] = medians(|| {
+        let together = run("ten noise levels", "{ from = 0.1, to = 1, step = 0.1 }");
+        let levels = (1..=10).map(|tenths| (f64::from(tenths) / 10.0).to_string());
+        [
+            together,
+            levels.map(|noise| run("one noise level", &noise)).sum(),
+        ]
+    });
+    let share = together / apart;
+    println!("Ten noise levels take {share:.2} of the time of ten runs (goal: at most 0.5)");
 }
 
 fn peer() {
@@ -224,10 +243,11 @@ fn growth() {
 }
 
 fn main() {
-    let sections: [(&str, fn()); 6] = [
+    let sections: [(&str, fn()); 7] = [
         ("peer", peer),
         ("threads", threads),
         ("points", points),
+        ("labels", labels),
         ("wide", wide),
         ("large", large),
         ("growth", growth),
