@@ -10,7 +10,7 @@ use sharplaw_theory::ClosedForms;
 
 use crate::hidden::{Block, Hidden};
 use crate::layer::Points;
-use crate::response::{Fit, Responses};
+use crate::response::{Evaluations, Fit, Responses};
 
 /// The precision of the large products in a gradient.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +82,16 @@ pub trait FeatureMap: Send + Sync {
         gradients: Gradients,
         meter: &dyn Meter,
     ) -> Result<Responses, Error>;
+
+    /// The same for f and ∇f alone.
+    fn evaluate(
+        &self,
+        hidden: &Hidden<f64>,
+        fits: &[Fit<'_>],
+        z: MatRef<'_, f64>,
+        gradients: Gradients,
+        meter: &dyn Meter,
+    ) -> Result<Evaluations, Error>;
 
     /// The memory of [`FeatureMap::respond`], and its work for each model, given H.
     fn response_cost(&self, sizes: ResponseSizes) -> Cost;

@@ -39,8 +39,10 @@ pub use limit::{LimitModel, LimitPoints};
 pub use network::Network;
 pub use neurons::Neurons;
 pub use ntk::NeuralTangent;
-pub use response::{Fit, POINTS_AT_ONCE, PointScale, Response, Responses, share_along_gradient};
-pub use rf::{RandomFeatures, respond as respond_rf};
+pub use response::{
+    Evaluations, Fit, POINTS_AT_ONCE, PointScale, Response, Responses, share_along_gradient,
+};
+pub use rf::{RandomFeatures, evaluate as evaluate_rf, respond as respond_rf};
 
 /// Every family, in the order of the manual.
 pub static FAMILIES: &[&dyn Family] = &[&RandomFeatures, &NeuralTangent, &Network];

@@ -46,6 +46,16 @@ pub struct Response {
 /// For each model its response, or the fault of the activation that spoils it.
 pub type Responses = Vec<Result<Response, Error>>;
 
+/// The same for f and ∇f alone.
+pub type Evaluations = Vec<Result<Evaluation, Error>>;
+
+pub(crate) fn evaluations_of(responses: Responses) -> Evaluations {
+    responses
+        .into_iter()
+        .map(|response| Ok(response?.evaluation))
+        .collect()
+}
+
 /// The share of an error vector's length that is taken to lie along the gradient, where it changes
 /// S. Rounding errors point every way, so this is three standard deviations in so many dimensions.
 /// It has a floor, since data can lie in far fewer dimensions than they have.

@@ -20,7 +20,7 @@ pub fn gram_times<T: Real>(
     vectors: &[&[f64]],
     sums: &mut [Vec<f64>],
 ) {
-    apply(h, widths, vectors, sums, false);
+    apply(h, widths, vectors, Some(sums), false);
 }
 
 /// [`gram_times`], which also returns each hᵀx.
@@ -30,7 +30,16 @@ pub fn gram_times_with_inner<T: Real>(
     vectors: &[&[f64]],
     sums: &mut [Vec<f64>],
 ) -> Vec<Vec<f64>> {
-    apply(h, widths, vectors, sums, true)
+    apply(h, widths, vectors, Some(sums), true)
+}
+
+/// Each hᵀx alone, with h cut likewise.
+pub fn transpose_times<T: Real>(
+    h: MatRef<'_, T>,
+    widths: &[usize],
+    vectors: &[&[f64]],
+) -> Vec<Vec<f64>> {
+    apply(h, widths, vectors, None, true)
 }
 
 /// One thread's share of the work: sums by vector, and pieces of hᵀx as (vector, start, values).
@@ -43,7 +52,7 @@ fn apply<T: Real>(
     h: MatRef<'_, T>,
     widths: &[usize],
     vectors: &[&[f64]],
-    sums: &mut [Vec<f64>],
+    mut sums: Option<&mut [Vec<f64>]>,
     keep_inner: bool,
 ) -> Vec<Vec<f64>> {
     let narrow: Vec<(Vec<T>, f64)> = vectors
@@ -52,6 +61,7 @@ fn apply<T: Real>(
         .map(|x| normalised(x))
         .collect();
     let widths: Vec<usize> = widths.iter().map(|&width| width.min(h.ncols())).collect();
+    let with_products = sums.is_some();
     let order = longest_first(vectors);
     let runs = widths.iter().max().map_or(0, |width| width.div_ceil(RUN));
     // Dealing the runs out in turn balances the parts, and fixes the order of every sum.
@@ -69,7 +79,11 @@ fn apply<T: Real>(
                 .collect();
             let xs: Vec<&[T]> = active.iter().map(|&c| narrow[c].0.as_slice()).collect();
             let left: Vec<usize> = active.iter().map(|&c| RUN.min(widths[c] - first)).collect();
-            for (&c, (inner, y)) in active.iter().zip(run_times(h.get(.., first..), &left, &xs)) {
+            for (&c, (inner, y)) in
+                active
+                    .iter()
+                    .zip(run_times(h.get(.., first..), &left, &xs, with_products))
+            {
                 part.totals[c]
                     .iter_mut()
                     .zip(y)
@@ -88,8 +102,8 @@ fn apply<T: Real>(
         .map(|&width| vec![0.0; width])
         .collect();
     for Part { totals, pieces } in parts {
-        for (c, total) in totals.iter().enumerate() {
-            add_scaled(&mut sums[c], narrow[c].1, total);
+        for (c, sum) in sums.iter_mut().flat_map(|sums| sums.iter_mut()).enumerate() {
+            add_scaled(sum, narrow[c].1, &totals[c]);
         }
         for (c, first, values) in pieces {
             inners[c][first..]
@@ -101,8 +115,13 @@ fn apply<T: Real>(
     inners
 }
 
-/// hᵀx and hhᵀx for each x, over the first `widths` columns.
-fn run_times<T: Real>(h: MatRef<'_, T>, widths: &[usize], xs: &[&[T]]) -> Vec<(Vec<T>, Vec<T>)> {
+/// hᵀx for each x, and hhᵀx if it is wanted, over the first `widths` columns.
+fn run_times<T: Real>(
+    h: MatRef<'_, T>,
+    widths: &[usize],
+    xs: &[&[T]],
+    with_products: bool,
+) -> Vec<(Vec<T>, Vec<T>)> {
     let start = |(x, &width): (&&[T], &usize)| (Vec::with_capacity(width), vec![T::ZERO; x.len()]);
     let mut results: Vec<(Vec<T>, Vec<T>)> = xs.iter().zip(widths).map(start).collect();
     let mut weights = vec![T::ZERO; PANEL * xs.len()];
@@ -123,7 +142,9 @@ fn run_times<T: Real>(h: MatRef<'_, T>, widths: &[usize], xs: &[&[T]]) -> Vec<(V
             inner.extend_from_slice(weights);
             ys.push(y.as_mut_slice());
         }
-        T::axpys(panel, weights, &mut ys, ahead);
+        if with_products {
+            T::axpys(panel, weights, &mut ys, ahead);
+        }
         first += panel.ncols();
     }
     results
@@ -158,6 +179,7 @@ mod tests {
             let slices: Vec<&[f64]> = vectors.iter().map(Vec::as_slice).collect();
             let mut sums: Vec<Vec<f64>> = vectors.iter().map(|x| vec![0.0; x.len()]).collect();
             let inner = gram_times_with_inner(narrow.view(), &widths, &slices, &mut sums);
+            assert_eq!(transpose_times(narrow.view(), &widths, &slices), inner);
             for (((x, width), sum), inner) in vectors.iter().zip(widths).zip(&sums).zip(&inner) {
                 let expected: Vec<f64> = (0..width).map(|j| dot(h.col_as_slice(j), x)).collect();
                 assert_near(inner, &expected, tolerance);

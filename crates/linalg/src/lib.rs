@@ -26,7 +26,7 @@ mod weighted;
 pub use cholesky::cholesky_in_place;
 pub use eigen::{eigen, eigen_scratch_bytes, eigenvalues, operator_norm};
 pub use gram::{add_gram, gram};
-pub use implicit::{gram_times, gram_times_with_inner};
+pub use implicit::{gram_times, gram_times_with_inner, transpose_times};
 pub use pages::{BufferCache, release_memory};
 pub use product::{flop_rate, multiply, multiply_add, product};
 pub use real::Real;

@@ -6,6 +6,15 @@ use crate::column;
 
 /// a·b, over the length of the shorter.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    // The order of the sum is fixed, so wider registers change no digit.
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || dot_in_lanes(a, b),
+    )
+}
+
+#[inline(always)]
+fn dot_in_lanes(a: &[f64], b: &[f64]) -> f64 {
     const LANES: usize = 8;
     let len = a.len().min(b.len());
     let ((a, a_tail), (b, b_tail)) = (a[..len].as_chunks::<LANES>(), b[..len].as_chunks::<LANES>());

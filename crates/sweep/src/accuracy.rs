@@ -8,7 +8,7 @@
 
 use faer::{Mat, MatRef};
 use sharplaw_core::{Error, Evaluation};
-use sharplaw_features::{Fit, PointScale, Response, Responses, share_along_gradient};
+use sharplaw_features::{Evaluations, Fit, PointScale, Response, share_along_gradient};
 use sharplaw_linalg::{dot, norm};
 use sharplaw_metrics::{TestSet, mean, root_mean_square, sensitivities};
 use sharplaw_solvers::ErrorEstimate;
@@ -109,14 +109,15 @@ pub(crate) struct Claim<'a> {
     pub tolerance: Tolerance,
 }
 
-/// Every model's response at some points.
-pub(crate) type Respond<'a> = dyn Fn(&[Fit<'_>], MatRef<'_, f64>) -> Result<Responses, Error> + 'a;
+/// Every model's values and gradients at some points.
+pub(crate) type Evaluate<'a> =
+    dyn Fn(&[Fit<'_>], MatRef<'_, f64>) -> Result<Evaluations, Error> + 'a;
 
 /// Whether each model is within its tolerance. This takes at most one more pass over the neurons.
 pub(crate) fn verify(
     claims: &[Claim<'_>],
     test: TestSet<'_>,
-    respond: &Respond<'_>,
+    evaluate: &Evaluate<'_>,
 ) -> Result<Vec<bool>, Error> {
     let bounded = |claim: &Claim<'_>| claim.holds(claim.error.theta, claim.error.theta, test);
     let mut verdicts: Vec<bool> = claims.iter().map(bounded).collect();
@@ -132,9 +133,8 @@ pub(crate) fn verify(
         entry_error: 0.0,
     };
     let fits: Vec<Fit<'_>> = open.iter().map(error_model).collect();
-    for (&c, effect) in open.iter().zip(respond(&fits, z.as_ref())?) {
-        verdicts[c] =
-            effect.is_ok_and(|effect| claims[c].holds_with(&effect.evaluation, &points, test));
+    for (&c, effect) in open.iter().zip(evaluate(&fits, z.as_ref())?) {
+        verdicts[c] = effect.is_ok_and(|effect| claims[c].holds_with(&effect, &points, test));
     }
     Ok(verdicts)
 }

@@ -16,7 +16,7 @@ use crate::family::{Family, Training};
 use crate::feature_map::{FeatureMap, Gradients, InteractionSum, KernelSum, ResponseSizes};
 use crate::hidden::Hidden;
 use crate::layer::Points;
-use crate::response::{Fit, Responses};
+use crate::response::{Evaluations, Fit, Responses, evaluations_of};
 use respond::respond;
 
 /// The family `ntk`.
@@ -110,6 +110,18 @@ impl FeatureMap for NeuralTangent {
             Gradients::Single => respond::<f32>(hidden, fits, z, meter),
             Gradients::Double => respond::<f64>(hidden, fits, z, meter),
         }
+    }
+
+    fn evaluate(
+        &self,
+        hidden: &Hidden<f64>,
+        fits: &[Fit<'_>],
+        z: MatRef<'_, f64>,
+        gradients: Gradients,
+        meter: &dyn Meter,
+    ) -> Result<Evaluations, Error> {
+        self.respond(hidden, fits, z, gradients, meter)
+            .map(evaluations_of)
     }
 
     fn response_cost(&self, sizes: ResponseSizes) -> Cost {

@@ -217,22 +217,26 @@ impl<'a, T: Float> Sums<'a, T> {
     fn complete(&mut self, c: usize) {
         let alpha = &self.models[c].alpha;
         let points = self.z.ncols();
-        let times =
-            |a: &[f64], b: &[f64]| -> Vec<f64> { a.iter().zip(b).map(|(a, b)| a * b).collect() };
+        let mut weighted = vec![0.0; alpha.len()];
+        let mut terms = weighted.clone();
+        let mut norm_of_product = |a: &[f64], b: &[f64]| {
+            multiply_entries(&mut terms, a, b);
+            norm(&terms)
+        };
         for t in 0..points {
             let inner = self.inner.col_as_slice(t);
-            let weighted = times(alpha, self.u.col_as_slice(t));
+            multiply_entries(&mut weighted, alpha, self.u.col_as_slice(t));
             let neurons = self.neuron_sums[t];
-            let through_points = norm(&times(&weighted, &self.x_norms));
-            let through_weights = norm(&times(alpha, inner)) * neurons.terms_squared.sqrt();
+            let through_points = norm_of_product(&weighted, &self.x_norms);
+            let through_weights = norm_of_product(alpha, inner) * neurons.terms_squared.sqrt();
             self.at_points[c * points + t] = AtPoint {
                 half_value: dot(&weighted, inner),
-                value_terms: norm(&times(&weighted, inner)),
+                value_terms: norm_of_product(&weighted, inner),
                 gradient_terms: through_points.hypot(through_weights),
                 neurons,
             };
             let out = column_mut(self.weighted.view_mut(), c * points + t);
-            for (out, term) in out.iter_mut().zip(weighted) {
+            for (out, &term) in out.iter_mut().zip(&weighted) {
                 *out = T::round_from(term);
             }
         }
@@ -333,6 +337,12 @@ impl<'a, T: Float> Sums<'a, T> {
             fitted: None,
             entry_error: model.entry_error,
         })
+    }
+}
+
+fn multiply_entries(out: &mut [f64], a: &[f64], b: &[f64]) {
+    for ((out, a), b) in out.iter_mut().zip(a).zip(b) {
+        *out = a * b;
     }
 }
 

@@ -17,8 +17,8 @@ use crate::family::{Family, Training};
 use crate::feature_map::{FeatureMap, Gradients, InteractionSum, KernelSum, ResponseSizes};
 use crate::hidden::{Block, Hidden};
 use crate::layer::Points;
-use crate::response::{Fit, Responses};
-pub use respond::respond;
+use crate::response::{Evaluations, Fit, Responses};
+pub use respond::{evaluate, respond};
 
 /// The family `rf`.
 pub struct RandomFeatures;
@@ -103,6 +103,17 @@ impl FeatureMap for RandomFeatures {
         meter: &dyn Meter,
     ) -> Result<Responses, Error> {
         respond(hidden, fits, z, meter)
+    }
+
+    fn evaluate(
+        &self,
+        hidden: &Hidden<f64>,
+        fits: &[Fit<'_>],
+        z: MatRef<'_, f64>,
+        _gradients: Gradients,
+        meter: &dyn Meter,
+    ) -> Result<Evaluations, Error> {
+        evaluate(hidden, fits, z, meter)
     }
 
     fn response_cost(&self, sizes: ResponseSizes) -> Cost {

@@ -7,6 +7,7 @@ use sharplaw_activation::Order;
 use sharplaw_core::{Cost, Error, Evaluation, Meter, Sizes};
 use sharplaw_linalg::{
     Storage, column, dot, for_each_column, gram_times_with_inner, multiply_add, norm, product,
+    transpose_times,
 };
 
 use super::audit::{self, Audit, Measured};
@@ -14,7 +15,10 @@ use crate::fault::{ACTIVATION_WORK, Faults};
 use crate::feature_map::ResponseSizes;
 use crate::float::{Float, Narrowed};
 use crate::hidden::{Block, Hidden};
-use crate::response::{Fit, POINTS_AT_ONCE, PointScale, Response, Responses, respond_in_pieces};
+use crate::response::{
+    Evaluations, Fit, POINTS_AT_ONCE, PointScale, Response, Responses, evaluations_of,
+    respond_in_pieces,
+};
 
 /// Neurons in one product for the gradients. A model that ends inside one is padded with zeros.
 const STRIP: usize = 512;
@@ -45,13 +49,33 @@ pub fn respond<T: Float>(
     z: MatRef<'_, f64>,
     meter: &dyn Meter,
 ) -> Result<Responses, Error> {
+    in_one_pass(hidden, fits, z, meter, true)
+}
+
+/// The same for f and ∇f alone, which spares the products that size their errors.
+pub fn evaluate<T: Float>(
+    hidden: &Hidden<T>,
+    fits: &[Fit<'_>],
+    z: MatRef<'_, f64>,
+    meter: &dyn Meter,
+) -> Result<Evaluations, Error> {
+    in_one_pass(hidden, fits, z, meter, false).map(evaluations_of)
+}
+
+fn in_one_pass<T: Float>(
+    hidden: &Hidden<T>,
+    fits: &[Fit<'_>],
+    z: MatRef<'_, f64>,
+    meter: &dyn Meter,
+    with_errors: bool,
+) -> Result<Responses, Error> {
     // Widest first, so that the models which reach a neuron are a prefix.
     let mut order: Vec<usize> = (0..fits.len()).collect();
     order.sort_by_key(|&c| Reverse(fits[c].k));
     let sorted: Vec<Fit<'_>> = order.iter().map(|&c| fits[c]).collect();
     let widest = sorted.first().map_or(0, |fit| fit.k);
     let responses = respond_in_pieces(z, |z| {
-        let mut sums = Sums::new(hidden, &sorted, z);
+        let mut sums = Sums::new(hidden, &sorted, z, with_errors);
         hidden.for_each_block(0..widest, meter, |block| meter.spend(sums.add(block)))?;
         Ok(sums.finish())
     })?;
@@ -76,6 +100,8 @@ struct Sums<'a, T> {
     /// Widest first.
     fits: &'a [Fit<'a>],
     z: MatRef<'a, f64>,
+    /// Whether Hθ and the sizes of errors are found too.
+    with_errors: bool,
     /// Hθ for each model.
     fitted: Vec<Vec<f64>>,
     /// For each model and point, as are the columns of `gradients` and `terms`.
@@ -88,18 +114,24 @@ struct Sums<'a, T> {
 }
 
 impl<'a, T: Float> Sums<'a, T> {
-    fn new(hidden: &'a Hidden<T>, fits: &'a [Fit<'a>], z: MatRef<'a, f64>) -> Self {
+    fn new(
+        hidden: &'a Hidden<T>,
+        fits: &'a [Fit<'a>],
+        z: MatRef<'a, f64>,
+        with_errors: bool,
+    ) -> Self {
         let columns = fits.len() * z.ncols();
         let widest = fits.first().map_or(0, |fit| fit.k);
         Self {
             hidden,
             fits,
             z,
+            with_errors,
             fitted: fits.iter().map(|fit| vec![0.0; fit.alpha.len()]).collect(),
             at_points: vec![AtPoint::default(); columns],
             gradients: Storage::zeros(z.nrows(), columns),
             terms: Storage::scratch(STRIP.min(widest), columns),
-            audit: (T::EPSILON > f64::EPSILON).then(Audit::default),
+            audit: (with_errors && T::EPSILON > f64::EPSILON).then(Audit::default),
             faults: Faults::default(),
         }
     }
@@ -115,7 +147,10 @@ impl<'a, T: Float> Sums<'a, T> {
         let counts: Vec<usize> = active.iter().map(|fit| fit.k - block.first).collect();
         let alphas: Vec<&[f64]> = active.iter().map(|fit| fit.alpha).collect();
         let fitted = &mut self.fitted[..active.len()];
-        let thetas = gram_times_with_inner(block.h, &counts, &alphas, fitted);
+        let thetas = match self.with_errors {
+            true => gram_times_with_inner(block.h, &counts, &alphas, fitted),
+            false => transpose_times(block.h, &counts, &alphas),
+        };
 
         let pre = product(block.w.transpose(), self.z);
         let activation = &*self.hidden.activation;
@@ -125,9 +160,22 @@ impl<'a, T: Float> Sums<'a, T> {
         };
         let features = at(Order::Value);
         let slopes = at(Order::First);
-        let weights = self.add_values(block.w, &features, &slopes, &thetas);
-        if let Some(audit) = &mut self.audit {
-            audit.sample(block, &weights, &thetas);
+        for (index, sum) in self
+            .at_points
+            .iter_mut()
+            .enumerate()
+            .take(thetas.len() * pre.ncols())
+        {
+            sum.value += dot(
+                &thetas[index / pre.ncols()],
+                features.col_as_slice(index % pre.ncols()),
+            );
+        }
+        if self.with_errors {
+            let weights = self.add_sizes(block.w, &features, &slopes, &thetas);
+            if let Some(audit) = &mut self.audit {
+                audit.sample(block, &weights, &thetas);
+            }
         }
         self.add_gradients(block, &slopes, &thetas);
 
@@ -137,8 +185,8 @@ impl<'a, T: Float> Sums<'a, T> {
         T::COST * 2.0 * thetas.iter().zip(&alphas).map(work).sum::<usize>() as f64
     }
 
-    /// Adds to `at_points`, and returns each neuron's weight in S.
-    fn add_values(
+    /// Adds to the sizes in `at_points`, and returns each neuron's weight in S.
+    fn add_sizes(
         &mut self,
         w: MatRef<'_, f64>,
         features: &Mat<f64>,
@@ -166,7 +214,6 @@ impl<'a, T: Float> Sums<'a, T> {
                 }
                 done = theta.len();
                 let sum = &mut self.at_points[c * points + t];
-                sum.value += dot(theta, features);
                 sum.features_squared += running.features_squared;
                 sum.slopes_squared += running.slopes_squared;
                 sum.largest_slope_squared =

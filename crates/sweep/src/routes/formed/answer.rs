@@ -162,7 +162,8 @@ impl<'a, 'p> Answerer<'a, 'p> {
         let trial = self.trial;
         let mut responded = Vec::new();
         let mut spoilt = Vec::new();
-        for (one, response) in batch.iter().zip(self.responses(batch)?) {
+        let (responses, gradients) = self.responses(batch)?;
+        for (one, response) in batch.iter().zip(responses) {
             match response {
                 Ok(response) if one.agrees_with_kernel(&response) => {
                     responded.push((one, response))
@@ -175,9 +176,11 @@ impl<'a, 'p> Answerer<'a, 'p> {
             .iter()
             .map(|(one, response)| self.claim(one, response))
             .collect();
-        let respond =
-            |fits: &[Fit<'_>], z: MatRef<'_, f64>| self.respond(batch, fits, z, Gradients::Double);
-        let verdicts = verify(&claims, trial.test(), &respond)?;
+        let features = batch[0].solved.problem.features();
+        let evaluate = |fits: &[Fit<'_>], z: MatRef<'_, f64>| {
+            features.evaluate(self.hidden, fits, z, gradients, trial.meter)
+        };
+        let verdicts = verify(&claims, trial.test(), &evaluate)?;
 
         for (one, error) in spoilt {
             trial.emit(one.solved.problem, Err(error));
@@ -193,29 +196,22 @@ impl<'a, 'p> Answerer<'a, 'p> {
         Ok(())
     }
 
-    fn respond(
-        &self,
-        batch: &[Waiting<'_>],
-        fits: &[Fit<'_>],
-        z: MatRef<'_, f64>,
-        gradients: Gradients,
-    ) -> Result<Responses, Error> {
-        let features = batch[0].solved.problem.features();
-        features.respond(self.hidden, fits, z, gradients, self.trial.meter)
-    }
-
     /// Kernels that suit an f32 factor are tried with gradients in f32. Where the rounding of those
-    /// takes more than half the tolerance, they are computed again in f64.
-    fn responses(&self, batch: &[Waiting<'_>]) -> Result<Responses, Error> {
+    /// takes more than half the tolerance, they are computed again in f64. Also returns the
+    /// precision that served them all.
+    fn responses(&self, batch: &[Waiting<'_>]) -> Result<(Responses, Gradients), Error> {
         let test = self.trial.test();
+        let features = batch[0].solved.problem.features();
+        let respond = |fits: &[Fit<'_>], gradients: Gradients| {
+            features.respond(self.hidden, fits, test.z, gradients, self.trial.meter)
+        };
         let fits: Vec<Fit<'_>> = batch.iter().map(Waiting::fit).collect();
-        if !batch
-            .iter()
-            .all(|one| one.solved.solution.algorithm == Algorithm::PcgF32Factor)
-        {
-            return self.respond(batch, &fits, test.z, Gradients::Double);
+        let suits_single =
+            |one: &Waiting<'_>| one.solved.solution.algorithm == Algorithm::PcgF32Factor;
+        if !batch.iter().all(suits_single) {
+            return Ok((respond(&fits, Gradients::Double)?, Gradients::Double));
         }
-        let mut responses = self.respond(batch, &fits, test.z, Gradients::Single)?;
+        let mut responses = respond(&fits, Gradients::Single)?;
         let half = Tolerance {
             sensitivity: Tolerance::WARNING.sensitivity / 2.0,
             ..Tolerance::WARNING
@@ -228,18 +224,18 @@ impl<'a, 'p> Answerer<'a, 'p> {
             })
         };
         let again: Vec<usize> = (0..batch.len()).filter(too_rough).collect();
-        if !again.is_empty() {
-            let fits: Vec<Fit<'_>> = again.iter().map(|&c| fits[c]).collect();
-            for &c in &again {
-                // Frees its gradients for those that replace them.
-                responses[c] = Err(Error::Stopped);
-            }
-            let exact = self.respond(batch, &fits, test.z, Gradients::Double)?;
-            for (c, response) in again.into_iter().zip(exact) {
-                responses[c] = response;
-            }
+        if again.is_empty() {
+            return Ok((responses, Gradients::Single));
         }
-        Ok(responses)
+        let fits: Vec<Fit<'_>> = again.iter().map(|&c| fits[c]).collect();
+        for &c in &again {
+            // Frees its gradients for those that replace them.
+            responses[c] = Err(Error::Stopped);
+        }
+        for (c, response) in again.into_iter().zip(respond(&fits, Gradients::Double)?) {
+            responses[c] = response;
+        }
+        Ok((responses, Gradients::Double))
     }
 
     fn claim<'c>(&'c self, one: &'c Waiting<'_>, response: &'c Response) -> Claim<'c> {

@@ -7,7 +7,7 @@
 use faer::MatRef;
 use sharplaw_core::Error;
 use sharplaw_data::{Purpose, fill_normal};
-use sharplaw_features::{Fit, Float, Hidden, Response, respond_rf};
+use sharplaw_features::{Fit, Float, Hidden, Response, evaluate_rf, respond_rf};
 use sharplaw_linalg::{Storage, add_scaled, cholesky_solve, dot, norm};
 use sharplaw_metrics::Findings;
 use sharplaw_solvers::{
@@ -227,9 +227,9 @@ impl Solver<'_> {
                 response: &one.response,
                 tolerance: Tolerance::of_shortcut(trial.job.settings.precision),
             });
-        let respond =
-            |fits: &[Fit<'_>], z: MatRef<'_, f64>| respond_rf(hidden, fits, z, trial.meter);
-        let verdicts = verify(&claims.collect::<Vec<_>>(), trial.test(), &respond)?;
+        let evaluate =
+            |fits: &[Fit<'_>], z: MatRef<'_, f64>| evaluate_rf(hidden, fits, z, trial.meter);
+        let verdicts = verify(&claims.collect::<Vec<_>>(), trial.test(), &evaluate)?;
 
         let mut answered = Vec::new();
         for (((_, one), error), accurate) in candidates.into_iter().zip(errors).zip(verdicts) {
