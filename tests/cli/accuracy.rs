@@ -166,3 +166,45 @@ fn kernels_that_are_mostly_zero_rows_get_the_minimum_norm_solution() {
         assert_matches_dense(&run(&scratch, "given", &config, &[]), &arrays);
     }
 }
+
+/// Whether each row of a model on these arrays is said to have lost digits.
+fn lost_digits(arrays: &Arrays, model: &str, solver: &str) -> Vec<bool> {
+    let scratch = Scratch::new();
+    arrays.write(&scratch.path(""));
+    let (n, k) = (arrays.x.len(), arrays.neurons.len());
+    let config = format!(
+        "trials = 1\n[data]\n{FILES}n = {n}\n[solver]\n{solver}\n\
+         [model]\nk = {k}\nweights = 'w.npy'\n{model}\n"
+    );
+    let rows = run(&scratch, "out", &config, &[]);
+    rows.values().map(|row| row.lost_digits).collect()
+}
+
+#[test]
+fn a_ridge_too_small_to_part_two_close_points_is_warned_of() {
+    let mut arrays = arrays(3, [20, 10, 60]);
+    let close = arrays.x[0].iter().zip(&arrays.x[1]);
+    arrays.x[1] = close.map(|(first, step)| first + 1e-7 * step).collect();
+    let model = "kind = 'rf'\nactivation = 'tanh'";
+    let tiny = "ridge = [1e-15, 1e-14, 1e-13, 1e-12]";
+    assert_eq!(lost_digits(&arrays, model, tiny), [true; 4]);
+    assert_eq!(lost_digits(&arrays, model, "ridge = 1e-3"), [false]);
+}
+
+#[test]
+fn a_point_so_long_that_rounding_moves_the_activation_is_warned_of() {
+    let mut arrays = arrays(4, [20, 10, 60]);
+    arrays.z[0][0] = 1.7e12;
+    for (activation, is_lost) in [("cos", true), ("relu", false), ("tanh", false)] {
+        let model = format!("kind = 'rf'\nactivation = '{activation}'");
+        assert_eq!(lost_digits(&arrays, &model, ""), [is_lost], "{activation}");
+    }
+}
+
+#[test]
+fn a_network_that_stops_early_is_warned_of() {
+    let arrays = arrays(5, [8, 20, 30]);
+    let model = "kind = 'network'\nactivation = 'tanh'";
+    assert_eq!(lost_digits(&arrays, model, "tolerance = 1e-3"), [true]);
+    assert_eq!(lost_digits(&arrays, model, ""), [false]);
+}

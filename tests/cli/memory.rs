@@ -192,6 +192,13 @@ fn a_trained_network() {
 }
 
 #[test]
+fn preprocessed_points() {
+    let data = "d = 1000; n = 10; test_points = 1500; preprocess = ['center', 'sphere']";
+    let solver = "[solver]\nridge = [0.001, 0.01, 1]";
+    assert_route_holds(data, "kind = 'rf'; activation = 'tanh'; k = 10", solver);
+}
+
+#[test]
 fn the_spectrum() {
     let measure = "[measure]\nextra = ['spectrum']";
     assert_route_holds(FEW, "kind = 'rf'; activation = 'tanh'; k = 1500", measure);

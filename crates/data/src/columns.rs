@@ -29,10 +29,10 @@ pub(crate) fn iter(points: &Mat<f64>) -> impl Iterator<Item = &[f64]> {
     (0..points.ncols()).map(|i| points.col_as_slice(i))
 }
 
-/// Cuts `count` points into blocks of a few megabytes. The cuts depend on d alone, so sums over
-/// blocks are the same on every machine.
+/// Cuts `count` points into blocks of half a megabyte: glibc keeps about eight freed blocks. The
+/// cuts depend on d alone, so sums over blocks are the same on every machine.
 pub(crate) fn blocks(count: usize, d: usize) -> impl Iterator<Item = Range<usize>> {
-    let size = ((1 << 19) / d).clamp(1, 4096);
+    let size = ((1 << 16) / d).clamp(1, 4096);
     (0..count)
         .step_by(size)
         .map(move |start| start..count.min(start + size))

@@ -27,7 +27,7 @@ pub(crate) static SCALED_A_FRO: Column =
     Column::measured("scaled_a_fro", "Frobenius norm of A, times the length in S");
 
 const CENTRED_DIGITS_LOST: &str = "the condition number of centred K passes 1e10 in some cells, so \
-    fewer than five digits of centered_a_fro may be right: a small ridge would restore them";
+    fewer than five digits of centered_a_fro may be right: a larger ridge would restore them";
 
 pub(crate) struct Interaction;
 

@@ -88,9 +88,18 @@ impl Inverse {
         spare_bytes: f64,
     ) -> Result<Self, Error> {
         let lacking = eigen_bytes(kernel.nrows()) - spare_bytes;
-        if lacking <= 0.0 {
-            return Self::spectral(kernel, shift);
+        let mut inverse = match lacking <= 0.0 {
+            true => Self::spectral(kernel, shift)?,
+            false => Self::filtered(kernel, shift, lacking)?,
+        };
+        // With a ridge every eigenvalue counts, even those too small to be told from zero.
+        if shift > 0.0 && inverse.conditioning.rank < kernel.nrows() {
+            inverse.conditioning.condition = f64::INFINITY;
         }
+        Ok(inverse)
+    }
+
+    fn filtered(kernel: MatRef<'_, f64>, shift: f64, lacking: f64) -> Result<Self, Error> {
         let mebibytes = (lacking / 1048576.0).ceil() as u64;
         let filter = Filter::new(kernel, shift).ok_or(Error::NoRoom(mebibytes))?;
         Ok(Self {

@@ -101,6 +101,8 @@ impl<'a> FittedProblem<'a> {
         let about_model = warnings::about_model(problem, job.activation(problem), job.settings);
         shared.warnings.splice(0..0, about_model);
         shared.warnings.extend(trial.data_warning.map(String::from));
+        let about_reach = warnings::about_reach(job.activation(problem), trial.reach);
+        shared.warnings.extend(about_reach.map(String::from));
         for metric in &job.settings.metrics {
             metric.measure(&model, &mut shared)?;
         }

@@ -28,6 +28,8 @@ pub(crate) struct Trial<'a> {
     pub meter: &'a dyn Meter,
     pub shared: &'a SharedNumbers,
     pub data_warning: Option<&'static str>,
+    /// The size of w·x at the longest point.
+    pub reach: f64,
     x: Arc<Mat<f64>>,
     z: Mat<f64>,
     /// Each test point's factor in S.
@@ -101,6 +103,7 @@ impl<'a> Trial<'a> {
             meter: progress,
             shared,
             data_warning: warnings::about_points(drawn.x.as_ref()),
+            reach: warnings::reach(drawn.x.as_ref()).max(warnings::reach(drawn.z.as_ref())),
             lengths: (0..drawn.z.ncols()).map(length).collect(),
             x: Arc::new(drawn.x),
             z: drawn.z,

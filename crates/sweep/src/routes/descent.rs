@@ -8,12 +8,14 @@ use sharplaw_metrics::{Diagnostics, Findings};
 use sharplaw_solvers::{Algorithm, Stop};
 
 use super::route::{Assignment, Route, select};
+use crate::accuracy::Tolerance;
 use crate::job::Job;
 use crate::layout::{Layout, MemoryBudget};
 use crate::measure::FittedProblem;
 use crate::observer::Outcome;
 use crate::problem::Problem;
 use crate::trial::Trial;
+use crate::warnings;
 
 pub(super) struct Descent;
 
@@ -86,6 +88,9 @@ fn train(
         .arrays
         .iter()
         .map(|(name, array)| (*name, array.transpose()));
+    // What is left of the labels is the only measure of how far training would still go.
+    let stopped_early = trained.residual > Tolerance::WARNING.sensitivity;
+    let warning = stopped_early.then(|| warnings::DESCENT.into());
     let fitted = FittedProblem {
         problem,
         evaluation: &trained.predictor.evaluate(trial.test().z, trial.meter)?,
@@ -101,7 +106,7 @@ fn train(
         predictor: Some(trained.predictor),
         findings: Findings {
             values: trained.measurements,
-            warnings: Vec::new(),
+            warnings: Vec::from_iter(warning),
         },
         arrays: arrays.collect(),
     };
