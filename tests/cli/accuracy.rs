@@ -208,3 +208,29 @@ fn a_network_that_stops_early_is_warned_of() {
     assert_eq!(lost_digits(&arrays, model, "tolerance = 1e-3"), [true]);
     assert_eq!(lost_digits(&arrays, model, ""), [false]);
 }
+
+#[test]
+fn a_formula_that_cancels_on_small_points_is_warned_of() {
+    let mut arrays = arrays(6, [20, 10, 200]);
+    let model = |formula| format!("kind = 'rf'\nactivation = '{formula}'");
+    assert_eq!(lost_digits(&arrays, &model("cos(x) - 1"), ""), [false]);
+    let points = arrays.x.iter_mut().chain(&mut arrays.z);
+    points.flatten().for_each(|entry| *entry *= 1e-6);
+    for (formula, is_lost) in [
+        ("cos(x) - 1", true),
+        ("x - tanh(x)", true),
+        ("-2 * sin(x / 2)^2", false),
+    ] {
+        let lost = lost_digits(&arrays, &model(formula), "");
+        assert_eq!(lost, [is_lost], "{formula}");
+    }
+}
+
+#[test]
+fn a_kernel_that_underflows_is_warned_of() {
+    let arrays = arrays(7, [20, 10, 60]);
+    for (scale, is_lost) in [("1e-165", true), ("1e-100", false)] {
+        let model = format!("kind = 'rf'\nactivation = '{scale} * tanh(x)'");
+        assert_eq!(lost_digits(&arrays, &model, ""), [is_lost], "{scale}");
+    }
+}

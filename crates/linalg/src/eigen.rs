@@ -18,7 +18,7 @@ use faer::linalg::temp_mat_scratch;
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Auto, Conj, Mat, MatMut, MatRef, Par};
 
-use crate::{Error, add_scaled, column, dot, gram, norm};
+use crate::{Error, add_scaled, column, dot, frobenius_norm, gram, norm};
 
 /// The eigenvalues, ascending.
 pub fn eigenvalues(a: MatRef<'_, f64>) -> Result<Vec<f64>, Error> {
@@ -33,6 +33,12 @@ pub fn eigen(a: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>), Error> {
 
 /// The largest singular value.
 pub fn operator_norm(a: MatRef<'_, f64>) -> Result<f64, Error> {
+    let size = frobenius_norm(a);
+    // The Gram matrix squares the entries, which must stay within the range of f64.
+    if size.is_normal() && !(1e-100..1e100).contains(&size) {
+        let scaled = Mat::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)] / size);
+        return Ok(size * operator_norm(scaled.as_ref())?);
+    }
     let tall = if a.nrows() >= a.ncols() {
         a
     } else {

@@ -4,6 +4,7 @@ use sharplaw_sweep::process_bytes;
 
 use crate::error::Error;
 use crate::experiment::Experiment;
+use crate::limits::ULIMIT;
 use crate::page;
 use crate::resources::{Options, start_pool};
 use crate::run::Run;
@@ -27,6 +28,9 @@ impl<'a> Run<'a> {
         run.warnings().for_each(|warning| watcher.warn(warning));
 
         let asked = run.resources.threads();
+        if asked > 1 && run.resources.memory_origin.contains(ULIMIT) && !run.fits() {
+            watcher.warn("each thread reserves part of what ulimit allows: lower --threads, or raise the ulimit");
+        }
         let spared = process_bytes(asked) - process_bytes(1);
         if spared < THREADS_SHARE * run.resources.memory as f64 || run.fits() {
             return Ok(run);

@@ -103,6 +103,8 @@ pub struct Solution {
     pub rank: usize,
     /// Whether the condition number, over the eigenvalues that count, passes [`DIGITS_LOST`].
     pub ill_conditioned: bool,
+    /// Whether the entries of K are so small that underflow takes digits from them.
+    pub underflows: bool,
     /// The method that ran.
     pub algorithm: Algorithm,
 }
@@ -189,6 +191,7 @@ impl Candidate {
             error: self.error,
             rank: conditioning.rank.min(n),
             ill_conditioned: conditioning.condition > DIGITS_LOST,
+            underflows: trace < n as f64 * f64::MIN_POSITIVE / f64::EPSILON,
             algorithm,
         })
     }

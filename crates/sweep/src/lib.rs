@@ -19,6 +19,7 @@ mod layout;
 mod measure;
 mod observer;
 mod plan;
+mod pre_activation;
 mod problem;
 mod routes;
 mod run;

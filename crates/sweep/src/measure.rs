@@ -39,6 +39,9 @@ impl<'a> FittedProblem<'a> {
         if solution.rank < problem.cell.n {
             findings.warnings.push(warnings::SINGULAR.into());
         }
+        if solution.underflows {
+            findings.warnings.push(warnings::UNDERFLOW.into());
+        }
         if solution.ill_conditioned {
             findings.warnings.push(warnings::ILL_CONDITIONED.into());
         }
@@ -101,8 +104,8 @@ impl<'a> FittedProblem<'a> {
         let about_model = warnings::about_model(problem, job.activation(problem), job.settings);
         shared.warnings.splice(0..0, about_model);
         shared.warnings.extend(trial.data_warning.map(String::from));
-        let about_reach = warnings::about_reach(job.activation(problem), trial.reach);
-        shared.warnings.extend(about_reach.map(String::from));
+        let about_features = trial.pre_activation.warning(job.activation(problem));
+        shared.warnings.extend(about_features.map(String::from));
         for metric in &job.settings.metrics {
             metric.measure(&model, &mut shared)?;
         }

@@ -12,6 +12,7 @@ use sharplaw_metrics::TestSet;
 
 use crate::job::Job;
 use crate::observer::{Observer, Outcome, Progress};
+use crate::pre_activation::PreActivationSize;
 use crate::problem::{Problem, largest_n};
 use crate::settings::Scale;
 use crate::warnings;
@@ -28,8 +29,7 @@ pub(crate) struct Trial<'a> {
     pub meter: &'a dyn Meter,
     pub shared: &'a SharedNumbers,
     pub data_warning: Option<&'static str>,
-    /// The size of w·x at the longest point.
-    pub reach: f64,
+    pub pre_activation: PreActivationSize,
     x: Arc<Mat<f64>>,
     z: Mat<f64>,
     /// Each test point's factor in S.
@@ -103,7 +103,7 @@ impl<'a> Trial<'a> {
             meter: progress,
             shared,
             data_warning: warnings::about_points(drawn.x.as_ref()),
-            reach: warnings::reach(drawn.x.as_ref()).max(warnings::reach(drawn.z.as_ref())),
+            pre_activation: PreActivationSize::of(drawn.x.as_ref(), drawn.z.as_ref()),
             lengths: (0..drawn.z.ncols()).map(length).collect(),
             x: Arc::new(drawn.x),
             z: drawn.z,

@@ -3,7 +3,7 @@
 use faer::MatRef;
 use sharplaw_activation::Order;
 use sharplaw_features::NamedActivation;
-use sharplaw_linalg::{column, frobenius_norm, norm};
+use sharplaw_linalg::frobenius_norm;
 
 use crate::problem::Problem;
 use crate::settings::Settings;
@@ -25,37 +25,8 @@ pub(crate) const LIMIT_KERNEL: &str = "digits are lost at k = inf in some cells,
 pub(crate) const DESCENT: &str = "gradient descent met its tolerance in some cells while S or f was \
     still more than 1e-5 from where it would end, so digits are lost there: lower solver.tolerance";
 
-const PRE_ACTIVATION: &str = "some points are so long that digits are lost in w·x, where φ still \
-    varies, so S or f may be off by more than 1e-5: centre or rescale the data";
-
-/// The largest ‖x‖/√d of these points: the typical size of w·x there.
-pub(crate) fn reach(points: MatRef<'_, f64>) -> f64 {
-    let lengths = (0..points.ncols()).map(|i| norm(column(points, i)));
-    lengths.fold(0.0, f64::max) / (points.nrows() as f64).sqrt()
-}
-
-/// A warning if the rounding of w·x, where that is as large as `reach`, changes φ or φ′.
-pub(crate) fn about_reach(activation: &NamedActivation, reach: f64) -> Option<&'static str> {
-    const ALLOWED: f64 = 1e-7;
-    const NUDGE: f64 = 4.0 * f64::EPSILON;
-    if NUDGE * reach <= ALLOWED {
-        return None;
-    }
-    let changes = |order: Order| {
-        let at = |scale: f64| {
-            let pre = [-1.9, -1.1, -0.7, -0.3, 0.3, 0.7, 1.1, 1.9].map(|u| u * scale);
-            let mut values = [0.0; 8];
-            let outcome = activation.function.eval(order, &pre, &mut values);
-            outcome.ok().map(|()| values)
-        };
-        let (values, nudged) = (at(reach)?, at(reach * (1.0 + NUDGE))?);
-        let change: Vec<f64> = values.iter().zip(nudged).map(|(a, b)| a - b).collect();
-        Some(norm(&change) > ALLOWED * norm(&values))
-    };
-    let orders = [Order::Value, Order::First];
-    let is_lost = orders.into_iter().any(|order| changes(order) == Some(true));
-    is_lost.then_some(PRE_ACTIVATION)
-}
+pub(crate) const UNDERFLOW: &str = "K is zero in some cells, or so small that digits are lost to \
+    underflow: rescale φ or the data";
 
 /// A warning if ‖x‖ is far from √d, the size at which w·x is of order one.
 pub(crate) fn about_points(x: MatRef<'_, f64>) -> Option<&'static str> {

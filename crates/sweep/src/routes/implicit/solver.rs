@@ -244,6 +244,7 @@ impl Solver<'_> {
                 error,
                 rank: problem.cell.n,
                 ill_conditioned: false,
+                underflows: false,
                 algorithm: self.policy.algorithm,
             };
             let evaluation = &one.response.evaluation;
