@@ -244,6 +244,18 @@ mod tests {
     use crate::testing::{assert_near, outer, random};
 
     #[test]
+    fn an_operator_norm_survives_extreme_scales() {
+        for scale in [1e-200, 1.0, 1e200] {
+            let a = Mat::from_fn(3, 2, |i, j| scale * [3.0, 4.0, 0.0][i] * [5.0, 12.0][j]);
+            assert_near(
+                &[operator_norm(a.as_ref()).unwrap() / scale],
+                &[65.0],
+                1e-12,
+            );
+        }
+    }
+
+    #[test]
     fn the_second_difference_matrix_has_its_known_spectrum_at_any_scale() {
         let n = 150;
         let angle = std::f64::consts::PI / (n + 1) as f64;
