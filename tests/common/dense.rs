@@ -224,10 +224,10 @@ fn closed_form(name: &str, tangent: bool, [xx, zz, t, area]: [f64; 4]) -> [f64; 
     }
 }
 
-/// The eigenvalues of K that count. A ridge that conditions K well keeps them all.
+/// The eigenvalues of K that count. A ridge keeps them all.
 fn counted(eigenvalues: &[f64], n: usize, shift: f64) -> Vec<usize> {
     let largest = eigenvalues.iter().copied().fold(0.0, f64::max);
-    let keeps_all = shift * CONDITION_LIMIT > 0.1 * largest;
+    let keeps_all = shift > 0.0;
     let counts = |&j: &usize| keeps_all || eigenvalues[j] > n as f64 * f64::EPSILON * largest;
     (0..eigenvalues.len()).filter(counts).collect()
 }

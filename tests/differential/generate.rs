@@ -5,7 +5,7 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use sharplaw_linalg::norm;
+use sharplaw_linalg::{add_scaled, norm};
 
 use crate::case::Case;
 use crate::common::draws::{Arrays, normal};
@@ -170,7 +170,10 @@ pub fn case(seed: u64) -> Case {
         "model.activation",
         (0..count).map(|_| quoted(pick(rng, activations))),
     );
+    // Two points so close that an eigenvalue counts as zero, under a ridge too small to hide it.
+    let has_twins = route == Direct && seed % 13 == 2;
     let ridges = match route {
+        _ if has_twins => vec![1e-14, 1e-3],
         Network | Singular => vec![0.0],
         _ if is_plain => vec![0.0, 0.1],
         // In few dimensions a large K without a ridge is singular, and no shortcut is tried.
@@ -195,6 +198,11 @@ pub fn case(seed: u64) -> Case {
         sampler(rng, &mut case, sizes.d, is_plain, has_label_sets);
     } else {
         files(rng, &mut case, &sizes, test_points, route);
+        if let Some(arrays) = case.arrays.as_mut().filter(|_| has_twins) {
+            let offset = std::mem::take(&mut arrays.x[1]);
+            arrays.x[1] = arrays.x[0].clone();
+            add_scaled(&mut arrays.x[1], 1e-7, &offset);
+        }
         if has_label_sets {
             let shares = [0.0, pick(rng, &[1e-6, 0.01]), pick(rng, &[1.0, 1e4])];
             let shares = if route == Network {
