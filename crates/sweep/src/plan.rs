@@ -14,7 +14,7 @@ use crate::routes::{Assignment, ROUTES, Route};
 use crate::trial::{SharedNumbers, Trial};
 
 /// The program itself, whose code is far larger unoptimised, and what the allocator holds back.
-const PROCESS_BYTES: f64 = if cfg!(debug_assertions) { 38e6 } else { 20e6 };
+const PROCESS_BYTES: f64 = if cfg!(debug_assertions) { 38e6 } else { 26e6 };
 
 /// Each thread's stack and packing buffers.
 const THREAD_BYTES: f64 = 4e6;
