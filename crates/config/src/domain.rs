@@ -9,6 +9,8 @@ pub enum Domain {
     Size(&'static [&'static str]),
     /// The same in d and n, or `"inf"`.
     Width,
+    /// Whole numbers between these two.
+    Whole(u32, u32),
     Positive,
     NonNegative,
     /// From 0 to 1.
@@ -34,6 +36,10 @@ impl Domain {
             Self::Size(_) | Self::Width => {
                 Err(format!("from 1 to {}", grouped(limits::SIZE as f64)))
             }
+            Self::Whole(least, most) if !(least.into()..=most.into()).contains(&x.round()) => {
+                Err(format!("from {least} to {}", grouped(most.into())))
+            }
+            Self::Whole(..) => Ok(x.round()),
             Self::Positive if x <= 0.0 => Err("above 0".to_owned()),
             Self::NonNegative if x < 0.0 => Err("0 or more".to_owned()),
             Self::Share if !(0.0..=1.0).contains(&x) => Err("from 0 to 1".to_owned()),

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use sharplaw_activation::Registry;
+use sharplaw_features::schedule::METHOD;
 use sharplaw_runner::{Experiment, ExperimentSpec};
 use sharplaw_sweep::Settings;
 
@@ -82,7 +83,7 @@ fn read(root: &mut Node, mut registry: Registry, inputs: &Inputs) -> Result<Expe
         "plugins",
         activations::own_manifests(&model.activations.resolved, &registry),
     );
-    let ridges = settings::solver(
+    let solver = settings::solver(
         top.or("solver", toml::Table::new()),
         &model.families,
         &mut settings,
@@ -93,17 +94,20 @@ fn read(root: &mut Node, mut registry: Registry, inputs: &Inputs) -> Result<Expe
         &mut settings,
     )?;
 
+    let mut keys = swept::read(&mut top)?;
+    keys.extend(solver.methods.map(|methods| (&METHOD, methods)));
+
     let mut spec = ExperimentSpec {
         title,
         trials,
-        keys: swept::read(&mut top, &model.families, &settings.metrics)?,
+        keys,
         settings,
         scales,
         data: Vec::new(),
         families: model.families,
         activations: model.activations.resolved,
         parameters: model.activations.parameters.into_iter().collect(),
-        ridges,
+        ridges: solver.ridges,
         weights: model.weights,
         plots: Vec::new(),
         notes: registry.notes(),
@@ -113,6 +117,12 @@ fn read(root: &mut Node, mut registry: Registry, inputs: &Inputs) -> Result<Expe
     let cells_of_a_size = spec.cells_of_a_size() * spec.scales.len() as f64;
     for block in blocks {
         spec.data.extend(block.sweeps(&mut count, cells_of_a_size)?);
+    }
+    // Only now are the cells known to be few enough to list.
+    swept::resolve(&mut top, &spec)?;
+    spec.settings.save = settings::save(&mut top, &spec)?;
+    if let Some((place, reason)) = model.k.infinite().zip(spec.why_no_limit()) {
+        return Err(place.error(reason));
     }
     spec.notes.extend(data::note(&spec.data));
     Ok(spec)

@@ -27,6 +27,17 @@ impl Term {
             Ok(text) if !domain.variables().is_empty() => Formula::parse(text, domain.variables())
                 .map(Self::Formula)
                 .map_err(|error| node.place.within(text, error.span).error(error.message)),
+            Ok(text) if text.contains('/') => {
+                let ratio = Formula::parse(text, &[]).map(|formula| formula.value(&[]));
+                let ratio = ratio.ok().filter(|ratio| ratio.is_finite());
+                let ratio =
+                    ratio.ok_or_else(|| node.expected("a number, or a ratio such as \"8/255\""));
+                ratio.map(Self::Number)
+            }
+            _ if matches!(domain, Domain::Whole(..)) => {
+                let whole = node.number_that("a whole number", |x| x.fract() == 0.0);
+                whole.map(Self::Number)
+            }
             _ => node.number().map(Self::Number),
         }
     }

@@ -2,11 +2,12 @@
 
 use std::sync::LazyLock;
 
-use sharplaw_core::{Axis, Role};
+use sharplaw_core::{Axis, Domain, Role};
 use sharplaw_data::{ImageSet, Step};
 use sharplaw_features::FAMILIES;
+use sharplaw_features::schedule::METHODS;
 use sharplaw_metrics::METRICS;
-use sharplaw_sweep::{Method, Precision, RIDGE, Scale, keys_of};
+use sharplaw_sweep::{Precision, RIDGE, Scale, keys_of};
 
 #[derive(Clone, Copy)]
 pub struct Key {
@@ -32,6 +33,12 @@ pub enum Shape {
     Table(&'static [Key]),
     /// The table of the keys that have this role.
     OfRole(Role),
+    /// One of these words, or a list of them.
+    Words(&'static [&'static str]),
+    /// Two numbers.
+    Pair,
+    /// A flag, or names.
+    Save,
     Activation,
     Plugin,
 }
@@ -104,7 +111,7 @@ const MODEL: &[Key] = &[
 #[rustfmt::skip]
 const SOLVER: &[Key] = &[
     key("precision", Word(|| names(PRECISIONS)), "auto uses single precision where it is accurate"),
-    key("method", Word(|| names(METHODS)), "A direct solve, or gradient descent from zero"),
+    key("method", Several(&Word(|| METHODS.to_vec())), "A direct solve, gradient descent on the kernel system, or training by sgd or adam"),
     key("max_steps", Whole, "Steps of descent after which a cell fails"),
     key("tolerance", Number, "The relative residual at which descent stops"),
 ];
@@ -113,7 +120,7 @@ const SOLVER: &[Key] = &[
 const MEASURE: &[Key] = &[
     key("scale", Several(&Word(|| names(SCALES))), "The length that multiplies the gradient: ‖z‖ or √d"),
     key("extra", Several(&Word(|| METRICS.iter().filter_map(|metric| metric.extra()).collect())), "Further groups of columns"),
-    key("save", Flag, "Write each cell's arrays"),
+    key("save", Shape::Save, "Write each cell's arrays: all of them, or those named"),
 ];
 
 #[rustfmt::skip]
@@ -145,17 +152,34 @@ pub fn of_role(role: Role) -> &'static [Key] {
         ]
         .map(|(role, fixed)| {
             let declared = [&RIDGE].into_iter().chain(keys_of(FAMILIES, METRICS));
-            let declared = declared.filter(|own| own.role == role);
-            let declared = declared.map(|own| key(own.name(), Swept(&Number), own.help));
-            fixed.iter().copied().chain(declared).collect()
+            let mut keys = fixed.to_vec();
+            for own in declared.filter(|own| own.role.table() == role.table()) {
+                let own = of_declared(own);
+                if keys.iter().all(|known| known.name != own.name) {
+                    keys.push(own);
+                }
+            }
+            keys
         })
     });
     let [model, solver, measure] = &*TABLES;
     match role {
         Role::Model => model,
-        Role::Solver => solver,
-        Role::Measure => measure,
+        Role::Solver | Role::Checkpoint => solver,
+        Role::Threat | Role::Measure => measure,
     }
+}
+
+/// A key that a family or a metric declares, as a config writes it.
+pub fn of_declared(declared: &'static sharplaw_core::Key) -> Key {
+    let (name, shape) = match declared.domain {
+        Domain::Positive | Domain::NonNegative => (declared.name(), Swept(&Label)),
+        Domain::Whole { .. } => (declared.name(), Swept(&Whole)),
+        Domain::Flag => (declared.name(), Several(&Flag)),
+        Domain::Words(words) => (declared.name(), Shape::Words(words)),
+        Domain::EndOf(pair) => (pair, Shape::Pair),
+    };
+    key(name, shape, declared.help)
 }
 
 /// Where a key belongs, for one that was found elsewhere.
@@ -213,7 +237,6 @@ pub const STEPS: Words<Step> = &[
     ("sphere", Step::Sphere),
 ];
 pub const PRECISIONS: Words<Precision> = &[("auto", Precision::Auto), ("f64", Precision::F64)];
-pub const METHODS: Words<Method> = &[("direct", Method::Direct), ("gd", Method::Gd)];
 pub const SCALES: Words<Scale> = &[("norm", Scale::Norm), ("sqrt_d", Scale::SqrtD)];
 pub const AXES: Words<Axis> = &[("x", Axis::X), ("y", Axis::Y)];
 

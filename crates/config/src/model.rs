@@ -39,14 +39,7 @@ pub fn read(
     let activations = activations::read(activation, registry, &inputs.activations)?;
     let k = Axis::read(model.require("k", "k = [1000, 2000]")?, "k", Domain::Width)?;
 
-    if let Some(place) = k.infinite() {
-        if let Some(family) = families.iter().find(|family| !family.has_limit()) {
-            return Err(place.error(format!(
-                "a {} is really trained, so its width is finite; \
-                 kind = \"ntk\" takes \"inf\", and is the limit of a lazy network",
-                family.name()
-            )));
-        }
+    if k.infinite().is_some() {
         let reason = "holds finitely many neurons, and `k` has \"inf\"; remove one of the two";
         model.refuse("weights", reason)?;
     }

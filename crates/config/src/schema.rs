@@ -53,6 +53,11 @@ fn of(shape: Shape) -> Value {
         Shape::Number => json!({ "type": "number" }),
         Shape::Label => json!({ "type": ["number", "string"] }),
         Shape::Word(words) => json!({ "type": "string", "enum": words() }),
+        Shape::Words(words) => several(json!({ "type": "string", "enum": words })),
+        Shape::Pair => {
+            json!({ "type": "array", "items": of(Shape::Number), "minItems": 2, "maxItems": 2 })
+        }
+        Shape::Save => json!({ "anyOf": [of(Shape::Flag), of(Shape::Several(&Shape::Text))] }),
         Shape::Several(one) => several(of(*one)),
         Shape::Swept(one) => {
             several(json!({ "anyOf": [of(*one), { "$ref": "#/definitions/range" }] }))

@@ -5,8 +5,6 @@ use std::path::PathBuf;
 
 use sharplaw_data::ArrayPath;
 
-use crate::axis::Axis;
-use crate::domain::Domain;
 use crate::error::{Error, Result};
 use crate::keys::{Key, Words};
 use crate::node::{Entry, Node, Value};
@@ -74,16 +72,6 @@ impl<'a> Section<'a> {
     /// The meaning of one of `words`, of which the first is the default.
     pub fn choice<T: Copy>(&mut self, key: &str, words: Words<T>) -> Result<T> {
         self.or(key, words[0].0).word(key, words)
-    }
-
-    /// The swept values of a key that takes no formula.
-    pub fn numbers(
-        &mut self,
-        key: &str,
-        default: impl Into<toml::Value>,
-        domain: Domain,
-    ) -> Result<Vec<f64>> {
-        Axis::read(self.or(key, default), key, domain)?.values(&[])
     }
 
     /// Puts `value` in the resolved config in place of what was written.

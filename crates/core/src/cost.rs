@@ -47,4 +47,6 @@ pub struct Sizes {
     pub k: f64,
     /// Test points.
     pub points: f64,
+    /// The model's outputs.
+    pub outputs: f64,
 }

@@ -2,10 +2,11 @@
 //!
 //! - A [`Column`] is declared once, beside the code that fills it, and says what it means. A
 //!   [`Table`] holds a [`Value`] for each column, cell and trial.
-//! - A [`Key`] is a number that a config can sweep, declared beside the code that reads it.
+//! - A [`Key`] is a setting that a config can sweep, declared beside the code that reads it.
 //! - A [`Predictor`] is a fitted model, as metrics, attacks and the library see it.
 //! - A [`Cost`] is what a piece of work will take, and a [`Meter`] counts it and can cancel it.
 
+mod array;
 mod column;
 mod cost;
 mod error;
@@ -17,6 +18,7 @@ mod predictor;
 mod table;
 mod value;
 
+pub use array::Array;
 pub use column::{Column, Origin};
 pub use cost::{Cost, Sizes};
 pub use error::Error;
@@ -24,6 +26,6 @@ pub use key::{Domain, Key, KeyValues, Role};
 pub use measurements::Measurements;
 pub use meter::{Meter, Unmetered};
 pub use plot::{Axis, PlotError, PlotSpec};
-pub use predictor::{Evaluation, Predictor};
+pub use predictor::{Evaluation, Predictor, Pullback};
 pub use table::{Columns, Row, Table};
 pub use value::Value;

@@ -44,6 +44,8 @@ pub struct Facts {
     pub isotropic: bool,
     /// The labels do not depend on x.
     pub pure_noise_labels: bool,
+    /// The labels of each point. Those of point i start at i times this.
+    pub outputs: usize,
     /// Every test label is ±1.
     pub signed_labels: bool,
     /// The standard deviation of the label noise, unless the labels are a dataset's own.

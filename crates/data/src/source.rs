@@ -353,6 +353,7 @@ impl Source {
         let is_raw = self.points.steps.is_empty();
         match &self.points.supply {
             Supply::Sampled { law, sampler } => Facts {
+                outputs: 1,
                 standard_gaussian: is_raw && matches!(law, Law::Gaussian),
                 isotropic: is_raw && law.is_isotropic(),
                 pure_noise_labels: labelling.teacher == Teacher::None,
@@ -361,6 +362,7 @@ impl Source {
                 resident_bytes: Law::bytes_to_hold(sampler, self.d()) as u64,
             },
             Supply::Stored(data) => Facts {
+                outputs: 1,
                 standard_gaussian: false,
                 isotropic: false,
                 pure_noise_labels: false,

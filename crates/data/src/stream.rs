@@ -36,6 +36,16 @@ pub enum Purpose {
     Flip = 13,
     /// A point or a step of the search for the largest S.
     Lipschitz = 14,
+    /// A neuron of a hidden layer after the first.
+    Layer = 15,
+    /// A neuron's bias.
+    Bias = 16,
+    /// A neuron of the output layer.
+    Output = 17,
+    /// The order of an epoch's batches.
+    Batches = 18,
+    /// A starting point of the attack in adversarial training.
+    Adversary = 19,
 }
 
 /// Names the randomness of one trial.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use sharplaw_activation::Activation;
+use sharplaw_activation::{Activation, EvalError, Order};
 use sharplaw_core::Error;
 use sharplaw_theory::ActivationProperties;
 
@@ -14,6 +14,7 @@ pub struct NamedActivation {
     /// φ and its derivatives.
     pub function: Arc<dyn Activation>,
     properties: Arc<OnceLock<Result<Arc<ActivationProperties>, Error>>>,
+    normalized: Arc<OnceLock<Self>>,
 }
 
 impl NamedActivation {
@@ -23,6 +24,7 @@ impl NamedActivation {
             label,
             function,
             properties: Arc::default(),
+            normalized: Arc::default(),
         }
     }
 
@@ -33,5 +35,44 @@ impl NamedActivation {
             .get_or_init(find)
             .as_ref()
             .map_err(Error::clone)
+    }
+
+    /// φ/√E φ(ρ)², under the same label. Where there is no such function, every value of it fails.
+    pub fn normalized(&self) -> &Self {
+        self.normalized.get_or_init(|| {
+            let factor = match self.properties().map(|found| found.moments.mean_square) {
+                Ok(mean_square) if mean_square > 0.0 => Ok(mean_square.sqrt().recip()),
+                Ok(_) => Err("E φ² is zero".to_owned()),
+                Err(error) => Err(error.to_string()),
+            };
+            let scaled = Scaled {
+                function: self.function.clone(),
+                factor: factor.map_err(|cause| EvalError(format!("cannot normalize: {cause}"))),
+            };
+            Self::new(self.label.clone(), Arc::new(scaled))
+        })
+    }
+}
+
+struct Scaled {
+    function: Arc<dyn Activation>,
+    factor: Result<f64, EvalError>,
+}
+
+impl Activation for Scaled {
+    fn eval(&self, order: Order, x: &[f64], y: &mut [f64]) -> Result<(), EvalError> {
+        let factor = self.factor.clone()?;
+        self.function.eval(order, x, y)?;
+        y.iter_mut().for_each(|y| *y *= factor);
+        Ok(())
+    }
+
+    fn eval_f32(&self, order: Order, x: &[f32], y: &mut [f32]) -> Result<(), EvalError> {
+        let factor = self.factor.clone()?;
+        self.function.eval_f32(order, x, y)?;
+        for y in y {
+            *y = (f64::from(*y) * factor) as f32;
+        }
+        Ok(())
     }
 }

@@ -3,47 +3,75 @@
 use std::fmt;
 use std::sync::Arc;
 
-use faer::Mat;
-use sharplaw_activation::Activation;
-use sharplaw_core::{Column, Cost, Error, Key, KeyValues, Measurements, Meter, Predictor, Sizes};
-use sharplaw_solvers::DescentLimits;
+use sharplaw_activation::Order;
+use sharplaw_core::{Column, Key, KeyValues, Sizes};
 use sharplaw_theory::ClosedForms;
 
 use crate::feature_map::FeatureMap;
-use crate::layer::Points;
-use crate::neurons::Neurons;
+use crate::trainer::Trainer;
+use crate::whole::WholeKernel;
 
 /// A kind of model. No method has a default, so a new family cannot pass for another.
 pub trait Family: Sync {
     /// Its name in configs and results.
     fn name(&self) -> &'static str;
 
-    /// The keys that it reads, besides the sizes and the ridge.
+    /// The keys that it reads, besides the sizes and the ridge. Their order is that of stored names.
     fn keys(&self) -> Vec<&'static Key>;
 
     /// The columns that only its training fills.
     fn columns(&self) -> Vec<&'static Column>;
 
+    /// What it does with a ridge.
+    fn ridge(&self) -> Ridge;
+
     /// The number of parameters p, at a width that can be infinite.
-    fn parameters(&self, d: f64, k: f64) -> f64;
+    fn parameters(&self, sizes: Sizes, keys: &KeyValues) -> f64;
 
     /// Whose rates its results are set against, if any.
-    fn rates(&self) -> Option<ClosedForms>;
+    fn rates(&self, keys: &KeyValues) -> Option<ClosedForms>;
 
-    /// How a model with these values of its keys is fitted.
+    /// The arrays that `save` can write of it, besides the data and the first layer.
+    fn arrays(&self, keys: &KeyValues) -> Vec<String>;
+
+    /// How a model with these values of its keys is fitted at a finite width.
     fn training(&self, keys: &KeyValues) -> Training;
+
+    /// Its kernel at infinite width, or else why it has none.
+    fn limit(&self, keys: &KeyValues) -> Result<Arc<dyn WholeKernel>, &'static str>;
+}
+
+/// What a family does with a ridge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ridge {
+    /// It has a cell for each.
+    Swept,
+    /// It has none, whatever the other families of a sweep have.
+    Absent,
+    /// It stands for a kernel model without one, so a sweep that has one is refused.
+    Refused,
 }
 
 impl dyn Family {
-    /// Its features under the default keys, if it is fitted through a kernel.
+    /// Its features under the default keys, if its kernel is a sum over one layer's neurons.
     pub fn features(&self) -> Option<Arc<dyn FeatureMap>> {
         self.training(&KeyValues::default()).features().cloned()
     }
 
-    /// Whether it can be run at infinite width.
-    pub fn has_limit(&self) -> bool {
-        self.features()
-            .is_some_and(|features| features.closed_forms().is_some())
+    /// Whether it is fitted through a fixed kernel under the default keys.
+    pub fn has_kernel(&self) -> bool {
+        self.training(&KeyValues::default()).has_kernel()
+    }
+
+    /// How a model is fitted at a width that can be infinite.
+    ///
+    /// # Panics
+    /// If it is, and the model has no limit, which an experiment refuses.
+    pub fn training_at(&self, k: f64, keys: &KeyValues) -> Training {
+        match k.is_finite() {
+            true => self.training(keys),
+            false => Training::Whole(self.limit(keys).expect("a model with a limit")),
+        }
     }
 }
 
@@ -59,68 +87,46 @@ impl fmt::Debug for dyn Family {
     }
 }
 
-/// The two ways to fit a model.
+/// The ways to fit a model.
 #[derive(Clone)]
 pub enum Training {
-    /// It is linear in its parameters. Cells share work over n and k, and can have a ridge.
+    /// Its kernel is a sum over one layer's neurons, so cells share work over n and k.
     Kernel(Arc<dyn FeatureMap>),
-    /// It is trained by descent, one cell at a time.
+    /// Its kernel is computed anew for each width, and cells share work over n.
+    Whole(Arc<dyn WholeKernel>),
+    /// It is trained by descent.
     Descent(Arc<dyn Trainer>),
 }
 
 impl Training {
-    /// The features, if the model is fitted through their kernel.
+    /// The features, if their kernel is a sum over one layer's neurons.
     pub fn features(&self) -> Option<&Arc<dyn FeatureMap>> {
         match self {
             Self::Kernel(features) => Some(features),
+            Self::Whole(_) | Self::Descent(_) => None,
+        }
+    }
+
+    /// Whether it solves a kernel system.
+    pub fn has_kernel(&self) -> bool {
+        matches!(self, Self::Kernel(_) | Self::Whole(_))
+    }
+
+    /// The highest derivative of φ in f itself.
+    pub fn order(&self) -> Order {
+        match self {
+            Self::Kernel(features) => features.order(),
+            Self::Whole(kernel) => kernel.order(),
+            Self::Descent(_) => Order::Value,
+        }
+    }
+
+    /// Whose closed form and theorem apply, if any.
+    pub fn closed_forms(&self) -> Option<ClosedForms> {
+        match self {
+            Self::Kernel(features) => features.closed_forms(),
+            Self::Whole(kernel) => kernel.closed_forms(),
             Self::Descent(_) => None,
         }
     }
-}
-
-/// What one model is trained on.
-pub struct TrainingSet<'a> {
-    /// The training points.
-    pub points: Points,
-    /// Their labels.
-    pub labels: &'a [f64],
-    /// The neurons to start from.
-    pub neurons: &'a Neurons,
-    /// How many of them.
-    pub k: usize,
-    /// φ.
-    pub activation: &'a Arc<dyn Activation>,
-}
-
-/// A model that descent has fitted.
-pub struct Trained {
-    /// The model.
-    pub predictor: Arc<dyn Predictor>,
-    /// f at the training points.
-    pub fitted: Vec<f64>,
-    /// ‖f − Y‖/‖Y‖.
-    pub residual: f64,
-    /// The steps taken.
-    pub steps: usize,
-    /// Values for [`Family::columns`].
-    pub measurements: Measurements,
-    /// What `save` adds for it, by name, a neuron a column.
-    pub arrays: Vec<(&'static str, Arc<Mat<f64>>)>,
-}
-
-/// Trains a model that is not linear in its parameters.
-pub trait Trainer: Send + Sync {
-    /// The cost of [`Trainer::train`], and the memory of what it returns.
-    fn training_cost(&self, sizes: Sizes, limits: DescentLimits) -> Cost;
-
-    /// The cost of one call of the predictor, at `sizes.points` points.
-    fn evaluation_cost(&self, sizes: Sizes) -> Cost;
-
-    /// Trains until the labels are fitted.
-    fn train(
-        &self,
-        set: TrainingSet<'_>,
-        limits: DescentLimits,
-        meter: &dyn Meter,
-    ) -> Result<Trained, Error>;
 }

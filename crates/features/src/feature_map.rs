@@ -8,6 +8,7 @@ use sharplaw_core::{Cost, Error, Meter, Predictor, Sizes};
 use sharplaw_linalg::Storage;
 use sharplaw_theory::ClosedForms;
 
+use crate::architecture::Architecture;
 use crate::hidden::{Block, Hidden};
 use crate::layer::Points;
 use crate::response::{Evaluations, Fit, Responses};
@@ -34,6 +35,9 @@ pub struct ResponseSizes {
 
 /// Features that are built from a hidden layer H, and so are sums over its neurons.
 pub trait FeatureMap: Send + Sync {
+    /// The weight scale and the biases of its layer.
+    fn architecture(&self) -> Architecture;
+
     /// The derivative of φ that makes H.
     fn order(&self) -> Order;
 
@@ -41,7 +45,7 @@ pub trait FeatureMap: Send + Sync {
     /// k×k system, and the features can be centred.
     fn is_hidden_layer(&self) -> bool;
 
-    /// Whose kernel at infinite width, closed form and theorem apply, if any.
+    /// Whose closed form and theorem apply, if any.
     fn closed_forms(&self) -> Option<ClosedForms>;
 
     /// The most that K's rank can be.
@@ -96,11 +100,12 @@ pub trait FeatureMap: Send + Sync {
     /// The memory of [`FeatureMap::respond`], and its work for each model, given H.
     fn response_cost(&self, sizes: ResponseSizes) -> Cost;
 
-    /// One fitted model. It shares the layer's neurons.
+    /// One fitted model of width `k`, with an output for each α. It shares the layer's neurons.
     fn predictor(
         &self,
         hidden: &Hidden<f64>,
-        fit: Fit<'_>,
+        k: usize,
+        alphas: &[&[f64]],
         meter: &dyn Meter,
     ) -> Result<Arc<dyn Predictor>, Error>;
 

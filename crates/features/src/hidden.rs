@@ -11,6 +11,7 @@ use sharplaw_linalg::{Storage, column, for_each_column, gram_times};
 use crate::fault::{ACTIVATION_WORK, Faults, fill};
 use crate::float::Float;
 use crate::layer::Layer;
+use crate::neurons::Neurons;
 
 /// Some consecutive neurons.
 #[derive(Clone, Copy)]
@@ -79,6 +80,11 @@ impl<T: Float> Hidden<T> {
         self.layer.points.x()
     }
 
+    /// Its neurons.
+    pub fn neurons(&self) -> &Neurons {
+        &self.layer.neurons
+    }
+
     /// Whether the part of H seen so far is usable in its first `n` rows and `k` columns.
     pub fn check(&self, n: usize, k: usize) -> Result<(), Error> {
         self.faults.check(n, k)
@@ -104,7 +110,8 @@ impl<T: Float> Hidden<T> {
             let kept = layer.preactivations.as_ref();
             let kept = kept.map(|kept| kept.view().subcols(first, count));
             if kept.is_none() {
-                layer.preactivate(w, computed.view_mut().subcols_mut(0, count), meter)?;
+                let out = computed.view_mut().subcols_mut(0, count);
+                layer.preactivate(first, w, out, meter)?;
             }
             self.activate(first, kept, computed.view_mut().subcols_mut(0, count));
             let h = computed.view().subcols(0, count);

@@ -6,7 +6,7 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 use sharplaw_core::{Cost, Error, Meter, Sizes};
-use sharplaw_linalg::{Storage, add_gram, multiply, transpose};
+use sharplaw_linalg::{Storage, add_gram, for_each_column, multiply, transpose};
 
 use crate::float::{Float, Narrowed};
 use crate::neurons::Neurons;
@@ -82,7 +82,7 @@ impl<T: Float> Layer<T> {
             .zip(preactivations.view_mut().par_col_chunks_mut(PIECE));
         pieces.enumerate().try_for_each(|(piece, (mut w, out))| {
             self.neurons.draw(piece * PIECE, w.rb_mut());
-            self.preactivate(w.rb(), out, meter)
+            self.preactivate(piece * PIECE, w.rb(), out, meter)
         })?;
         self.neurons.hold(weights);
         self.preactivations = Some(preactivations);
@@ -96,11 +96,22 @@ impl<T: Float> Layer<T> {
 
     pub(crate) fn preactivate(
         &self,
+        first: usize,
         w: MatRef<'_, f64>,
-        out: MatMut<'_, T>,
+        mut out: MatMut<'_, T>,
         meter: &dyn Meter,
     ) -> Result<(), Error> {
-        multiply(out, self.transposed.view(), Narrowed::new(w).view());
+        multiply(
+            out.rb_mut(),
+            self.transposed.view(),
+            Narrowed::new(w).view(),
+        );
+        if self.neurons.bias(first).is_some() {
+            for_each_column(out, |j, sums| {
+                let bias = T::round_from(self.neurons.bias(first + j).unwrap_or(0.0));
+                sums.iter_mut().for_each(|sum| *sum += bias);
+            });
+        }
         meter.spend(T::COST * 2.0 * (self.points.n * w.nrows() * w.ncols()) as f64)
     }
 }

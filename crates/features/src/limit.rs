@@ -4,18 +4,174 @@ use std::sync::Arc;
 
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
-use sharplaw_core::{Cost, Error, Evaluation, Meter, Predictor, Sizes};
-use sharplaw_linalg::{add_scaled, column, dot, product};
-use sharplaw_theory::{Cross, LimitKernel};
+use sharplaw_activation::Order;
+use sharplaw_core::{Cost, Error, Evaluation, Meter, Predictor, Pullback, Sizes};
+use sharplaw_linalg::{add_scaled, column, dot, for_each_column, product};
+use sharplaw_theory::{ClosedForms, Cross, LimitKernel};
 
 use crate::layer::Points;
-use crate::response::{POINTS_AT_ONCE, evaluate_in_pieces};
+use crate::response::{evaluate_in_pieces, points_at_once, pull_back_in_pieces};
+use crate::whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};
 
-/// The work of one entry of the kernel.
+/// The work of one entry of the kernel, for each layer.
 const ENTRY_WORK: f64 = 4000.0;
 
 /// Expanding φ at a new point's norm takes as long as this many entries.
 const ENTRIES_A_POINT: f64 = 1000.0;
+
+/// The limit of a model's kernel.
+#[derive(Clone, Copy)]
+pub(crate) enum Limit {
+    /// One of the paper's.
+    TwoLayer(ClosedForms),
+}
+
+impl Limit {
+    /// The expectations in one entry.
+    fn integrals(self) -> f64 {
+        match self {
+            Self::TwoLayer(_) => 1.0,
+        }
+    }
+}
+
+impl WholeKernel for Limit {
+    fn order(&self) -> Order {
+        match self {
+            Self::TwoLayer(ClosedForms::Rf) => Order::Value,
+            Self::TwoLayer(ClosedForms::Ntk) => Order::First,
+        }
+    }
+
+    fn closed_forms(&self) -> Option<ClosedForms> {
+        match *self {
+            Self::TwoLayer(forms) => Some(forms),
+        }
+    }
+
+    fn has_features(&self) -> bool {
+        false
+    }
+
+    fn max_rank(&self, _d: f64, _k: f64) -> f64 {
+        f64::INFINITY
+    }
+
+    fn cost(&self, Sizes { d, n, .. }: Sizes) -> Cost {
+        let held = match *self {
+            Self::TwoLayer(_) => LimitKernel::bytes(n as usize),
+        };
+        Cost {
+            bytes: 8.0 * n * n + held,
+            work: n * n / 2.0 * (self.integrals() * ENTRY_WORK + 2.0 * d),
+        }
+    }
+
+    fn points_cost(&self, sizes: Sizes) -> Cost {
+        let Cost { bytes, work } = LimitPoints::cost(sizes);
+        let work = self.integrals() * work;
+        Cost { bytes, work }
+    }
+
+    fn evaluation_cost(&self, sizes: Sizes) -> Cost {
+        let Sizes { d, n, outputs, .. } = sizes;
+        let points = sizes.points.min(points_at_once(outputs as usize) as f64);
+        let piece = self.points_cost(Sizes { points, ..sizes });
+        let results = outputs * (2.0 * n + (sizes.points + 2.0 * points) * (d + 1.0));
+        Cost {
+            bytes: piece.bytes + 8.0 * results,
+            work: self.points_cost(sizes).work,
+        }
+    }
+
+    fn build(
+        &self,
+        inputs: KernelInputs<'_>,
+        _: &dyn Meter,
+    ) -> Result<Box<dyn BuiltKernel>, Error> {
+        let KernelInputs { points, effort, .. } = inputs;
+        let function = inputs.activation.function.clone();
+        let properties = inputs.activation.properties()?.clone();
+        let (x, n) = (points.all.clone(), points.n);
+        let entries = match *self {
+            Self::TwoLayer(forms) => {
+                Entries::TwoLayer(LimitKernel::new(function, properties, forms, x, n, effort)?)
+            }
+        };
+        Ok(Box::new(Built {
+            limit: *self,
+            entries: Arc::new(entries),
+            points,
+        }))
+    }
+}
+
+enum Entries {
+    TwoLayer(LimitKernel),
+}
+
+#[derive(Clone)]
+struct Built {
+    limit: Limit,
+    entries: Arc<Entries>,
+    points: Points,
+}
+
+impl Built {
+    fn points_at<'a>(
+        &'a self,
+        z: MatRef<'a, f64>,
+        meter: &dyn Meter,
+    ) -> Result<LimitPoints<'a>, Error> {
+        let entries = &*self.entries;
+        let cross = |z: &[f64]| match entries {
+            Entries::TwoLayer(kernel) => kernel.cross(z),
+        };
+        LimitPoints::of(&cross, self.limit.integrals(), self.points.x(), z, meter)
+    }
+}
+
+impl BuiltKernel for Built {
+    fn gram(&self, meter: &dyn Meter) -> Result<Mat<f64>, Error> {
+        let (d, n) = self.points.x().shape();
+        let sizes = Sizes {
+            d: d as f64,
+            n: n as f64,
+            ..Sizes::default()
+        };
+        meter.spend(self.limit.cost(sizes).work)?;
+        match &*self.entries {
+            Entries::TwoLayer(kernel) => Ok(kernel.gram()?),
+        }
+    }
+
+    fn features(&self) -> Option<MatRef<'_, f64>> {
+        None
+    }
+
+    fn entry_error(&self) -> f64 {
+        match &*self.entries {
+            Entries::TwoLayer(kernel) => kernel.relative_error(),
+        }
+    }
+
+    fn at<'a>(
+        &'a self,
+        z: MatRef<'a, f64>,
+        meter: &'a dyn Meter,
+    ) -> Result<Box<dyn KernelAtPoints + 'a>, Error> {
+        Ok(Box::new(self.points_at(z, meter)?))
+    }
+
+    fn predictor(&self, alphas: &[&[f64]]) -> Arc<dyn Predictor> {
+        Arc::new(Model {
+            kernel: self.clone(),
+            alphas: alphas.iter().map(|alpha| alpha.to_vec()).collect(),
+        })
+    }
+}
+
+type CrossAt<'a> = dyn Fn(&[f64]) -> Result<Cross, sharplaw_theory::Error> + Sync + 'a;
 
 /// The kernel between some points and the training points, with its gradient.
 pub struct LimitPoints<'a> {
@@ -32,9 +188,19 @@ impl<'a> LimitPoints<'a> {
         z: MatRef<'a, f64>,
         meter: &dyn Meter,
     ) -> Result<Self, Error> {
+        Self::of(&|z| kernel.cross(z), 1.0, x, z, meter)
+    }
+
+    fn of(
+        cross_at: &CrossAt<'_>,
+        integrals: f64,
+        x: MatRef<'a, f64>,
+        z: MatRef<'a, f64>,
+        meter: &dyn Meter,
+    ) -> Result<Self, Error> {
         let cross = |t: usize| {
-            meter.spend(ENTRY_WORK * x.ncols() as f64)?;
-            Ok(kernel.cross(column(z, t))?)
+            meter.spend(integrals * ENTRY_WORK * x.ncols() as f64)?;
+            Ok(cross_at(column(z, t))?)
         };
         let crosses = (0..z.ncols()).into_par_iter().map(cross);
         let crosses = crosses.collect::<Result<_, Error>>()?;
@@ -47,77 +213,96 @@ impl<'a> LimitPoints<'a> {
         Cost::of_entries(points * (4.0 * n + d + 20.0), work)
     }
 
-    /// The cost of the kernel on the training points themselves.
-    pub fn kernel_cost(Sizes { d, n, .. }: Sizes) -> Cost {
-        Cost {
-            bytes: 8.0 * n * n + LimitKernel::bytes(n as usize),
-            work: n * n / 2.0 * (ENTRY_WORK + 2.0 * d),
-        }
-    }
-
     /// K(x_i, z) for each i, at point `t`.
     pub fn values(&self, t: usize) -> &[f64] {
         &self.crosses[t].values
     }
 
     /// f and ∇f of the model on the first `alpha.len()` samples.
-    pub fn evaluate(&self, alpha: &[f64]) -> Evaluation {
-        let n = alpha.len();
-        let weights = Mat::from_fn(n, self.z.ncols(), |i, t| {
-            alpha[i] * self.crosses[t].along_x[i]
-        });
-        let mut gradients = product(self.x.subcols(0, n), weights.as_ref());
-        for (t, cross) in self.crosses.iter().enumerate() {
-            let along_z = dot(alpha, &cross.along_z);
-            add_scaled(gradients.col_as_slice_mut(t), along_z, column(self.z, t));
-        }
+    pub fn model(&self, alpha: &[f64]) -> Evaluation {
         let values = self.crosses.iter().map(|cross| dot(alpha, &cross.values));
+        let gradients = self.gradients(alpha.len(), |_, out| out.copy_from_slice(alpha));
         Evaluation::scalar(values.collect(), gradients)
     }
 
-    /// E(z) at point `t` for the first `n` samples, d×n.
-    pub fn interaction(&self, t: usize, n: usize) -> Mat<f64> {
+    /// ∇f at each point t, for the α of `n` entries that `alpha_at` writes for it.
+    fn gradients(&self, n: usize, alpha_at: impl Fn(usize, &mut [f64]) + Sync) -> Mat<f64> {
+        let mut weights = Mat::zeros(n, self.z.ncols());
+        for_each_column(weights.as_mut(), alpha_at);
+        let along_z = |t: usize| dot(weights.col_as_slice(t), &self.crosses[t].along_z);
+        let along_z: Vec<f64> = (0..self.z.ncols()).map(along_z).collect();
+        for_each_column(weights.as_mut(), |t, alpha| {
+            for (alpha, along_x) in alpha.iter_mut().zip(&self.crosses[t].along_x) {
+                *alpha *= along_x;
+            }
+        });
+        let mut gradients = product(self.x.subcols(0, n), weights.as_ref());
+        for (t, along_z) in along_z.into_iter().enumerate() {
+            add_scaled(gradients.col_as_slice_mut(t), along_z, column(self.z, t));
+        }
+        gradients
+    }
+}
+
+impl KernelAtPoints for LimitPoints<'_> {
+    fn evaluate(&self, alpha: &[f64]) -> Result<Evaluation, Error> {
+        Ok(self.model(alpha))
+    }
+
+    fn interaction(&self, t: usize, n: usize) -> Result<Mat<f64>, Error> {
         let Cross {
             along_x, along_z, ..
         } = &self.crosses[t];
-        Mat::from_fn(self.x.nrows(), n, |l, i| {
+        Ok(Mat::from_fn(self.x.nrows(), n, |l, i| {
             along_x[i] * self.x[(l, i)] + along_z[i] * self.z[(l, t)]
-        })
+        }))
     }
 
-    /// ‖Φ(z)‖ at point `t`, against which the errors of these entries are stated.
-    pub fn feature_norm(&self, t: usize) -> f64 {
+    fn feature_norm(&self, t: usize) -> f64 {
         self.crosses[t].diagonal.sqrt()
     }
 }
 
 /// One fitted model.
-pub struct LimitModel {
-    /// The kernel on `points`.
-    pub kernel: Arc<LimitKernel>,
-    /// The training points, of which the model uses the first `alpha.len()`.
-    pub points: Points,
-    /// α.
-    pub alpha: Vec<f64>,
+struct Model {
+    kernel: Built,
+    alphas: Vec<Vec<f64>>,
 }
 
-impl LimitModel {
-    /// The cost of one call, at `sizes.points` points.
-    pub fn evaluation_cost(sizes: Sizes) -> Cost {
-        let points = sizes.points.min(POINTS_AT_ONCE as f64);
-        let piece = LimitPoints::cost(Sizes { points, ..sizes });
-        Cost {
-            bytes: piece.bytes + 8.0 * sizes.points * (sizes.d + 1.0),
-            work: LimitPoints::cost(sizes).work,
-        }
+impl Predictor for Model {
+    fn outputs(&self) -> usize {
+        self.alphas.len()
     }
-}
 
-impl Predictor for LimitModel {
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {
-        evaluate_in_pieces(z, |z| {
-            let at_points = LimitPoints::new(&self.kernel, self.points.x(), z, meter)?;
-            Ok(at_points.evaluate(&self.alpha))
+        evaluate_in_pieces(z, self.outputs(), |z| {
+            let at_points = self.kernel.points_at(z, meter)?;
+            let outputs = self.alphas.iter().map(|alpha| at_points.model(alpha));
+            Ok(Evaluation::stack(outputs.collect()))
+        })
+    }
+
+    fn pull_back(
+        &self,
+        z: MatRef<'_, f64>,
+        weights: MatRef<'_, f64>,
+        meter: &dyn Meter,
+    ) -> Result<Pullback, Error> {
+        pull_back_in_pieces(z, weights, |z, weights| {
+            let at_points = self.kernel.points_at(z, meter)?;
+            let values_at = |cross: &Cross| -> Vec<f64> {
+                let outputs = self.alphas.iter();
+                outputs.map(|alpha| dot(alpha, &cross.values)).collect()
+            };
+            let combine = |t: usize, sum: &mut [f64]| {
+                for (c, alpha) in self.alphas.iter().enumerate() {
+                    add_scaled(sum, weights[(c, t)], alpha);
+                }
+            };
+            Ok(Pullback {
+                values: at_points.crosses.iter().flat_map(values_at).collect(),
+                gradients: at_points.gradients(self.alphas[0].len(), combine),
+            })
         })
     }
 }

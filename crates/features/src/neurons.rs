@@ -5,18 +5,20 @@ use std::sync::Arc;
 
 use faer::{Mat, MatMut, MatRef};
 use sharplaw_core::{Cost, Error};
-use sharplaw_linalg::{Storage, for_each_column};
+use sharplaw_linalg::{Storage, add_scaled, for_each_column, product};
 
 /// The work of one normal draw.
 const DRAW_WORK: f64 = 200.0;
 
 type Draw = dyn Fn(usize, &mut [f64]) + Send + Sync;
+type Bias = dyn Fn(usize) -> f64 + Send + Sync;
 
 /// Neurons that are held in memory, or else drawn again when they are asked for. Cheap to clone.
 #[derive(Clone)]
 pub struct Neurons {
     d: usize,
     draw: Arc<Draw>,
+    bias: Option<Arc<Bias>>,
     block: usize,
     kept: Option<Arc<Storage<f64>>>,
 }
@@ -27,9 +29,53 @@ impl Neurons {
         Self {
             d,
             draw: Arc::new(draw),
+            bias: None,
             block: 1024,
             kept: None,
         }
+    }
+
+    /// The same, with every weight multiplied by `scale`.
+    pub(crate) fn scaled(self, scale: f64) -> Self {
+        let draw = self.draw;
+        Self::new(self.d, move |j, weights| {
+            draw(j, weights);
+            weights.iter_mut().for_each(|weight| *weight *= scale);
+        })
+    }
+
+    /// The same, where `bias` gives what neuron j adds to w·x.
+    pub(crate) fn with_biases(self, bias: impl Fn(usize) -> f64 + Send + Sync + 'static) -> Self {
+        let bias: Option<Arc<Bias>> = Some(Arc::new(bias));
+        Self { bias, ..self }
+    }
+
+    /// The neurons from `first` on, whose weights are `w`, as a layer of their own.
+    pub fn part(&self, first: usize, w: MatRef<'_, f64>) -> Self {
+        let w = w.to_owned();
+        let part = Self::new(self.d, move |j, out| out.copy_from_slice(w.col_as_slice(j)));
+        match self.bias.clone() {
+            Some(bias) => part.with_biases(move |j| bias(first + j)),
+            None => part,
+        }
+    }
+
+    /// What neuron `j` adds to w·x, if the neurons have biases.
+    pub fn bias(&self, j: usize) -> Option<f64> {
+        self.bias.as_ref().map(|bias| bias(j))
+    }
+
+    /// The pre-activations at the points `z` of the neurons from `first` on, whose weights are `w`.
+    /// Each point has a column.
+    pub(crate) fn at(&self, first: usize, w: MatRef<'_, f64>, z: MatRef<'_, f64>) -> Mat<f64> {
+        let mut preactivations = product(w.transpose(), z);
+        if let Some(bias) = &self.bias {
+            let biases: Vec<f64> = (first..first + w.ncols()).map(|j| bias(j)).collect();
+            for_each_column(preactivations.as_mut(), |_, sums| {
+                add_scaled(sums, 1.0, &biases);
+            });
+        }
+        preactivations
     }
 
     /// The same, handed out at most `block` at a time.

@@ -1,7 +1,7 @@
 //! A fitted model, and what it says at some points.
 
 use faer::{Mat, MatRef};
-use sharplaw_core::{Error, Evaluation};
+use sharplaw_core::{Error, Evaluation, Pullback};
 
 /// The most points in one pass over the neurons, so that its buffers do not grow with the points.
 pub const POINTS_AT_ONCE: usize = 1024;
@@ -87,24 +87,53 @@ pub(crate) fn respond_in_pieces(
     Ok(whole)
 }
 
+/// The most points in one pass for a model of so many outputs.
+pub(crate) fn points_at_once(outputs: usize) -> usize {
+    (POINTS_AT_ONCE / outputs).max(POINTS_AT_ONCE / 8)
+}
+
 /// The same for one model.
 pub(crate) fn evaluate_in_pieces(
     z: MatRef<'_, f64>,
+    outputs: usize,
     evaluate: impl Fn(MatRef<'_, f64>) -> Result<Evaluation, Error>,
 ) -> Result<Evaluation, Error> {
     let (d, points) = z.shape();
-    let mut whole = Evaluation::scalar(Vec::new(), Mat::zeros(d, 0));
-    for first in (0..points).step_by(POINTS_AT_ONCE) {
-        let piece = evaluate(z.subcols(first, POINTS_AT_ONCE.min(points - first)))?;
+    let step = points_at_once(outputs);
+    let mut whole = Evaluation::new(outputs, Vec::new(), Mat::zeros(d, 0));
+    for first in (0..points).step_by(step) {
+        let piece = evaluate(z.subcols(first, step.min(points - first)))?;
         append(&mut whole, piece, points);
     }
     Ok(whole)
 }
 
+/// The same for a pullback with these weights.
+pub(crate) fn pull_back_in_pieces(
+    z: MatRef<'_, f64>,
+    weights: MatRef<'_, f64>,
+    pull_back: impl Fn(MatRef<'_, f64>, MatRef<'_, f64>) -> Result<Pullback, Error>,
+) -> Result<Pullback, Error> {
+    let (d, points) = z.shape();
+    let step = points_at_once(weights.nrows());
+    let mut values = Vec::with_capacity(points * weights.nrows());
+    let mut gradients = Mat::zeros(d, points);
+    for first in (0..points).step_by(step) {
+        let count = step.min(points - first);
+        let piece = pull_back(z.subcols(first, count), weights.subcols(first, count))?;
+        values.extend(piece.values);
+        gradients
+            .subcols_mut(first, count)
+            .copy_from(piece.gradients);
+    }
+    Ok(Pullback { values, gradients })
+}
+
 fn append(whole: &mut Evaluation, piece: Evaluation, total_points: usize) {
     let (d, done) = whole.gradients.shape();
-    whole.gradients.reserve(d, total_points);
+    let columns = done + piece.gradients.ncols();
+    whole.gradients.reserve(d, total_points * piece.outputs());
     let entry = |i: usize, t: usize| piece.gradients[(i, t - done)];
-    whole.gradients.resize_with(d, done + piece.points(), entry);
+    whole.gradients.resize_with(d, columns, entry);
     whole.values.extend(piece.values);
 }

@@ -261,7 +261,8 @@ fn single_precision_states_its_error_with_offsets_cancellation_and_underflow() {
         for (single, double) in single.iter().flatten().zip(&double) {
             assert!(
                 understatement(single, double) < 1.0,
-                "rf, d = {d}, {offset}"
+                "rf, d = {d}, {offset}: {}",
+                understatement(single, double)
             );
         }
     }

@@ -15,7 +15,12 @@ impl ThroughWeights {
         Self((0..points).map(zeros).collect())
     }
 
-    pub fn cost(Sizes { d, n, k, points }: Sizes, block: f64) -> Cost {
+    pub fn cost(
+        Sizes {
+            d, n, k, points, ..
+        }: Sizes,
+        block: f64,
+    ) -> Cost {
         let sums = points * Storage::<f64>::bytes(d, n) / 8.0;
         Cost::of_entries(sums + block * (d + 3.0 * points), 2.0 * points * d * n * k)
     }

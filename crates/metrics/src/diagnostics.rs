@@ -23,10 +23,7 @@ impl Metric for SolverDiagnostics {
 
     fn columns(&self, scope: &Scope<'_>) -> Vec<&'static Column> {
         let mut columns = vec![&RANK, &RESIDUAL, &SOLVER];
-        let trained = scope
-            .families
-            .iter()
-            .any(|family| family.features().is_none());
+        let trained = scope.families.iter().any(|family| !family.has_kernel());
         if scope.gradient_descent || trained {
             columns.extend([&STEPS, &STOP]);
         }

@@ -124,7 +124,7 @@ impl Norms {
         for t in 0..points {
             view.meter
                 .spend(norm_work(view.kernel.nrows() as f64, d as f64))?;
-            let mut matrix = interaction_at(view, t, centred);
+            let mut matrix = interaction_at(view, t, centred)?;
             if let Some(inverse) = inverse {
                 matrix = matrix.transpose().to_owned();
                 inverse.apply(matrix.as_mut());
@@ -140,15 +140,15 @@ impl Norms {
     }
 }
 
-fn interaction_at(view: &KernelView<'_>, t: usize, centred: bool) -> Mat<f64> {
+fn interaction_at(view: &KernelView<'_>, t: usize, centred: bool) -> Result<Mat<f64>, Error> {
     let at = view.interaction.expect("this metric needs the interaction");
-    let (mut matrix, offset) = at(t);
+    let (mut matrix, offset) = at(t)?;
     if centred {
         for i in 0..matrix.ncols() {
             add_scaled(matrix.col_as_slice_mut(i), -1.0, &offset);
         }
     }
-    matrix
+    Ok(matrix)
 }
 
 fn largest_singular_value(matrix: MatRef<'_, f64>) -> Result<f64, sharplaw_solvers::Error> {

@@ -40,7 +40,7 @@ pub struct Scope<'a> {
     pub families: &'a [&'static dyn Family],
     /// Its metrics.
     pub metrics: &'a [&'static dyn Metric],
-    /// Its kernel systems are solved by gradient descent.
+    /// Some of its cells are fitted by descent, though their family need not be.
     pub gradient_descent: bool,
 }
 
@@ -87,6 +87,11 @@ pub trait Metric: Sync {
         Vec::new()
     }
 
+    /// The arrays that it can add to `save`.
+    fn arrays(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
     /// Fills what follows from the cell alone. This is done when the table is laid out, and so
     /// reaches rows that were stored earlier.
     fn derive(&self, _case: &Case<'_>, _row: &mut Measurements) {}
@@ -119,7 +124,7 @@ pub trait Metric: Sync {
 impl dyn Metric {
     /// Whether it has anything to say of this family.
     pub fn applies_to(&self, family: &'static dyn Family) -> bool {
-        !self.needs().kernel || family.features().is_some()
+        !self.needs().kernel || family.has_kernel()
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the theory says of a cell: the closed form, the theorems' rates, and which theorem applies.
 
-use sharplaw_core::{Column, Error, Measurements, Origin, Sizes};
-use sharplaw_theory::{ClosedForms, Measured, Setting, rate_columns};
+use sharplaw_core::{Column, Error, KeyValues, Measurements, Origin, Sizes};
+use sharplaw_theory::{ClosedForms, Measured, Setting, rate_columns, universal_rate};
 
 use crate::interaction::{self, Interaction};
 use crate::metric::{Metric, MetricCost, Needs, Scope};
@@ -28,7 +28,7 @@ impl Metric for Theory {
         let forms: Vec<ClosedForms> = scope
             .families
             .iter()
-            .filter_map(|one| one.rates())
+            .filter_map(|one| one.rates(&KeyValues::default()))
             .collect();
         let mut columns = vec![&PREDICTED];
         columns.extend(rate_columns(
@@ -36,6 +36,10 @@ impl Metric for Theory {
             scope.has(&Interaction),
             &forms,
         ));
+        let (universal, _) = universal_rate(1.0, 1.0, 1.0);
+        if !columns.contains(&universal) {
+            columns.push(universal);
+        }
         columns.push(&THEOREM);
         columns
     }
@@ -61,9 +65,13 @@ impl Metric for Theory {
         if !model.is_singular() {
             row.set(&PREDICTED, predict(case));
         }
+        let Some(forms) = case.family.rates(case.keys) else {
+            let (column, rate) = universal_rate(case.n as f64, case.d as f64, case.p());
+            row.set(column, rate);
+            return Ok(());
+        };
         // There are no rates for an activation without moments.
-        let (Some(forms), Ok(properties)) = (case.family.rates(), case.activation.properties())
-        else {
+        let Ok(properties) = case.activation.properties() else {
             return Ok(());
         };
         let measured = Measured {
@@ -92,8 +100,8 @@ pub fn predict(case: &Case<'_>) -> Option<f64> {
 
 /// The setting of a model that the theorems are about: fixed features of drawn neurons.
 fn kernel_setting(case: &Case<'_>) -> Option<Setting> {
-    let forms = case.family.features()?.closed_forms()?;
-    case.drawn_neurons.then(|| setting(case, forms))
+    let forms = case.family.training(case.keys).closed_forms()?;
+    (case.drawn_neurons && case.facts.outputs == 1).then(|| setting(case, forms))
 }
 
 fn setting(case: &Case<'_>, forms: ClosedForms) -> Setting {

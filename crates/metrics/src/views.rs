@@ -1,7 +1,7 @@
 //! What a metric is shown, and what it gives back.
 
 use faer::{Mat, MatRef};
-use sharplaw_core::{Error, Evaluation, Measurements, Meter, Predictor};
+use sharplaw_core::{Error, Evaluation, KeyValues, Measurements, Meter, Predictor, Sizes};
 use sharplaw_data::{Facts, Key};
 use sharplaw_features::{Family, NamedActivation};
 use sharplaw_solvers::Algorithm;
@@ -11,6 +11,8 @@ use sharplaw_solvers::Algorithm;
 pub struct Case<'a> {
     /// The kind of model.
     pub family: &'static dyn Family,
+    /// The values of its keys.
+    pub keys: &'a KeyValues,
     /// φ.
     pub activation: &'a NamedActivation,
     /// The input dimension.
@@ -25,6 +27,19 @@ pub struct Case<'a> {
     pub facts: Facts,
     /// The neurons are drawn, and not the user's own.
     pub drawn_neurons: bool,
+}
+
+impl Case<'_> {
+    /// The number of parameters.
+    pub fn p(&self) -> f64 {
+        let sizes = Sizes {
+            d: self.d as f64,
+            k: self.k,
+            outputs: self.facts.outputs as f64,
+            ..Sizes::default()
+        };
+        self.family.parameters(sizes, self.keys)
+    }
 }
 
 /// The test points of one trial.
@@ -55,11 +70,11 @@ pub struct ModelView<'a> {
     pub case: Case<'a>,
     /// The test points.
     pub test: TestSet<'a>,
-    /// Their labels.
+    /// Their labels, point by point.
     pub test_labels: &'a [f64],
     /// f and ∇f there.
     pub evaluation: &'a Evaluation,
-    /// The training labels.
+    /// The training labels, point by point.
     pub labels: &'a [f64],
     /// f at the training points.
     pub fitted: &'a [f64],
@@ -69,6 +84,8 @@ pub struct ModelView<'a> {
     pub predictor: Option<&'a dyn Predictor>,
     /// Counts work, and stops it.
     pub meter: &'a dyn Meter,
+    /// Whether some of [`Metric::arrays`](crate::Metric::arrays) are to be saved.
+    pub wants_arrays: bool,
 }
 
 /// f and ∇f at the columns of its argument.
@@ -91,7 +108,7 @@ impl ModelView<'_> {
 }
 
 /// E(z) at a test point, d×n, and what centring takes from each of its columns.
-pub type InteractionAt<'a> = dyn Fn(usize) -> (Mat<f64>, Vec<f64>) + 'a;
+pub type InteractionAt<'a> = dyn Fn(usize) -> Result<(Mat<f64>, Vec<f64>), Error> + 'a;
 
 /// The matrices of one model, width and n.
 pub struct KernelView<'a> {
@@ -116,4 +133,6 @@ pub struct Findings {
     pub values: Measurements,
     /// What the user should know. Equal causes have equal texts, so a run shows each once.
     pub warnings: Vec<String>,
+    /// Values for [`Metric::arrays`](crate::Metric::arrays), a point a column.
+    pub arrays: Vec<(&'static str, Mat<f64>)>,
 }

@@ -11,8 +11,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use faer::MatRef;
-use sharplaw_core::{Column, Measurements, Value};
+use sharplaw_core::{Array, Column, Measurements, Value};
 use sharplaw_linalg::BufferCache;
 use sharplaw_sweep::{Observer, Outcome, Plan};
 
@@ -232,9 +231,10 @@ impl Observer for Trial<'_> {
         self.send(Ok(outcomes.into_iter().map(record).collect()));
     }
 
-    fn arrays(&self, cell: usize, arrays: &[(&'static str, MatRef<'_, f64>)]) {
+    fn arrays(&self, cell: usize, arrays: &[Array<'_>]) {
+        let save = &self.crew.run.experiment.settings.save;
         if let Some(folder) = &self.crew.folder
-            && let Err(error) = folder.write_arrays(self.name(cell), self.unit.trial, arrays)
+            && let Err(error) = folder.write_arrays(self.name(cell), self.unit.trial, arrays, save)
         {
             self.send(Err(error));
         }

@@ -51,9 +51,10 @@ impl<'a> Holdings<'a> {
             let Some(record) = self.ledger.finished(place, trial) else {
                 return false;
             };
-            let is_saved = |store: &Store| store.folder.has_arrays(&record.cell, trial);
+            let is_saved =
+                |store: &Store| store.folder.has_arrays(&record.cell, trial, &settings.save);
             let is_rechecked = run.recheck && record.in_doubt;
-            !is_rechecked && (!settings.save || self.store.as_ref().is_none_or(is_saved))
+            !is_rechecked && (!settings.save.is_on() || self.store.as_ref().is_none_or(is_saved))
         };
         for unit in &mut units {
             let stage = &run.stages[unit.stage];

@@ -29,6 +29,7 @@ pub fn predictions(experiment: &Experiment) -> Result<Table, Error> {
             let predicted = |cell: &Cell| {
                 predict(&Case {
                     family: cell.family,
+                    keys: &cell.keys,
                     activation: &activations[cell.activation],
                     d,
                     n: cell.n,
@@ -38,13 +39,15 @@ pub fn predictions(experiment: &Experiment) -> Result<Table, Error> {
                     drawn_neurons: experiment.weights.is_none(),
                 })
             };
+            let outputs = sources.first().map_or(1, |source| source.facts().outputs);
             let available = sources.first().and_then(|source| source.available());
             let is_unknown = data.test_points == TestPoints::All && available.is_none();
             let test_points =
                 (!is_unknown).then(|| data.test_points_of(available.map(|rows| rows.test)));
             let cells = experiment.cells(data.labellings.len(), &data.sizes.at(d)?);
             for &scale in &experiment.scales {
-                let keys = experiment.keys(&columns, data, (d, test_points, scale), &cells);
+                let keys =
+                    experiment.keys(&columns, data, ((d, outputs), test_points, scale), &cells);
                 for (cell, key) in cells.iter().zip(keys) {
                     let metrics = Ok(vec![predicted(cell).into()]);
                     table.push(Row {

@@ -157,7 +157,8 @@ impl<'a> Run<'a> {
         let mut names = HashSet::new();
         for stage in &self.stages {
             let tags: Vec<String> = stage.identities().iter().map(|data| data.tag()).collect();
-            let setting = (stage.d(), Some(stage.test_points), stage.settings.scale);
+            let shape = (stage.d(), stage.sources[0].facts().outputs);
+            let setting = (shape, Some(stage.test_points), stage.settings.scale);
             let keys = experiment.keys(&outline.columns, stage.data, setting, &stage.cells);
             for (cell, key) in stage.cells.iter().zip(keys) {
                 let name = cell.stored_name(&activations[cell.activation], stage.d());

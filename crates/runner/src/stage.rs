@@ -96,15 +96,8 @@ fn check_sizes(experiment: &Experiment, sizes: &[(usize, Width)]) -> Result<(), 
             "given weights are finitely many neurons".into(),
         ));
     }
-    match experiment
-        .families
-        .iter()
-        .find(|family| is_infinite && !family.has_limit())
-    {
-        Some(family) => Err(Error::Invalid(format!(
-            "{} has no infinite width",
-            family.name()
-        ))),
+    match experiment.why_no_limit().filter(|_| is_infinite) {
+        Some(reason) => Err(Error::Invalid(reason)),
         None => Ok(()),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use sharplaw_core::{Column, Domain, Key, KeyValues, Role};
+use sharplaw_core::{Column, Domain, Key, KeyValues, Role, Sizes, Value};
 use sharplaw_features::{FAMILIES, Family};
 use sharplaw_metrics::Metric;
 
@@ -12,7 +12,8 @@ pub static RIDGE: Key = Key {
     role: Role::Solver,
     domain: Domain::NonNegative,
     defaults: &[0.0],
-    neutral: Some(0.0),
+    neutral: &[0.0],
+    takes: Key::ALWAYS,
     stored_as: "ridge",
     help: "The penalty for each parameter; 0 by default",
     why_not: "",
@@ -27,7 +28,7 @@ pub fn keys_of(families: &[&dyn Family], metrics: &[&dyn Metric]) -> Vec<&'stati
     let of_metrics = metrics.iter().flat_map(|metric| metric.keys());
     let mut keys: Vec<&'static Key> = Vec::new();
     for key in of_families.chain(of_metrics) {
-        if keys.iter().all(|known| known.name() != key.name()) {
+        if !keys.contains(&key) {
             keys.push(key);
         }
     }
@@ -103,12 +104,19 @@ pub(crate) struct FitKey {
     pub solver_keys: Vec<u64>,
     pub n: usize,
     pub labels: usize,
+    pub checkpoint: Vec<u64>,
 }
 
 impl Cell {
-    /// The number of parameters in dimension `d`.
-    pub fn p(&self, d: usize) -> f64 {
-        self.family.parameters(d as f64, self.k.as_f64())
+    /// The number of parameters with `d` inputs and so many outputs.
+    pub fn p(&self, d: usize, outputs: usize) -> f64 {
+        let sizes = Sizes {
+            d: d as f64,
+            k: self.k.as_f64(),
+            outputs: outputs as f64,
+            ..Sizes::default()
+        };
+        self.family.parameters(sizes, &self.keys)
     }
 
     /// Every key that applies, with its value. Table keys, stored names, salts and the sharing of
@@ -117,16 +125,16 @@ impl Cell {
         std::iter::once((&RIDGE, self.ridge + 0.0)).chain(self.keys.iter())
     }
 
-    /// The value of a key, if it applies.
-    pub fn coordinate(&self, name: &str) -> Option<f64> {
+    /// The value of a key as tables show it, which is empty unless the key applies.
+    pub fn coordinate(&self, name: &str) -> Value {
         let found = self.coordinates().find(|(key, _)| key.name() == name);
-        found.map(|(_, value)| value)
+        found.map(|(key, value)| key.display(value)).into()
     }
 
     /// The coordinates that are not at their neutral value.
     fn distinguishing(&self) -> impl Iterator<Item = (&'static Key, f64)> {
         self.coordinates()
-            .filter(|(key, value)| key.neutral != Some(*value))
+            .filter(|(key, value)| !key.neutral.contains(value))
     }
 
     /// The name under which the cell is stored, given its activation's. Run folders keep it for ever.
@@ -143,7 +151,8 @@ impl Cell {
     /// never change. The data are left out, so a sweep over them draws what separate runs would.
     pub(crate) fn salt(&self, activation: &str, d: usize) -> u64 {
         let Self { family, n, k, .. } = self;
-        let [ridge, scale] = SALT_SLOTS.map(|name| self.coordinate(name).map_or(0, f64::to_bits));
+        let bits = |name| self.coordinate(name).number().map_or(0, f64::to_bits);
+        let [ridge, scale] = SALT_SLOTS.map(bits);
         let mut text = format!("{} {d} {n} {k} {ridge} {scale} {activation}", family.name());
         for (key, value) in self.distinguishing() {
             if key.role != Role::Measure && !SALT_SLOTS.contains(&key.name()) {
@@ -156,21 +165,27 @@ impl Cell {
     }
 
     pub(crate) fn fit_key(&self) -> FitKey {
-        // The values are not negative, so their bits have their order.
-        let values_of = |role: Role| {
-            let own = self.coordinates().filter(|(key, _)| key.role == role);
-            own.map(|(_, value)| value.to_bits()).collect()
+        // A key that does not apply keeps its place. The bits of values that are not negative have
+        // their order.
+        let keys = self.family.keys();
+        let values_of = |roles: &[Role]| -> Vec<u64> {
+            let own = keys.iter().filter(|key| roles.contains(&key.role));
+            let bits = |key: &&Key| self.keys.get(key).map_or(u64::MAX, f64::to_bits);
+            own.map(bits).collect()
         };
+        let mut solver_keys = values_of(&[Role::Solver, Role::Threat]);
+        solver_keys.insert(0, (self.ridge + 0.0).to_bits());
         FitKey {
             kernel: KernelKey {
                 family: FAMILIES.iter().position(|&family| family == self.family),
                 activation: self.activation,
-                model_keys: values_of(Role::Model),
+                model_keys: values_of(&[Role::Model]),
             },
             k: self.k,
-            solver_keys: values_of(Role::Solver),
+            solver_keys,
             n: self.n,
             labels: self.labels,
+            checkpoint: values_of(&[Role::Checkpoint]),
         }
     }
 

@@ -1,11 +1,13 @@
 //! What to run.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use faer::Mat;
 use sharplaw_core::Sizes;
 use sharplaw_data::Source;
 use sharplaw_features::NamedActivation;
+use sharplaw_features::keys::NORMALIZE;
 use sharplaw_metrics::Case;
 
 use crate::cell::Cell;
@@ -36,10 +38,11 @@ impl<'a> Job<'a> {
     }
 
     /// A cell as a metric sees it.
-    pub fn case(&self, cell: &Cell) -> Case<'a> {
+    pub fn case(&self, cell: &'a Cell) -> Case<'a> {
         Case {
             family: cell.family,
-            activation: &self.activations[cell.activation],
+            keys: &cell.keys,
+            activation: self.activation_of(cell),
             d: self.source().d(),
             n: cell.n,
             k: cell.k.as_f64(),
@@ -50,7 +53,24 @@ impl<'a> Job<'a> {
     }
 
     pub(crate) fn activation(&self, problem: &Problem) -> &'a NamedActivation {
-        &self.activations[problem.cell.activation]
+        self.activation_of(&problem.cell)
+    }
+
+    fn activation_of(&self, cell: &Cell) -> &'a NamedActivation {
+        let activation = &self.activations[cell.activation];
+        match cell.keys.is_set(&NORMALIZE) {
+            true => activation.normalized(),
+            false => activation,
+        }
+    }
+
+    /// The labels of each point.
+    pub(crate) fn outputs(&self) -> usize {
+        self.source().facts().outputs
+    }
+
+    pub(crate) fn problems(&self) -> Vec<Problem> {
+        Problem::all(self.cells, self.outputs())
     }
 
     /// The largest sizes among these problems.
@@ -60,13 +80,22 @@ impl<'a> Job<'a> {
             n: largest_n(problems) as f64,
             k: largest_k(problems) as f64,
             points: self.test_points as f64,
+            outputs: self.outputs() as f64,
         }
     }
 
     /// The groups of problems that share their points and neurons.
     pub(crate) fn draws<'p>(&self, problems: &'p [Problem]) -> Vec<Vec<&'p Problem>> {
-        let nested = !self.settings.independent;
-        let together = problems.chunk_by(|a, b| nested || a.differs_in_labels_alone(b));
-        together.map(|draw| draw.iter().collect()).collect()
+        if self.settings.independent {
+            let together = problems.chunk_by(Problem::differs_in_labels_alone);
+            return together.map(|draw| draw.iter().collect()).collect();
+        }
+        let mut by_layer: BTreeMap<[u64; 2], Vec<&Problem>> = BTreeMap::new();
+        for problem in problems {
+            let layer = problem.shared_layer();
+            let scales = [layer.weight_scale, layer.bias].map(f64::to_bits);
+            by_layer.entry(scales).or_default().push(problem);
+        }
+        by_layer.into_values().collect()
     }
 }

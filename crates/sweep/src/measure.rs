@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use faer::{Mat, MatRef};
-use sharplaw_core::{Cost, Error, Evaluation, Predictor, Sizes};
+use faer::Mat;
+use sharplaw_core::{Array, Cost, Error, Evaluation, Predictor, Sizes};
+use sharplaw_features::Architecture;
 use sharplaw_metrics::{Diagnostics, Findings, ModelView};
-use sharplaw_solvers::Solution;
 
 use crate::job::Job;
 use crate::observer::Outcome;
@@ -24,46 +24,19 @@ pub(crate) struct FittedProblem<'a> {
     pub predictor: Option<Arc<dyn Predictor>>,
     /// What the route has measured and warns of.
     pub findings: Findings,
-    /// The arrays that `save` writes for this kind of model alone, as they are to be stored.
-    pub arrays: Vec<(&'static str, MatRef<'a, f64>)>,
+    /// What `save` writes of this kind of model, besides the predictor's own arrays.
+    pub arrays: Vec<Array<'a>>,
 }
 
-impl<'a> FittedProblem<'a> {
-    /// A problem that was solved through its kernel.
-    pub fn of_solution(
-        problem: &'a Problem,
-        solution: &'a Solution,
-        evaluation: &'a Evaluation,
-        mut findings: Findings,
-    ) -> Self {
-        if solution.rank < problem.cell.n {
-            findings.warnings.push(warnings::SINGULAR.into());
-        }
-        if solution.underflows {
-            findings.warnings.push(warnings::UNDERFLOW.into());
-        }
-        if solution.ill_conditioned {
-            findings.warnings.push(warnings::ILL_CONDITIONED.into());
-        }
-        Self {
-            problem,
-            evaluation,
-            fitted: &solution.fitted,
-            diagnostics: Diagnostics {
-                algorithm: solution.algorithm,
-                residual: solution.residual,
-                rank: Some(solution.rank),
-            },
-            predictor: None,
-            findings,
-            arrays: vec![("alpha", as_column(&solution.alpha))],
-        }
-    }
-
+impl FittedProblem<'_> {
     /// The cost of [`Self::outcomes`], given that of one call of the predictor.
     pub fn cost(job: &Job<'_>, problem: &Problem, call: impl Fn(Sizes) -> Cost) -> Cost {
+        if problem.output > 0 {
+            return Cost::default();
+        }
         let sizes = job.sizes(&[problem]);
-        let saved = Cost::of_entries(f64::from(job.settings.save) * sizes.k * sizes.d, 0.0);
+        let has_w = job.settings.save.wants("W");
+        let saved = Cost::of_entries(f64::from(has_w) * sizes.k * sizes.d, 0.0);
         let of_models = job
             .settings
             .metrics
@@ -79,32 +52,39 @@ impl<'a> FittedProblem<'a> {
             let work = cost.calls * work;
             cost.own.beside(Cost { bytes, work })
         });
-        costs.fold(saved, Cost::then)
+        costs.fold(Cost::default(), Cost::then).beside(saved)
     }
 
     /// The rows of the problem's cells.
     pub fn outcomes(self, trial: &Trial<'_>) -> Result<Vec<Outcome>, Error> {
         let Trial { job, observer, .. } = trial;
         let problem = self.problem;
-        if job.settings.save {
-            self.save(trial);
-        }
+        let save = &job.settings.save;
+        let of_metrics = job
+            .settings
+            .metrics
+            .iter()
+            .flat_map(|metric| metric.arrays());
         let model = ModelView {
             case: job.case(&problem.cell),
             test: trial.test(),
             test_labels: trial.test_labels(problem),
             evaluation: self.evaluation,
-            labels: trial.labels(problem),
+            labels: trial.all_labels(problem),
             fitted: self.fitted,
             diagnostics: self.diagnostics,
             predictor: self.predictor.as_deref(),
             meter: trial.meter,
+            wants_arrays: of_metrics.into_iter().any(|name| save.wants(name)),
         };
-        let mut shared = self.findings;
+        let mut shared = self.findings.clone();
         let about_model = warnings::about_model(problem, job.activation(problem), job.settings);
         shared.warnings.splice(0..0, about_model);
         shared.warnings.extend(trial.data_warning.map(String::from));
-        let about_features = trial.pre_activation.warning(job.activation(problem));
+        let pre_activation = trial
+            .pre_activation
+            .in_layer(Architecture::of(&problem.cell.keys));
+        let about_features = pre_activation.warning(job.activation(problem));
         shared.warnings.extend(about_features.map(String::from));
         for metric in &job.settings.metrics {
             metric.measure(&model, &mut shared)?;
@@ -118,6 +98,9 @@ impl<'a> FittedProblem<'a> {
                 // A search can leave the region where φ is usable at one budget and not at another.
                 Err(error) => Err(trial.reason(problem, &error)),
             };
+            if save.is_on() {
+                self.save(trial, cell, &findings.arrays);
+            }
             if let Some(predictor) = self.predictor.as_ref().filter(|_| job.settings.keep_models) {
                 observer.model(cell, predictor, self.diagnostics);
             }
@@ -130,21 +113,33 @@ impl<'a> FittedProblem<'a> {
         problem.members.iter().map(outcome).collect()
     }
 
-    /// Hands the observer the arrays, a point or neuron a row.
-    fn save(&self, trial: &Trial<'_>) {
-        let problem = self.problem;
-        let w: Mat<f64> = trial.neurons.matrix(problem.k());
+    /// Hands the observer the arrays of a cell that are wanted, a point or neuron a row.
+    fn save(&self, trial: &Trial<'_>, cell: usize, of_metrics: &[(&str, Mat<f64>)]) {
+        let (problem, save) = (self.problem, &trial.job.settings.save);
+        let outputs = self.evaluation.outputs();
         let points = trial.points(problem.cell.n);
-        let mut arrays = Vec::from_iter((!problem.is_limit()).then(|| ("W", w.transpose())));
-        arrays.push(("X", points.x().transpose()));
-        arrays.push(("Y", as_column(trial.labels(problem))));
-        arrays.extend(&self.arrays);
-        arrays.push(("Z", trial.test().z.transpose()));
-        arrays.push(("outputs", as_column(&self.evaluation.values)));
-        arrays.push(("gradients", self.evaluation.gradients.transpose()));
-        for &cell in &problem.members {
-            trial.observer.arrays(cell, &arrays);
-        }
+        let has_w = save.wants("W") && !problem.is_limit();
+        let w = has_w.then(|| trial.neurons.matrix(problem.k()));
+        let mut arrays = Vec::from_iter(w.iter().map(|w| Array::of_columns("W", w.as_ref())));
+        arrays.push(Array::of_columns("X", points.x()));
+        arrays.push(Array::by_output("Y", trial.all_labels(problem), outputs));
+        arrays.extend_from_slice(&self.arrays);
+        arrays.extend(self.predictor.iter().flat_map(|model| model.arrays()));
+        let gradients = Array {
+            name: "gradients".into(),
+            shape: vec![self.evaluation.points(), outputs, trial.d()],
+            entries: self.evaluation.gradients.as_ref(),
+        };
+        arrays.extend([
+            Array::of_columns("Z", trial.test().z),
+            Array::by_output("test_Y", trial.test_labels(problem), outputs),
+            Array::by_output("outputs", &self.evaluation.values, outputs),
+            gradients.squeezed(),
+        ]);
+        let of_metrics = of_metrics.iter();
+        arrays.extend(of_metrics.map(|(name, array)| Array::of_columns(*name, array.as_ref())));
+        arrays.retain(|array| save.wants(&array.name));
+        trial.observer.arrays(cell, &arrays);
     }
 }
 
@@ -164,8 +159,4 @@ fn measure_cell(
             column.name, model.case.activation.label
         ))),
     }
-}
-
-fn as_column(values: &[f64]) -> MatRef<'_, f64> {
-    MatRef::from_column_major_slice(values, values.len(), 1)
 }

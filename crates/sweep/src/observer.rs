@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use faer::MatRef;
-use sharplaw_core::{Error, Measurements, Meter, Predictor};
+use sharplaw_core::{Array, Error, Measurements, Meter, Predictor};
 use sharplaw_metrics::Diagnostics;
 
 /// The result of one cell in one trial.
@@ -23,9 +22,8 @@ pub trait Observer: Sync {
     /// Some cells are done. Every cell comes exactly once, unless the sweep is stopped.
     fn finished(&self, outcomes: Vec<Outcome>);
 
-    /// A cell's named arrays, before its outcome, when `save` is set. `Y`, `alpha` and `outputs`
-    /// are vectors.
-    fn arrays(&self, _cell: usize, _arrays: &[(&'static str, MatRef<'_, f64>)]) {}
+    /// A cell's named arrays, before its outcome, when `save` is set.
+    fn arrays(&self, _cell: usize, _arrays: &[Array<'_>]) {}
 
     /// A cell's fitted model, before its outcome, when `keep_models` is set.
     fn model(&self, _cell: usize, _model: &Arc<dyn Predictor>, _diagnostics: Diagnostics) {}

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use sharplaw_core::{Cost, Sizes};
+use sharplaw_features::Architecture;
 use sharplaw_linalg::flop_rate;
 
 use crate::error::Error;
@@ -114,14 +115,14 @@ impl Job<'_> {
         threads: usize,
         trials: usize,
     ) -> Result<Plan, Error> {
-        let problems = Problem::all(self.cells);
+        let problems = self.problems();
         let draws = self.draws(&problems);
         let weights = self
             .weights
             .map_or(0, |weights| 8 * weights.nrows() * weights.ncols());
         let resident = held as f64 + weights as f64;
         let shared = process_bytes(threads) + resident;
-        let of_cells = CELL_BYTES * self.cells.len() as f64;
+        let of_cells = CELL_BYTES * self.cells.len().max(problems.len()) as f64;
         let least_bytes = |budget: MemoryBudget| {
             let costs = draws
                 .iter()
@@ -177,29 +178,48 @@ impl Job<'_> {
 
     /// Which setting to change, by the largest array.
     fn advice(&self, problems: &[Problem]) -> String {
-        let Sizes { d, n, k, points } = self.sizes(&problems.iter().collect::<Vec<_>>());
+        let Sizes {
+            d,
+            n,
+            k,
+            points,
+            outputs,
+        } = self.sizes(&problems.iter().collect::<Vec<_>>());
         let interaction = f64::from(self.settings.needs().interaction);
         let trained = problems
             .iter()
-            .any(|problem| problem.training.features().is_none());
+            .any(|problem| !problem.training.has_kernel());
+        let layers = |problem: &Problem| {
+            let is_held = !problem.has_finite_kernel() && !problem.is_limit();
+            let depth = Architecture::of(&problem.cell.keys).depth as f64;
+            f64::from(is_held) * depth
+        };
+        let depth = problems.iter().map(layers).fold(0.0, f64::max);
         let arrays = [
             (n * n, format!("lower n ({n}): the kernel takes n² numbers")),
             (
                 n * d,
                 format!("lower n ({n}) or d ({d}): the data take n·d numbers"),
             ),
-            (points * (n + d), format!("lower test_points ({points})")),
+            (
+                points * (n + outputs * d),
+                format!("lower test_points ({points})"),
+            ),
             (
                 interaction * points * n * d,
                 format!("lower test_points ({points}): the interaction takes n·d numbers for each"),
             ),
             (
-                f64::from(self.settings.save) * k * d,
+                f64::from(self.settings.save.wants("W")) * k * d,
                 format!("turn save off, or lower k ({k}): it holds all of W"),
             ),
             (
                 f64::from(trained) * 5.0 * k * (n + d),
                 format!("lower k ({k}): a network holds all its neurons"),
+            ),
+            (
+                depth * k * (2.0 * n + d + k * f64::from(depth > 1.0)),
+                format!("lower k ({k}) or the depth: this model holds all its layers"),
             ),
         ];
         let largest = arrays.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));

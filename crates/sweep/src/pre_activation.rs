@@ -6,7 +6,7 @@
 
 use faer::MatRef;
 use sharplaw_activation::Order;
-use sharplaw_features::NamedActivation;
+use sharplaw_features::{Architecture, NamedActivation};
 use sharplaw_linalg::{column, frobenius_norm, norm};
 
 /// The relative error of a feature that is passed over.
@@ -44,6 +44,15 @@ impl PreActivationSize {
         Self {
             typical: frobenius_norm(x) / (x.ncols() as f64).sqrt() / root_d,
             largest: longest(x).max(longest(z)) / root_d,
+        }
+    }
+
+    /// The same with a weight scale and biases.
+    pub fn in_layer(self, layer: Architecture) -> Self {
+        let scaled = |size: f64| (layer.weight_scale * size).hypot(layer.bias);
+        Self {
+            typical: scaled(self.typical),
+            largest: scaled(self.largest),
         }
     }
 

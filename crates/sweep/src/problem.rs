@@ -2,14 +2,19 @@
 
 use std::sync::Arc;
 
-use sharplaw_features::{FeatureMap, Training};
+use sharplaw_features::{Architecture, FeatureMap, Training};
 
 use crate::cell::{Cell, FitKey, Width};
 
 /// One model to fit, and the cells that it answers: they differ in the metrics' keys alone.
+///
+/// Each output of a kernel model is a problem of its own, so that a route takes several outputs as
+/// it takes several sets of labels.
 pub(crate) struct Problem {
     /// Its place among all the problems of a job.
     pub index: usize,
+    /// Which output it fits, if the model has a kernel.
+    pub output: usize,
     /// The first of its cells.
     pub cell: Cell,
     pub training: Training,
@@ -18,26 +23,39 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
-    /// The problems of `cells`, in the order of their [`FitKey`].
-    pub fn all(cells: &[Cell]) -> Vec<Self> {
+    /// The problems of `cells`, in the order of their [`FitKey`] and then of their output.
+    pub fn all(cells: &[Cell], outputs: usize) -> Vec<Self> {
         let mut keyed: Vec<(FitKey, usize)> = cells.iter().map(Cell::fit_key).zip(0..).collect();
         keyed.sort();
-        let problem = |(index, members): (usize, &[(FitKey, usize)])| {
+        let mut problems = Vec::new();
+        for members in keyed.chunk_by(|a, b| a.0 == b.0) {
             let (key, first) = &members[0];
-            let cell = cells[*first].clone();
-            Self {
-                index,
-                training: cell.family.training(&cell.keys),
-                cell,
-                members: members.iter().map(|&(_, member)| member).collect(),
-                key: key.clone(),
+            let cell = &cells[*first];
+            let training = cell.family.training_at(cell.k.as_f64(), &cell.keys);
+            for output in 0..if training.has_kernel() { outputs } else { 1 } {
+                problems.push(Self {
+                    index: problems.len(),
+                    output,
+                    cell: cell.clone(),
+                    training: training.clone(),
+                    members: members.iter().map(|&(_, member)| member).collect(),
+                    key: key.clone(),
+                });
             }
-        };
-        keyed
-            .chunk_by(|a, b| a.0 == b.0)
-            .enumerate()
-            .map(problem)
-            .collect()
+        }
+        problems
+    }
+
+    /// What the problems of one model's outputs have in common.
+    pub fn model(&self) -> usize {
+        self.index - self.output
+    }
+
+    /// The scales of the first layer that it shares with other problems. A model that holds its own
+    /// layers takes the neurons as they are drawn.
+    pub fn shared_layer(&self) -> Architecture {
+        let features = self.training.features();
+        features.map_or(Architecture::PLAIN, |features| features.architecture())
     }
 
     /// The number of neurons, or zero at infinite width, which has none to hold.
@@ -49,9 +67,9 @@ impl Problem {
         self.cell.k == Width::Infinite
     }
 
-    /// Whether it is fitted through the kernel of finitely many neurons.
+    /// Whether it is fitted through a kernel that is a sum over one layer's neurons.
     pub fn has_finite_kernel(&self) -> bool {
-        self.training.features().is_some() && !self.is_limit()
+        self.training.features().is_some()
     }
 
     /// # Panics
@@ -60,17 +78,30 @@ impl Problem {
         self.training.features().expect("a problem with a kernel")
     }
 
-    /// What the ridge adds to the diagonal. At infinite width the kernel is already K/p.
+    /// What the ridge adds to the diagonal.
     pub fn shift(&self, d: usize) -> f64 {
-        match self.is_limit() {
-            true => self.cell.ridge,
-            false => self.cell.ridge * self.cell.p(d),
+        match &self.training {
+            Training::Whole(kernel) if !kernel.has_features() => self.cell.ridge,
+            _ => self.cell.ridge * self.cell.p(d, 1),
+        }
+    }
+
+    /// Whether its features are the outputs of its k neurons, so that a narrow model has a k×k system.
+    pub fn has_neurons_as_features(&self) -> bool {
+        match &self.training {
+            Training::Whole(kernel) => kernel.has_features(),
+            _ => self.features().is_hidden_layer(),
         }
     }
 
     /// Whether its kernel is singular whatever the data.
     pub fn has_too_few_features(&self, d: f64) -> bool {
-        self.features().max_rank(d, self.cell.k.as_f64()) < self.cell.n as f64
+        let k = self.cell.k.as_f64();
+        let max_rank = match &self.training {
+            Training::Whole(kernel) => kernel.max_rank(d, k),
+            _ => self.features().max_rank(d, k),
+        };
+        max_rank < self.cell.n as f64
     }
 
     /// The values of the keys that decide how its system is solved, the ridge first.
@@ -106,6 +137,14 @@ pub(crate) fn by_factor<'a, 'p>(
     problems: &'a [&'p Problem],
 ) -> impl Iterator<Item = &'a [&'p Problem]> {
     by_width(problems).flat_map(|width| width.chunk_by(|a, b| a.solver_keys() == b.solver_keys()))
+}
+
+/// The runs of ordered problems that are checkpoints of one run of training, the earliest first.
+pub(crate) fn by_run<'a, 'p>(
+    problems: &'a [&'p Problem],
+) -> impl Iterator<Item = &'a [&'p Problem]> {
+    let samples = |problem: &Problem| (problem.key.n, problem.key.labels);
+    by_factor(problems).flat_map(move |fits| fits.chunk_by(move |a, b| samples(a) == samples(b)))
 }
 
 /// The problems of each ridge, at all widths, still in order.

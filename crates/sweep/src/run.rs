@@ -13,7 +13,7 @@ use crate::trial::Trial;
 impl Job<'_> {
     /// Runs one trial of every cell, on the current rayon pool.
     pub fn run(&self, plan: &Plan, trial: u64, observer: &dyn Observer) {
-        let problems = Problem::all(self.cells);
+        let problems = self.problems();
         let draws = self.draws(&problems);
         let work = |draw: &Vec<&Problem>| Forecast::expected(self, draw, plan.budget).cost.work;
         let progress = Progress::new(observer, draws.iter().map(work).sum());
@@ -42,9 +42,8 @@ impl Job<'_> {
                     // The last route's buffers are of no use to this one, and not in its budget.
                     release_memory();
                 }
-                rest = assignment.rest_of(&rest);
-                rest.extend(route.run(&trial, &assignment));
-                rest.sort_by_key(|problem| problem.index);
+                route.run(&trial, &assignment);
+                rest.retain(|problem| !trial.is_answered(problem));
             }
         }
         progress.complete();

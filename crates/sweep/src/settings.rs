@@ -1,8 +1,11 @@
 //! What every cell of a sweep has in common.
 
 use sharplaw_features::Family;
+use sharplaw_linalg::norm;
 use sharplaw_metrics::{METRICS, Metric, Needs, Scope};
 use sharplaw_solvers::DescentLimits;
+
+use crate::save::Save;
 
 /// The arithmetic that a solve may use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,6 +38,14 @@ pub enum Scale {
 }
 
 impl Scale {
+    /// The factor of a point in S and in budgets.
+    pub fn length(self, point: &[f64]) -> f64 {
+        match self {
+            Self::Norm => norm(point),
+            Self::SqrtD => (point.len() as f64).sqrt(),
+        }
+    }
+
     /// The name used in configs and results.
     pub fn name(self) -> &'static str {
         match self {
@@ -61,8 +72,8 @@ pub struct Settings {
     pub scale: Scale,
     /// What is measured, in the order of [`METRICS`].
     pub metrics: Vec<&'static dyn Metric>,
-    /// Hand each cell's arrays to the observer.
-    pub save: bool,
+    /// The arrays of each cell to hand to the observer.
+    pub save: Save,
     /// Hand each fitted model to the observer.
     pub keep_models: bool,
 }
@@ -94,12 +105,12 @@ impl Settings {
 
     pub(crate) fn needs(&self) -> Needs {
         let mut needs = Needs::of(&self.metrics);
-        needs.predictor |= self.keep_models;
+        needs.predictor |= self.keep_models || self.save.is_on();
         needs
     }
 
     /// Whether single precision may be tried. What is saved or searched should have every digit.
     pub(crate) fn allows_single(&self) -> bool {
-        self.precision == Precision::Auto && !self.save && !self.needs().predictor
+        self.precision == Precision::Auto && !self.needs().predictor
     }
 }

@@ -75,7 +75,7 @@ impl ShareCost {
         let mut extra = OVERHEAD + 4.0 * n * (n + k + self.d);
         match cell.family.training(&cell.keys) {
             Training::Descent(_) => extra += DESCENT_STEPS * 8.0 * n * k * self.d,
-            Training::Kernel(_) => {
+            Training::Kernel(_) | Training::Whole(_) => {
                 self.kernel_rows = self.kernel_rows.max(n);
                 let kernel = self.kernel_rows * k * (2.0 * self.d + self.kernel_rows);
                 extra += pay(&mut self.kernel, kernel);

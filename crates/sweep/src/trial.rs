@@ -1,20 +1,18 @@
 //! What the routes share in one draw: the data, the neurons and the way out.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use faer::Mat;
 use sharplaw_core::{Cost, Error, Meter, Sizes};
 use sharplaw_data::{Key, Labels, draw_neuron};
 use sharplaw_features::{Neurons, Points};
-use sharplaw_linalg::norm;
 use sharplaw_metrics::TestSet;
 
 use crate::job::Job;
 use crate::observer::{Observer, Outcome, Progress};
 use crate::pre_activation::PreActivationSize;
 use crate::problem::{Problem, largest_n};
-use crate::settings::Scale;
 use crate::warnings;
 
 /// Numbers that every trial of a job would compute alike, by the name of what they are.
@@ -24,7 +22,10 @@ pub(crate) type SharedNumbers = Mutex<HashMap<String, f64>>;
 pub(crate) struct Trial<'a> {
     pub job: Job<'a>,
     pub streams: Key,
+    /// The first layer, as it is drawn.
     pub neurons: Neurons,
+    /// The same with the weight scale and the biases that the kernels of this draw share.
+    pub shared_layer: Neurons,
     pub observer: &'a dyn Observer,
     pub meter: &'a dyn Meter,
     pub shared: &'a SharedNumbers,
@@ -35,15 +36,45 @@ pub(crate) struct Trial<'a> {
     /// Each test point's factor in S.
     lengths: Vec<f64>,
     /// By the index of the labelled source.
-    labels: HashMap<usize, Labels>,
+    labels: HashMap<usize, Labelled>,
+    /// The models whose rows have been handed on.
+    answered: Mutex<HashSet<usize>>,
+}
+
+struct Labelled {
+    by_point: Labels,
+    /// The training labels of each output.
+    by_output: Vec<Vec<f64>>,
+}
+
+impl Labelled {
+    fn new(by_point: Labels, outputs: usize) -> Self {
+        let of_output = |c: usize| {
+            by_point.train[c..]
+                .iter()
+                .step_by(outputs)
+                .copied()
+                .collect()
+        };
+        Self {
+            by_output: (0..outputs).map(of_output).collect(),
+            by_point,
+        }
+    }
 }
 
 impl<'a> Trial<'a> {
     /// The cost of [`Trial::draw`]. The memory is held while the routes run.
     pub fn cost(job: &Job<'_>, problems: &[&Problem]) -> Cost {
-        let Sizes { d, n, points, .. } = job.sizes(problems);
+        let Sizes {
+            d,
+            n,
+            points,
+            outputs,
+            ..
+        } = job.sizes(problems);
         let labellings = job.sources.len().min(problems.len()) as f64;
-        let labels = Cost::of_entries((labellings + 1.0) * (n + points), 0.0);
+        let labels = Cost::of_entries((labellings + 1.0) * outputs * (2.0 * n + points), 0.0);
         job.source()
             .draw_cost(n + points)
             .beside(labels)
@@ -64,6 +95,7 @@ impl<'a> Trial<'a> {
         let fail = |problems: &[&Problem], reason: String| {
             let outcomes = problems
                 .iter()
+                .filter(|problem| problem.output == 0)
                 .flat_map(|problem| failures(problem, &reason));
             progress.observer.finished(outcomes.collect());
         };
@@ -79,26 +111,25 @@ impl<'a> Trial<'a> {
         for own in by_labels.chunk_by(|a, b| a.cell.labels == b.cell.labels) {
             let index = own[0].cell.labels;
             match job.sources[index].labels(streams, &drawn) {
-                Ok(found) => _ = labels.insert(index, found),
+                Ok(found) => _ = labels.insert(index, Labelled::new(found, job.outputs())),
                 Err(error) => fail(own, error.to_string()),
             }
         }
         let mut labelled = problems.to_vec();
         labelled.retain(|problem| labels.contains_key(&problem.cell.labels));
 
-        let length = |t: usize| match job.settings.scale {
-            Scale::Norm => norm(drawn.z.col_as_slice(t)),
-            Scale::SqrtD => (source.d() as f64).sqrt(),
-        };
+        let length = |t: usize| job.settings.scale.length(drawn.z.col_as_slice(t));
         let weights = job.weights.cloned();
         let neuron = move |j: usize, out: &mut [f64]| match &weights {
             Some(weights) => out.copy_from_slice(weights.col_as_slice(j)),
             None => draw_neuron(streams, j, out),
         };
+        let neurons = Neurons::new(source.d(), neuron);
         let trial = Self {
             job,
             streams,
-            neurons: Neurons::new(source.d(), neuron),
+            shared_layer: problems[0].shared_layer().first_layer(&neurons, streams),
+            neurons,
             observer: progress.observer,
             meter: progress,
             shared,
@@ -108,6 +139,7 @@ impl<'a> Trial<'a> {
             x: Arc::new(drawn.x),
             z: drawn.z,
             labels,
+            answered: Mutex::default(),
         };
         Some((trial, labelled))
     }
@@ -130,13 +162,29 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// A problem's training labels.
+    /// The training labels of a problem's own output.
     pub fn labels(&self, problem: &Problem) -> &[f64] {
-        &self.labels[&problem.cell.labels].train[..problem.cell.n]
+        &self.labels[&problem.cell.labels].by_output[problem.output][..problem.cell.n]
     }
 
+    /// Those of all the outputs, point by point.
+    pub fn all_labels(&self, problem: &Problem) -> &[f64] {
+        let labels = &self.labels[&problem.cell.labels].by_point;
+        &labels.train[..problem.cell.n * self.job.outputs()]
+    }
+
+    /// The same at the test points.
     pub fn test_labels(&self, problem: &Problem) -> &[f64] {
-        &self.labels[&problem.cell.labels].test
+        &self.labels[&problem.cell.labels].by_point.test
+    }
+
+    fn answered(&self) -> MutexGuard<'_, HashSet<usize>> {
+        self.answered.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether the rows of a problem's model have been handed on.
+    pub fn is_answered(&self, problem: &Problem) -> bool {
+        self.answered().contains(&problem.model())
     }
 
     /// The status of a cell that met this error.
@@ -149,8 +197,11 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// Hands on the result of a problem. A stop is no failure: its cells stay undone.
+    /// Hands on the result of a problem's model, unless another output has failed it. A stop is no failure: its cells stay undone.
     pub fn emit(&self, problem: &Problem, result: Result<Vec<Outcome>, Error>) {
+        if !self.answered().insert(problem.model()) {
+            return;
+        }
         match result {
             Ok(outcomes) => self.observer.finished(outcomes),
             Err(_) if self.observer.should_stop() => {}

@@ -51,9 +51,8 @@ pub(crate) fn about_model(
 ) -> Vec<String> {
     let label = &activation.label;
     let model = problem.cell.family.name();
-    let features = problem.training.features();
     let mut warnings = Vec::new();
-    if features.is_none() && settings.needs().kernel {
+    if !problem.training.has_kernel() && settings.needs().kernel {
         warnings.push(format!(
             "a trained {model} has no fixed kernel, so its spectrum and interaction columns are empty"
         ));
@@ -61,7 +60,7 @@ pub(crate) fn about_model(
     let Ok(properties) = activation.properties() else {
         return warnings;
     };
-    let tangent = features.is_some_and(|features| features.order() == Order::First);
+    let tangent = problem.training.order() == Order::First;
     let (jumps, which) = match tangent {
         true => (properties.slope_jumps, "φ′"),
         false => (properties.value_jumps, "φ"),

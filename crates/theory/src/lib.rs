@@ -39,7 +39,7 @@ pub use moments::{Moments, Parity};
 pub use prediction::predict;
 pub use profile::{Profile, Verdict};
 pub use properties::{ActivationProperties, Kink, KinkKind};
-pub use rates::{Measured, rate_columns, rates};
+pub use rates::{Measured, rate_columns, rates, universal_rate};
 pub use series::{neuron_means, series_kernel};
 pub use setting::{ClosedForms, Setting};
 pub use theorem::theorem;

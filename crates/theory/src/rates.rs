@@ -102,7 +102,7 @@ static RATES: &[Rate] = &[
     Rate::new(
         rate("universal_rate", "universal law, √(nd/p)"),
         BOTH,
-        |t| Some((t.n * t.d / t.p).sqrt()),
+        |t| Some(universal_rate(t.n, t.d, t.p).1),
     ),
     // Theorem 4.5.
     Rate::new(rate("rf_lower_rate", "n^(1/6)").theorem("4.5"), RF, |t| {
@@ -198,6 +198,11 @@ static RATES: &[Rate] = &[
         Some(t.n / (t.k * t.d))
     }),
 ];
+
+/// The column of the universal law, which is about any model, and its value for `p` parameters.
+pub fn universal_rate(n: f64, d: f64, p: f64) -> (&'static Column, f64) {
+    (&RATES[0].column, (n * d / p).sqrt())
+}
 
 /// The columns that [`rates()`] can fill, in order, given what is measured and which models run.
 pub fn rate_columns(

@@ -87,7 +87,7 @@ fn every_setting_reaches_the_sweep() {
         },
         scale: Scale::SqrtD,
         metrics: Settings::metrics_with(&["spectrum", "interaction", "attack"]),
-        save: true,
+        save: sharplaw_sweep::Save::All,
         keep_models: false,
     };
     assert_eq!(
@@ -171,7 +171,7 @@ fn parameters_are_swept_as_a_product_and_get_columns() {
     assert_eq!(further_keys(&experiment), ["param_a", "param_t"]);
     let cells = experiment.cells_at(100).unwrap();
     let row = |index: usize| {
-        let setting = (100, Some(32), Scale::Norm);
+        let setting = ((100, 1), Some(32), Scale::Norm);
         let keys = experiment.keys(&experiment.columns(), &experiment.data[0], setting, &cells);
         keys[index]
             .iter()
@@ -203,7 +203,7 @@ fn the_output_scale_multiplies_only_the_networks_cells() {
             (
                 cell.family.name(),
                 cell.coordinate("output_scale"),
-                cell.coordinate("delta").unwrap(),
+                cell.coordinate("delta").number().unwrap(),
             )
         })
         .collect();

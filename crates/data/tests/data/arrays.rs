@@ -313,6 +313,7 @@ fn arrays_in_memory_are_treated_as_those_in_files() {
 
 #[test]
 fn an_archive_cut_anywhere_is_not_whole() {
+    let npz_is_whole = |path: &std::path::Path| npz_contents(path).is_some();
     let folder = Folder::new();
     let path = saved(&folder);
     assert!(npz_is_whole(&path));
@@ -333,12 +334,12 @@ fn saved(folder: &Folder) -> std::path::PathBuf {
     let (w, y) = (mat![[1.0, 2.0, 3.0], [4.0, 5.0, 0.1]], mat![[7.0], [8.0]]);
     let path = folder.path().join("saved.npz");
     let arrays = [
-        ("W", w.as_ref()),
-        ("T", w.transpose()),
-        ("gradients", y.as_ref()),
-        ("Y", y.as_ref()),
+        sharplaw_core::Array::of_columns("W", w.transpose()),
+        sharplaw_core::Array::of_columns("T", w.as_ref()),
+        sharplaw_core::Array::of_columns("gradients", y.transpose()),
+        sharplaw_core::Array::vector("Y", y.col_as_slice(0)),
     ];
-    write_npz(File::create(&path).unwrap(), &arrays).unwrap();
+    write_npz(File::create(&path).unwrap(), &arrays, "", None).unwrap();
     path
 }
 

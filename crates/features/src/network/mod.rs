@@ -9,28 +9,18 @@ pub(crate) mod weights;
 
 use std::sync::Arc;
 
-use sharplaw_core::{
-    Column, Cost, Domain, Error, Key, KeyValues, Measurements, Meter, Role, Sizes,
-};
+use sharplaw_core::{Column, Cost, Error, Key, KeyValues, Measurements, Meter, Sizes};
 use sharplaw_linalg::norm;
 use sharplaw_solvers::{DescentLimits, Stop, largest_eigenvalue};
 use sharplaw_theory::ClosedForms;
 
-use crate::family::{Family, Trained, Trainer, Training, TrainingSet};
+use crate::family::{Family, Ridge, Training};
 use crate::fault::ACTIVATION_WORK;
+use crate::keys::{NORMALIZE, OUTPUT_SCALE};
 use crate::response::POINTS_AT_ONCE;
+use crate::trainer::{Trained, Trainer, TrainingSet};
+use crate::whole::WholeKernel;
 use weights::{Objective, Weights};
-
-static OUTPUT_SCALE: Key = Key {
-    column: Column::setting("output_scale", "output scale s", "s").of_version_0_1(),
-    role: Role::Model,
-    domain: Domain::Positive,
-    defaults: &[1.0],
-    neutral: None,
-    stored_as: "scale",
-    help: "The factor on the network's output; 1 by default",
-    why_not: "a scale on the features would not change the function that fits them",
-};
 
 static WEIGHT_MOVEMENT: Column =
     Column::measured("weight_movement", "weight movement").of_version_0_1();
@@ -47,24 +37,37 @@ impl Family for Network {
     }
 
     fn keys(&self) -> Vec<&'static Key> {
-        vec![&OUTPUT_SCALE]
+        vec![&OUTPUT_SCALE, &NORMALIZE]
     }
 
     fn columns(&self) -> Vec<&'static Column> {
         vec![&WEIGHT_MOVEMENT]
     }
 
-    fn parameters(&self, d: f64, k: f64) -> f64 {
+    fn ridge(&self) -> Ridge {
+        Ridge::Refused
+    }
+
+    fn parameters(&self, Sizes { d, k, .. }: Sizes, _keys: &KeyValues) -> f64 {
         2.0 * k * d
     }
 
-    fn rates(&self) -> Option<ClosedForms> {
+    fn rates(&self, _keys: &KeyValues) -> Option<ClosedForms> {
         Some(ClosedForms::Ntk)
+    }
+
+    fn arrays(&self, _keys: &KeyValues) -> Vec<String> {
+        vec!["W_trained".into()]
     }
 
     fn training(&self, keys: &KeyValues) -> Training {
         let output_scale = keys.or_default(&OUTPUT_SCALE);
         Training::Descent(Arc::new(FullBatch { output_scale }))
+    }
+
+    fn limit(&self, _keys: &KeyValues) -> Result<Arc<dyn WholeKernel>, &'static str> {
+        Err("is really trained, so its width is finite; \
+             kind = \"ntk\" takes \"inf\", and is the limit of a lazy network")
     }
 }
 
@@ -100,7 +103,6 @@ impl Trainer for FullBatch {
         let mut measurements = Measurements::default();
         measurements.set(&WEIGHT_MOVEMENT, movement);
         Ok(Trained {
-            arrays: vec![("W_trained", model.neurons.clone())],
             predictor: Arc::new(model),
             residual: relative_residual(&weights, set.labels),
             fitted: weights.outputs,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use faer::{Mat, MatRef};
 use sharplaw_activation::{Activation, Order};
-use sharplaw_core::{Error, Evaluation, Meter, Predictor};
+use sharplaw_core::{Array, Error, Evaluation, Meter, Predictor};
 use sharplaw_linalg::{column, for_each_column, product};
 
 use crate::fault::Faults;
@@ -49,9 +49,17 @@ impl Model {
 }
 
 impl Predictor for Model {
+    fn outputs(&self) -> usize {
+        1
+    }
+
+    fn arrays(&self) -> Vec<Array<'_>> {
+        vec![Array::of_columns("W_trained", (*self.neurons).as_ref())]
+    }
+
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {
         let neurons = (*self.neurons).as_ref();
-        evaluate_in_pieces(z, |z| {
+        evaluate_in_pieces(z, 1, |z| {
             meter.spend(4.0 * (neurons.nrows() * neurons.ncols() * z.ncols()) as f64)?;
             let pre = product(z.transpose(), neurons);
             let values = self.readout(self.activate(Order::Value, pre.as_ref())?.as_ref());

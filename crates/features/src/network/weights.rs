@@ -11,7 +11,7 @@ use sharplaw_core::{Error, Meter};
 use sharplaw_linalg::{add_scaled, for_each_column, frobenius_norm, gram, multiply_add, product};
 
 use super::predictor::Model;
-use crate::family::TrainingSet;
+use crate::trainer::TrainingSet;
 
 /// C and the pre-activations on the training points, or a change of both.
 pub(crate) struct Coordinates {

@@ -12,11 +12,15 @@ use sharplaw_core::{Column, Cost, Error, Evaluation, Key, KeyValues, Meter, Pred
 use sharplaw_linalg::Storage;
 use sharplaw_theory::ClosedForms;
 
-use crate::family::{Family, Training};
+use crate::architecture::Architecture;
+use crate::family::{Family, Ridge, Training};
 use crate::feature_map::{FeatureMap, Gradients, InteractionSum, KernelSum, ResponseSizes};
 use crate::hidden::Hidden;
+use crate::keys::NORMALIZE;
 use crate::layer::Points;
+use crate::limit::Limit;
 use crate::response::{Evaluations, Fit, Responses, evaluations_of};
+use crate::whole::WholeKernel;
 use respond::respond;
 
 /// The family `ntk`.
@@ -28,27 +32,43 @@ impl Family for NeuralTangent {
     }
 
     fn keys(&self) -> Vec<&'static Key> {
-        Vec::new()
+        vec![&NORMALIZE]
     }
 
     fn columns(&self) -> Vec<&'static Column> {
         Vec::new()
     }
 
-    fn parameters(&self, d: f64, k: f64) -> f64 {
+    fn ridge(&self) -> Ridge {
+        Ridge::Swept
+    }
+
+    fn parameters(&self, Sizes { d, k, .. }: Sizes, _keys: &KeyValues) -> f64 {
         2.0 * k * d
     }
 
-    fn rates(&self) -> Option<ClosedForms> {
+    fn rates(&self, _keys: &KeyValues) -> Option<ClosedForms> {
         Some(ClosedForms::Ntk)
+    }
+
+    fn arrays(&self, _keys: &KeyValues) -> Vec<String> {
+        Vec::new()
     }
 
     fn training(&self, _keys: &KeyValues) -> Training {
         Training::Kernel(Arc::new(Self))
     }
+
+    fn limit(&self, _keys: &KeyValues) -> Result<Arc<dyn WholeKernel>, &'static str> {
+        Ok(Arc::new(Limit::TwoLayer(ClosedForms::Ntk)))
+    }
 }
 
 impl FeatureMap for NeuralTangent {
+    fn architecture(&self) -> Architecture {
+        Architecture::PLAIN
+    }
+
     fn order(&self) -> Order {
         Order::First
     }
@@ -131,13 +151,14 @@ impl FeatureMap for NeuralTangent {
     fn predictor(
         &self,
         hidden: &Hidden<f64>,
-        fit: Fit<'_>,
+        k: usize,
+        alphas: &[&[f64]],
         _meter: &dyn Meter,
     ) -> Result<Arc<dyn Predictor>, Error> {
         Ok(Arc::new(Model {
             hidden: Hidden::new(&hidden.layer, &hidden.activation, self.order()),
-            k: fit.k,
-            alpha: fit.alpha.to_vec(),
+            k,
+            alphas: alphas.iter().map(|alpha| alpha.to_vec()).collect(),
         }))
     }
 
@@ -150,17 +171,23 @@ impl FeatureMap for NeuralTangent {
 struct Model {
     hidden: Hidden<f64>,
     k: usize,
-    alpha: Vec<f64>,
+    alphas: Vec<Vec<f64>>,
 }
 
 impl Predictor for Model {
+    fn outputs(&self) -> usize {
+        self.alphas.len()
+    }
+
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {
-        let fit = Fit {
+        let fit = |alpha| Fit {
             k: self.k,
-            alpha: &self.alpha,
+            alpha,
             entry_error: 0.0,
         };
-        let response = respond::<f64>(&self.hidden, &[fit], z, meter)?.swap_remove(0)?;
-        Ok(response.evaluation)
+        let fits: Vec<Fit<'_>> = self.alphas.iter().map(Vec::as_slice).map(fit).collect();
+        let outputs = evaluations_of(respond::<f64>(&self.hidden, &fits, z, meter)?);
+        let outputs: Result<_, _> = outputs.into_iter().collect();
+        Ok(Evaluation::stack(outputs?))
     }
 }

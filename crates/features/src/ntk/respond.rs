@@ -31,7 +31,9 @@ const PANEL_COLUMNS: usize = 96;
 const PRODUCT_ERROR: f64 = 8.0;
 
 pub(super) fn cost(ResponseSizes { sizes, fits, block }: ResponseSizes) -> Cost {
-    let Sizes { d, n, k, points } = sizes;
+    let Sizes {
+        d, n, k, points, ..
+    } = sizes;
     let piece = points.min(POINTS_AT_ONCE as f64);
     let results = fits * (points * (d + 10.0) + n);
     let sums = fits * piece * (n + 2.0 * d + 10.0);

@@ -23,6 +23,7 @@ pub(super) const CAPACITY: usize = 64;
 struct AuditedNeuron {
     /// Its share in the gradients.
     weight: f64,
+    index: usize,
     w: Vec<f64>,
     /// Its column of H, as it was rounded.
     h: Vec<f64>,
@@ -55,6 +56,7 @@ impl Audit {
             order.truncate(count);
             order.into_iter().map(|j| AuditedNeuron {
                 weight: weights[j],
+                index: block.first + j,
                 w: column(block.w, j).to_vec(),
                 h: column(block.h, j).iter().map(|&h| h.into()).collect(),
                 thetas: thetas
@@ -80,7 +82,12 @@ impl Audit {
         let neurons: Vec<AuditedNeuron> = self.common.into_iter().chain(self.heaviest).collect();
         let x = hidden.x();
         let w = Mat::from_fn(x.nrows(), neurons.len(), |i, j| neurons[j].w[i]);
-        let pre = product(x.transpose(), w.as_ref());
+        let mut pre = product(x.transpose(), w.as_ref());
+        for (j, neuron) in neurons.iter().enumerate() {
+            if let Some(bias) = hidden.neurons().bias(neuron.index) {
+                pre.col_as_slice_mut(j).iter_mut().for_each(|u| *u += bias);
+            }
+        }
         // A value that is unusable in f64 becomes zero, and so shows as an error.
         let exact =
             Faults::default().at_test_points(&*hidden.activation, Order::Value, 0, pre.as_ref());

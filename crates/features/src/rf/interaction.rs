@@ -3,7 +3,7 @@
 use faer::{Mat, MatRef};
 use sharplaw_activation::Order;
 use sharplaw_core::{Cost, Error, Meter, Sizes};
-use sharplaw_linalg::{multiply_add, product};
+use sharplaw_linalg::multiply_add;
 
 use crate::fault::Faults;
 use crate::feature_map::InteractionSum;
@@ -42,7 +42,7 @@ impl InteractionSum for Interaction<'_> {
         means: &[f64],
         meter: &dyn Meter,
     ) -> Result<(), Error> {
-        let pre = product(block.w.transpose(), self.z);
+        let pre = self.hidden.neurons().at(block.first, block.w, self.z);
         let activation = &*self.hidden.activation;
         let slopes =
             self.faults

@@ -1,23 +1,22 @@
-//! Random features: Φ = H = φ(XᵀW), so K = HHᵀ and p = k.
+//! Random features: Φ is the last hidden layer, and p = k.
 
 mod audit;
+mod deep;
 mod interaction;
 mod predictor;
 mod respond;
+mod shallow;
 
 use std::sync::Arc;
 
-use faer::MatRef;
-use sharplaw_activation::Order;
-use sharplaw_core::{Column, Cost, Error, Key, KeyValues, Meter, Predictor, Sizes};
-use sharplaw_linalg::{Storage, add_gram};
+use sharplaw_core::{Column, Key, KeyValues, Sizes};
 use sharplaw_theory::ClosedForms;
 
-use crate::family::{Family, Training};
-use crate::feature_map::{FeatureMap, Gradients, InteractionSum, KernelSum, ResponseSizes};
-use crate::hidden::{Block, Hidden};
-use crate::layer::Points;
-use crate::response::{Evaluations, Fit, Responses};
+use crate::architecture::Architecture;
+use crate::family::{Family, Ridge, Training};
+use crate::keys::{BIAS, DEPTH, NORMALIZE, WEIGHT_SCALE};
+use crate::limit::Limit;
+use crate::whole::WholeKernel;
 pub use respond::{evaluate, respond};
 
 /// The family `rf`.
@@ -29,124 +28,46 @@ impl Family for RandomFeatures {
     }
 
     fn keys(&self) -> Vec<&'static Key> {
-        Vec::new()
+        vec![&DEPTH, &WEIGHT_SCALE, &BIAS, &NORMALIZE]
     }
 
     fn columns(&self) -> Vec<&'static Column> {
         Vec::new()
     }
 
-    fn parameters(&self, _d: f64, k: f64) -> f64 {
-        k
+    fn ridge(&self) -> Ridge {
+        Ridge::Swept
     }
 
-    fn rates(&self) -> Option<ClosedForms> {
-        Some(ClosedForms::Rf)
+    fn parameters(&self, sizes: Sizes, _keys: &KeyValues) -> f64 {
+        sizes.k
     }
 
-    fn training(&self, _keys: &KeyValues) -> Training {
-        Training::Kernel(Arc::new(Self))
-    }
-}
-
-impl FeatureMap for RandomFeatures {
-    fn order(&self) -> Order {
-        Order::Value
+    fn rates(&self, keys: &KeyValues) -> Option<ClosedForms> {
+        self.training(keys).closed_forms()
     }
 
-    fn is_hidden_layer(&self) -> bool {
-        true
+    fn arrays(&self, keys: &KeyValues) -> Vec<String> {
+        let architecture = Architecture::of(keys);
+        let mut names = vec!["theta".to_owned()];
+        if architecture.has_more_than_weights() {
+            names.extend(architecture.array_names(false, "").concat());
+        }
+        names
     }
 
-    fn closed_forms(&self) -> Option<ClosedForms> {
-        Some(ClosedForms::Rf)
+    fn training(&self, keys: &KeyValues) -> Training {
+        let architecture = Architecture::of(keys);
+        match architecture.depth {
+            1 => Training::Kernel(Arc::new(shallow::Shallow(architecture))),
+            _ => Training::Whole(Arc::new(deep::Deep(architecture))),
+        }
     }
 
-    fn max_rank(&self, _d: f64, k: f64) -> f64 {
-        k
-    }
-
-    fn point_kernel(&self, _points: &Points) -> Option<Storage<f64>> {
-        None
-    }
-
-    fn point_kernel_cost(&self, _sizes: Sizes) -> Cost {
-        Cost::default()
-    }
-
-    fn kernel<'a>(&self, points: &Points, _: Option<MatRef<'a, f64>>) -> Box<dyn KernelSum + 'a> {
-        Box::new(Kernel(Storage::zeros(points.n, points.n)))
-    }
-
-    fn kernel_cost(&self, Sizes { n, k, .. }: Sizes) -> Cost {
-        Cost::of_entries(n * n, n * n * k)
-    }
-
-    fn interaction<'a>(
-        &self,
-        hidden: &'a Hidden<f64>,
-        z: MatRef<'a, f64>,
-    ) -> Box<dyn InteractionSum + 'a> {
-        Box::new(interaction::Interaction::new(hidden, z))
-    }
-
-    fn interaction_cost(&self, sizes: Sizes, block: f64) -> Cost {
-        interaction::cost(sizes, block)
-    }
-
-    fn respond(
-        &self,
-        hidden: &Hidden<f64>,
-        fits: &[Fit<'_>],
-        z: MatRef<'_, f64>,
-        _gradients: Gradients,
-        meter: &dyn Meter,
-    ) -> Result<Responses, Error> {
-        respond(hidden, fits, z, meter)
-    }
-
-    fn evaluate(
-        &self,
-        hidden: &Hidden<f64>,
-        fits: &[Fit<'_>],
-        z: MatRef<'_, f64>,
-        _gradients: Gradients,
-        meter: &dyn Meter,
-    ) -> Result<Evaluations, Error> {
-        evaluate(hidden, fits, z, meter)
-    }
-
-    fn response_cost(&self, sizes: ResponseSizes) -> Cost {
-        respond::cost(sizes)
-    }
-
-    fn predictor(
-        &self,
-        hidden: &Hidden<f64>,
-        fit: Fit<'_>,
-        meter: &dyn Meter,
-    ) -> Result<Arc<dyn Predictor>, Error> {
-        Ok(Arc::new(predictor::Model::new(hidden, fit, meter)?))
-    }
-
-    fn predictor_reads_hidden_layer(&self) -> bool {
-        false
-    }
-}
-
-struct Kernel(Storage<f64>);
-
-impl KernelSum for Kernel {
-    fn add(&mut self, block: Block<'_, f64>, meter: &dyn Meter) -> Result<(), Error> {
-        add_gram(self.0.view_mut(), 1.0, block.h);
-        meter.spend((block.h.nrows().pow(2) * block.h.ncols()) as f64)
-    }
-
-    fn lower(&self) -> MatRef<'_, f64> {
-        self.0.view()
-    }
-
-    fn witnessed(&self, _alpha: &[f64]) -> Vec<(usize, f64)> {
-        Vec::new()
+    fn limit(&self, keys: &KeyValues) -> Result<Arc<dyn WholeKernel>, &'static str> {
+        match Architecture::of(keys) {
+            Architecture::PLAIN => Ok(Arc::new(Limit::TwoLayer(ClosedForms::Rf))),
+            _ => Err("has no infinite width with these layers"),
+        }
     }
 }

@@ -1,70 +1,116 @@
-//! One fitted model, held as its neurons and θ.
+//! One fitted model of one layer, held as its neurons and θ.
 
 use std::sync::Arc;
 
 use faer::{Mat, MatRef};
 use sharplaw_activation::{Activation, Order};
-use sharplaw_core::{Error, Evaluation, Meter, Predictor};
+use sharplaw_core::{Array, Error, Evaluation, Meter, Predictor, Pullback};
 use sharplaw_linalg::{column, dot, for_each_column, multiply_add, product};
 
+use crate::deep::multiply_entries;
 use crate::fault::Faults;
 use crate::hidden::Hidden;
 use crate::neurons::Neurons;
-use crate::response::{Fit, evaluate_in_pieces};
+use crate::response::{evaluate_in_pieces, pull_back_in_pieces};
 
-pub(super) struct Model {
-    neurons: Neurons,
-    activation: Arc<dyn Activation>,
-    theta: Vec<f64>,
+pub(crate) struct Model {
+    pub neurons: Neurons,
+    pub activation: Arc<dyn Activation>,
+    /// θᵀ, C×k.
+    pub theta: Mat<f64>,
 }
 
 impl Model {
-    pub fn new(hidden: &Hidden<f64>, fit: Fit<'_>, meter: &dyn Meter) -> Result<Self, Error> {
-        let mut theta = Vec::with_capacity(fit.k);
-        hidden.for_each_block(0..fit.k, meter, |block| {
-            let columns = 0..block.h.ncols();
-            theta.extend(columns.map(|j| dot(column(block.h, j), fit.alpha)));
+    pub fn new(
+        hidden: &Hidden<f64>,
+        k: usize,
+        alphas: &[&[f64]],
+        meter: &dyn Meter,
+    ) -> Result<Self, Error> {
+        let mut theta = Mat::zeros(alphas.len(), k);
+        hidden.for_each_block(0..k, meter, |block| {
+            let own = theta.subcols_mut(block.first, block.h.ncols());
+            for_each_column(own, |j, entries| {
+                for (entry, alpha) in entries.iter_mut().zip(alphas) {
+                    *entry = dot(column(block.h, j), alpha);
+                }
+            });
             Ok(())
         })?;
-        hidden.check(fit.alpha.len(), fit.k)?;
+        hidden.check(alphas[0].len(), k)?;
         Ok(Self {
-            neurons: hidden.layer.neurons.clone(),
+            neurons: hidden.neurons().clone(),
             activation: hidden.activation.clone(),
             theta,
         })
     }
 
-    fn evaluate_piece(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {
+    /// f, and W(φ′∘s) for the `columns` vectors s that `seeds` makes from each block of θ.
+    fn pass(
+        &self,
+        z: MatRef<'_, f64>,
+        columns: usize,
+        seeds: impl Fn(MatRef<'_, f64>) -> Mat<f64>,
+        meter: &dyn Meter,
+    ) -> Result<Pullback, Error> {
         let (d, points) = z.shape();
-        let mut values = vec![0.0; points];
-        let mut gradients = Mat::zeros(d, points);
+        let (outputs, k) = self.theta.shape();
+        let mut values = vec![0.0; points * outputs];
+        let mut gradients = Mat::zeros(d, columns);
         let faults = Faults::default();
-        self.neurons
-            .for_each_block(0..self.theta.len(), |first, w| {
-                let theta = &self.theta[first..];
-                let pre = product(w.transpose(), z);
-                let at =
-                    |order| faults.at_test_points(&*self.activation, order, first, pre.as_ref());
-                let features = at(Order::Value);
-                for (t, value) in values.iter_mut().enumerate() {
-                    *value += dot(theta, features.col_as_slice(t));
-                }
-                let mut terms = at(Order::First);
-                for_each_column(terms.as_mut(), |_, slopes| {
-                    for (slope, theta) in slopes.iter_mut().zip(theta) {
-                        *slope *= theta;
-                    }
-                });
-                multiply_add(gradients.as_mut(), 1.0, w, terms.as_ref());
-                meter.spend(4.0 * (d * w.ncols() * points) as f64)
-            })?;
-        faults.check(1, self.theta.len())?;
-        Ok(Evaluation::scalar(values, gradients))
+        self.neurons.for_each_block(0..k, |first, w| {
+            let theta = self.theta.subcols(first, w.ncols()).transpose().to_owned();
+            let pre = self.neurons.at(first, w, z);
+            let at = |order| faults.at_test_points(&*self.activation, order, first, pre.as_ref());
+            let features = at(Order::Value);
+            for (index, value) in values.iter_mut().enumerate() {
+                let features = features.col_as_slice(index / outputs);
+                *value += dot(theta.col_as_slice(index % outputs), features);
+            }
+            drop(features);
+            let mut terms = seeds(theta.as_ref());
+            multiply_entries(&mut terms, &at(Order::First));
+            multiply_add(gradients.as_mut(), 1.0, w, terms.as_ref());
+            meter.spend(2.0 * (d * w.ncols() * (points + columns)) as f64)
+        })?;
+        faults.check(1, k)?;
+        Ok(Pullback { values, gradients })
     }
 }
 
 impl Predictor for Model {
+    fn outputs(&self) -> usize {
+        self.theta.nrows()
+    }
+
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {
-        evaluate_in_pieces(z, |z| self.evaluate_piece(z, meter))
+        let outputs = self.outputs();
+        evaluate_in_pieces(z, outputs, |z| {
+            let columns = z.ncols() * outputs;
+            let seeds = |theta: MatRef<'_, f64>| {
+                let mut seeds = Mat::zeros(theta.nrows(), columns);
+                for_each_column(seeds.as_mut(), |index, seed| {
+                    seed.copy_from_slice(column(theta, index % outputs));
+                });
+                seeds
+            };
+            let Pullback { values, gradients } = self.pass(z, columns, seeds, meter)?;
+            Ok(Evaluation::new(outputs, values, gradients))
+        })
+    }
+
+    fn pull_back(
+        &self,
+        z: MatRef<'_, f64>,
+        weights: MatRef<'_, f64>,
+        meter: &dyn Meter,
+    ) -> Result<Pullback, Error> {
+        pull_back_in_pieces(z, weights, |z, weights| {
+            self.pass(z, z.ncols(), |theta| product(theta, weights), meter)
+        })
+    }
+
+    fn arrays(&self) -> Vec<Array<'_>> {
+        vec![Array::of_columns("theta", self.theta.as_ref()).squeezed()]
     }
 }

@@ -6,7 +6,7 @@ use faer::{Mat, MatRef};
 use sharplaw_activation::Order;
 use sharplaw_core::{Cost, Error, Evaluation, Meter, Sizes};
 use sharplaw_linalg::{
-    Storage, column, dot, for_each_column, gram_times_with_inner, multiply_add, norm, product,
+    Storage, column, dot, for_each_column, gram_times_with_inner, multiply_add, norm,
     transpose_times,
 };
 
@@ -27,7 +27,9 @@ const STRIP: usize = 512;
 const PRODUCT_ERROR: f64 = 3.0;
 
 pub(super) fn cost(ResponseSizes { sizes, fits, block }: ResponseSizes) -> Cost {
-    let Sizes { d, n, k, points } = sizes;
+    let Sizes {
+        d, n, k, points, ..
+    } = sizes;
     let piece = points.min(POINTS_AT_ONCE as f64);
     let strip = k.min(STRIP as f64);
     let results = fits * (points * (d + 10.0) + 2.0 * n);
@@ -152,7 +154,7 @@ impl<'a, T: Float> Sums<'a, T> {
             false => transpose_times(block.h, &counts, &alphas),
         };
 
-        let pre = product(block.w.transpose(), self.z);
+        let pre = self.hidden.neurons().at(block.first, block.w, self.z);
         let activation = &*self.hidden.activation;
         let at = |order| {
             self.faults

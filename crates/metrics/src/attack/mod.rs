@@ -13,6 +13,18 @@ use crate::sensitivity::{self, sensitivities};
 use crate::statistics::mean;
 use crate::views::{Findings, ModelView};
 
+static EPSILON: Key = Key {
+    column: Column::setting("epsilon", "attack budget ε", "ε").measure_only(),
+    role: Role::Measure,
+    domain: Domain::Positive,
+    defaults: &[],
+    neutral: &[],
+    takes: Key::ALWAYS,
+    stored_as: "epsilon",
+    help: "Attack budgets, as radii, in place of delta",
+    why_not: "is the budget of an attack",
+};
+
 static DELTA: Key = Key {
     column: Column::setting("delta", "attack budget δ", "δ")
         .measure_only()
@@ -20,7 +32,8 @@ static DELTA: Key = Key {
     role: Role::Measure,
     domain: Domain::Positive,
     defaults: &[0.01, 0.1],
-    neutral: None,
+    neutral: &[],
+    takes: |keys, _| keys.get(&EPSILON).is_none(),
     stored_as: "delta",
     help: "Attack budgets, as shares of ‖z‖; 0.01 and 0.1 by default",
     why_not: "is the budget of an attack",
@@ -59,6 +72,7 @@ impl Metric for Attack {
     }
 
     fn keys(&self) -> Vec<&'static Key> {
+        // Not read yet: `EPSILON` and `sharplaw_attack::keys::MEASURING` join this list with their attacks.
         vec![&DELTA]
     }
 

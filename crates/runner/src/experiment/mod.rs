@@ -7,16 +7,14 @@ use std::collections::HashMap;
 use std::ops::Deref;
 
 use itertools::Itertools;
-use sharplaw_core::Domain;
 use sharplaw_data::Origin;
+use sharplaw_features::Ridge;
 use sharplaw_sweep::RIDGE;
 
 use crate::error::Error;
 pub use data::{Blame, DataSweep, SizeGrid, TestPoints};
-pub use spec::{ExperimentSpec, Weights};
+pub use spec::{ExperimentSpec, MAX_CELLS, Weights};
 
-/// The most cells in a sweep, far above real use.
-pub const MAX_CELLS: usize = 1_000_000;
 /// The most rows of results, which are cells times trials.
 pub const MAX_ROWS: usize = 10_000_000;
 
@@ -45,6 +43,9 @@ impl ExperimentSpec {
         if let Some((what, _)) = counts.iter().find(|(_, count)| *count == 0) {
             return invalid(format!("an experiment needs at least one {what}"));
         }
+        if self.cells_of_a_size() > MAX_CELLS as f64 {
+            return invalid(format!("an experiment may have {MAX_CELLS} cells"));
+        }
         if let Some(label) = self
             .activations
             .iter()
@@ -56,17 +57,14 @@ impl ExperimentSpec {
         }
         let given = self.keys.iter().map(|(key, values)| (*key, values));
         for (key, values) in given.chain([(&RIDGE, &self.ridges)]) {
-            let allowed = |x: f64| {
-                x.is_finite() && (x > 0.0 || x == 0.0 && key.domain == Domain::NonNegative)
-            };
-            if let Some(value) = values.iter().find(|&&x| !allowed(x)) {
+            if let Some(value) = values.iter().find(|&&x| !key.domain.contains(x)) {
                 return invalid(format!("`{}` cannot be {value}", key.name()));
             }
         }
         let trained = self
             .families
             .iter()
-            .find(|family| family.features().is_none());
+            .find(|family| family.ridge() == Ridge::Refused);
         if let Some(family) = trained.filter(|_| self.ridges.iter().any(|&ridge| ridge != 0.0)) {
             return invalid(format!("{} is trained without a ridge", family.name()));
         }

@@ -7,10 +7,14 @@ use itertools::Itertools;
 use sharplaw_activation::Resolved;
 use sharplaw_core::{Column, Columns, Key, KeyValues, PlotSpec, Value};
 use sharplaw_data::{ArrayPath, description_columns};
-use sharplaw_features::{Family, NamedActivation};
+use sharplaw_features::schedule::is_trained;
+use sharplaw_features::{Family, NamedActivation, Ridge};
 use sharplaw_sweep::{Cell, Scale, Settings, Width, columns, keys_of};
 
 use super::data::DataSweep;
+
+/// The most cells in a sweep, far above real use.
+pub const MAX_CELLS: usize = 1_000_000;
 
 /// A first layer to use instead of drawing one.
 #[derive(Clone, Debug)]
@@ -62,44 +66,63 @@ impl ExperimentSpec {
         self.activations.iter().map(named).collect()
     }
 
-    fn values_of(&self, key: &'static Key) -> &[f64] {
-        let given = self
-            .keys
-            .iter()
-            .find(|(given, _)| given.name() == key.name());
-        given.map_or(key.defaults, |(_, values)| values)
+    fn given(&self, key: &Key) -> &[f64] {
+        let given = self.keys.iter().find(|(given, _)| *given == key);
+        given.map_or(&[], |(_, values)| values)
     }
 
+    /// A key can be there twice, as that of a family and of a metric.
     fn keys_for(&self, family: &'static dyn Family) -> Vec<&'static Key> {
-        keys_of(&[family], &self.settings.metrics)
+        let of_metrics = keys_of(&[], &self.settings.metrics);
+        [family.keys(), of_metrics].concat()
+    }
+
+    /// The choices of values for a family's keys and for the metrics'.
+    pub fn choices(&self, family: &'static dyn Family) -> Vec<KeyValues> {
+        KeyValues::choices(&self.keys_for(family), |key| self.given(key))
+    }
+
+    /// At least the number of a family's choices, found without listing them.
+    pub fn most_choices(&self, family: &'static dyn Family) -> f64 {
+        let keys = keys_of(&[family], &self.settings.metrics).into_iter();
+        let counts = keys.map(|key| self.given(key).len().max(key.defaults.len()).max(1) as f64);
+        counts.product()
+    }
+
+    /// Why some model cannot be run at infinite width, if one cannot.
+    pub fn why_no_limit(&self) -> Option<String> {
+        self.families.iter().find_map(|&family| {
+            let choices = self.choices(family);
+            let reason = choices.iter().find_map(|keys| family.limit(keys).err())?;
+            Some(format!("a {} {reason}", family.name()))
+        })
+    }
+
+    fn ridges_of(&self, family: &dyn Family) -> &[f64] {
+        match family.ridge() {
+            Ridge::Swept => &self.ridges,
+            Ridge::Absent | Ridge::Refused => &[0.0],
+        }
     }
 
     /// How many cells share one labelled source, scale, d, n and k.
     pub fn cells_of_a_size(&self) -> f64 {
-        let choices = |&family: &&'static dyn Family| {
-            let counts = self
-                .keys_for(family)
-                .into_iter()
-                .map(|key| self.values_of(key).len() as f64);
-            counts.product::<f64>()
+        let models = |&family: &&'static dyn Family| {
+            let choices = match self.most_choices(family) {
+                most if most > MAX_CELLS as f64 => most,
+                _ => self.choices(family).len() as f64,
+            };
+            choices * self.ridges_of(family).len() as f64
         };
-        let models: f64 = self.families.iter().map(choices).sum();
-        models * self.activations.len() as f64 * self.ridges.len() as f64
+        self.families.iter().map(models).sum::<f64>() * self.activations.len() as f64
     }
 
     /// The cells at these sizes under so many labellings, in the order of the results.
     pub fn cells(&self, labellings: usize, sizes: &[(usize, Width)]) -> Vec<Cell> {
         let mut cells = Vec::new();
         for (labels, &family) in (0..labellings).cartesian_product(&self.families) {
-            let mut choices = vec![KeyValues::default()];
-            for key in self.keys_for(family) {
-                let pairs = choices.iter().cartesian_product(self.values_of(key));
-                choices = pairs
-                    .map(|(known, &value)| known.clone().with(key, value))
-                    .collect();
-            }
-            let all =
-                itertools::iproduct!(0..self.activations.len(), sizes, &self.ridges, &choices);
+            let (ridges, choices) = (self.ridges_of(family), self.choices(family));
+            let all = itertools::iproduct!(0..self.activations.len(), sizes, ridges, &choices);
             cells.extend(all.map(|(activation, &(n, k), &ridge, keys)| Cell {
                 family,
                 activation,
@@ -116,7 +139,13 @@ impl ExperimentSpec {
     /// The columns of the results.
     pub fn columns(&self) -> Columns {
         let mut keys = columns::fixed().to_vec();
-        let swept = keys_of(&self.families, &self.settings.metrics);
+        let choices = self
+            .families
+            .iter()
+            .flat_map(|&family| self.choices(family));
+        let choices: Vec<KeyValues> = choices.collect();
+        let mut swept = keys_of(&self.families, &self.settings.metrics);
+        swept.retain(|key| choices.iter().any(|choice| choice.get(key).is_some()));
         keys.extend(swept.iter().map(|key| key.column.clone()));
         keys.extend(self.parameters.iter().map(|name| Column::parameter(name)));
 
@@ -132,18 +161,20 @@ impl ExperimentSpec {
             .zip(applies)
             .filter(|(_, applies)| *applies);
         keys.extend(described.map(|(column, _)| column.clone()));
+        let mut scope = self.settings.scope(&self.families);
+        scope.gradient_descent |= choices.iter().any(is_trained);
         Columns {
             keys,
-            metrics: columns::measured(&self.settings.scope(&self.families)),
+            metrics: columns::measured(&scope),
         }
     }
 
-    /// The value of each of `cells` in each key column, for cells on `data` in dimension `d`.
+    /// The value of each of `cells` in each key column, for cells on `data` with `d` inputs and so many outputs.
     pub fn keys(
         &self,
         columns: &Columns,
         data: &DataSweep,
-        (d, test_points, scale): (usize, Option<usize>, Scale),
+        ((d, outputs), test_points, scale): ((usize, usize), Option<usize>, Scale),
         cells: &[Cell],
     ) -> Vec<Vec<Value>> {
         let describe = |labelling| data.describe(labelling, test_points);
@@ -157,7 +188,7 @@ impl ExperimentSpec {
                 d.into(),
                 cell.n.into(),
                 cell.k.as_f64().into(),
-                cell.p(d).into(),
+                cell.p(d, outputs).into(),
                 cell.ridge.into(),
                 scale.name().into(),
             ];
@@ -168,7 +199,7 @@ impl ExperimentSpec {
                 }
                 match name.strip_prefix("param_") {
                     Some(parameter) => activation.params.get(parameter).copied().into(),
-                    None => cell.coordinate(name).into(),
+                    None => cell.coordinate(name),
                 }
             };
             let further = columns.keys[fixed.len()..].iter().map(further);

@@ -3,6 +3,7 @@
 //! `run.toml` says whose folder it is, `sweep.json` which rows are wanted, and `parts/` which are
 //! done. Everything else is derived from those three and can be made again.
 
+mod arrays;
 mod atomic;
 mod entry;
 mod names;
@@ -12,12 +13,13 @@ mod parts;
 mod provenance;
 mod sweep_file;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, iter};
 
-use faer::MatRef;
+use sharplaw_core::Array;
 use sharplaw_report::Report;
+use sharplaw_sweep::Save;
 
 use crate::error::Error;
 use crate::ledger::Ledger;
@@ -184,22 +186,19 @@ impl Folder {
             .join(format!("{cell}-trial{trial}.npz"))
     }
 
-    /// Whether a row's arrays are there, and not cut short.
-    pub(crate) fn has_arrays(&self, cell: &str, trial: u64) -> bool {
-        sharplaw_data::npz_is_whole(&self.arrays_path(cell, trial))
+    /// Whether those of a row's arrays that are wanted are there, and not cut short.
+    pub(crate) fn has_arrays(&self, cell: &str, trial: u64, save: &Save) -> bool {
+        arrays::are_saved(&self.arrays_path(cell, trial), save)
     }
 
     pub(crate) fn write_arrays(
         &self,
         cell: &str,
         trial: u64,
-        arrays: &[(&str, MatRef<'_, f64>)],
+        arrays: &[Array<'_>],
+        save: &Save,
     ) -> Result<(), Error> {
-        atomic::write_durably(&self.arrays_path(cell, trial), |file| {
-            let mut writer = BufWriter::new(file);
-            sharplaw_data::write_npz(&mut writer, arrays)?;
-            writer.flush()
-        })
+        arrays::write(&self.arrays_path(cell, trial), arrays, save)
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) struct Descent;
 fn trainer(problem: &Problem) -> Option<&Arc<dyn Trainer>> {
     match &problem.training {
         Training::Descent(trainer) => Some(trainer),
-        Training::Kernel(_) => None,
+        _ => None,
     }
 }
 
@@ -61,13 +61,12 @@ impl Route for Descent {
         })
     }
 
-    fn run<'p>(&self, trial: &Trial<'_>, assignment: &Assignment<'p>) -> Vec<&'p Problem> {
+    fn run(&self, trial: &Trial<'_>, assignment: &Assignment<'_>) {
         for &problem in &assignment.problems {
             if let Some(trainer) = trainer(problem).filter(|_| !trial.observer.should_stop()) {
                 trial.emit(problem, train(trial, problem, &**trainer));
             }
         }
-        Vec::new()
     }
 }
 
@@ -78,16 +77,12 @@ fn train(
 ) -> Result<Vec<Outcome>, Error> {
     let set = TrainingSet {
         points: trial.points(problem.cell.n),
-        labels: trial.labels(problem),
+        labels: trial.all_labels(problem),
         neurons: &trial.neurons,
         k: problem.k(),
         activation: &trial.job.activation(problem).function,
     };
     let trained = trainer.train(set, trial.job.settings.descent, trial.meter)?;
-    let arrays = trained
-        .arrays
-        .iter()
-        .map(|(name, array)| (*name, array.transpose()));
     // What is left of the labels is the only measure of how far training would still go.
     let stopped_early = trained.residual > Tolerance::WARNING.sensitivity;
     let warning = stopped_early.then(|| warnings::DESCENT.into());
@@ -107,8 +102,9 @@ fn train(
         findings: Findings {
             values: trained.measurements,
             warnings: Vec::from_iter(warning),
+            ..Findings::default()
         },
-        arrays: arrays.collect(),
+        arrays: Vec::new(),
     };
     fitted.outcomes(trial)
 }

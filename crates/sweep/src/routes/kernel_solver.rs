@@ -20,7 +20,8 @@ use crate::trial::Trial;
 const VECTORS: f64 = 12.0;
 
 /// E(z) at a test point for the first n samples, and what centring takes from each column.
-pub(super) type LeadingInteraction<'a> = dyn Fn(usize, usize) -> (Mat<f64>, Vec<f64>) + 'a;
+pub(super) type LeadingInteraction<'a> =
+    dyn Fn(usize, usize) -> Result<(Mat<f64>, Vec<f64>), Error> + 'a;
 
 /// The matrices of one width.
 pub(super) struct Matrices<'a> {
@@ -234,7 +235,7 @@ fn factor_cost(job: &Job<'_>, group: &[&Problem], iteration: Iteration) -> Cost 
             cost.work += same_n.len() as f64 * job.settings.descent.work(n);
         }
         if problem.cell.ridge == 0.0 && problem.has_too_few_features(sizes.d) {
-            let is_tall = problem.features().is_hidden_layer() && !descends;
+            let is_tall = problem.has_neurons_as_features() && !descends;
             cost.work += if is_tall {
                 2.0 * n * sizes.k.powi(2)
             } else {

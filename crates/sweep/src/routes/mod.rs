@@ -4,8 +4,8 @@ mod descent;
 mod formed;
 mod implicit;
 mod kernel_solver;
-mod limit;
 mod route;
+mod whole;
 
 use sharplaw_theory::Effort;
 
@@ -18,7 +18,7 @@ pub(crate) static ROUTES: &[&dyn Route] = &[
     &implicit::Implicit(PrecisionPolicy::DOUBLE),
     &formed::Formed { iterate: true },
     &formed::Formed { iterate: false },
-    &limit::Limit(Effort::Usual),
-    &limit::Limit(Effort::Utmost),
+    &whole::Whole(Effort::Usual),
+    &whole::Whole(Effort::Utmost),
     &descent::Descent,
 ];

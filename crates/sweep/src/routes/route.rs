@@ -53,8 +53,8 @@ pub(crate) trait Route: Sync {
         budget: MemoryBudget,
     ) -> Option<Assignment<'p>>;
 
-    /// Emits the rows of the problems that it can answer, and returns the others.
-    fn run<'p>(&self, trial: &Trial<'_>, assignment: &Assignment<'p>) -> Vec<&'p Problem>;
+    /// Emits the rows of the problems that it can answer. The others go to the next route.
+    fn run(&self, trial: &Trial<'_>, assignment: &Assignment<'_>);
 }
 
 /// Those of `problems` that are `wanted`, unless there are none.

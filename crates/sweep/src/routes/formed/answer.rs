@@ -12,7 +12,7 @@ use crate::accuracy::{Claim, Tolerance, Uncertainty, verify};
 use crate::job::Job;
 use crate::layout::Layout;
 use crate::measure::FittedProblem;
-use crate::observer::Outcome;
+use crate::outputs::{Output, Outputs};
 use crate::problem::{Problem, by_width};
 use crate::routes::kernel_solver::Solved;
 use crate::trial::Trial;
@@ -64,7 +64,7 @@ pub(super) struct Answerer<'a, 'p> {
     hidden: &'a Hidden<f64>,
     fits_a_pass: usize,
     waiting: Vec<Waiting<'p>>,
-    handed_on: Vec<&'p Problem>,
+    outputs: Outputs,
 }
 
 impl<'a, 'p> Answerer<'a, 'p> {
@@ -74,7 +74,7 @@ impl<'a, 'p> Answerer<'a, 'p> {
             hidden,
             fits_a_pass: layout.fits,
             waiting: Vec::new(),
-            handed_on: Vec::new(),
+            outputs: Outputs::default(),
         }
     }
 
@@ -90,7 +90,9 @@ impl<'a, 'p> Answerer<'a, 'p> {
                 true => pass_work(own),
                 false => f64::from(!layout.keep) * Neurons::cost(own.d, own.k).work,
             };
-            response(own, 1.0).beside(Cost::of_entries(own.k, work))
+            let mut responding = response(own, own.outputs);
+            responding.work *= own.outputs;
+            responding.beside(Cost::of_entries(own.outputs * own.k, work))
         };
         let mut measuring = Cost::default();
         for problem in problems {
@@ -101,7 +103,7 @@ impl<'a, 'p> Answerer<'a, 'p> {
         }
         let passes = problems.len().div_ceil(layout.fits) as f64;
         measuring.beside(Cost {
-            bytes: response(sizes, fits).bytes,
+            bytes: response(sizes, fits).bytes + Outputs::cost(sizes).bytes,
             work: passes * pass_work(sizes),
         })
     }
@@ -152,12 +154,6 @@ impl<'a, 'p> Answerer<'a, 'p> {
         }
     }
 
-    /// Answers all that wait, and returns the problems whose shortcut was not accurate.
-    pub fn finish(mut self) -> Vec<&'p Problem> {
-        self.answer();
-        self.handed_on
-    }
-
     fn answer_batch(&mut self, batch: &[Waiting<'p>]) -> Result<(), Error> {
         let trial = self.trial;
         let mut responded = Vec::new();
@@ -185,12 +181,9 @@ impl<'a, 'p> Answerer<'a, 'p> {
         for (one, error) in spoilt {
             trial.emit(one.solved.problem, Err(error));
         }
-        for ((one, response), accurate) in responded.iter().zip(verdicts) {
-            let problem = one.solved.problem;
-            if !accurate && one.took_shortcut() {
-                self.handed_on.push(problem);
-            } else {
-                trial.emit(problem, self.outcomes(one, response, accurate));
+        for ((one, response), accurate) in responded.into_iter().zip(verdicts) {
+            if accurate || !one.took_shortcut() {
+                self.deliver(one, response, accurate);
             }
         }
         Ok(())
@@ -254,35 +247,30 @@ impl<'a, 'p> Answerer<'a, 'p> {
         }
     }
 
-    fn outcomes(
-        &self,
-        one: &Waiting<'_>,
-        response: &Response,
-        accurate: bool,
-    ) -> Result<Vec<Outcome>, Error> {
-        let Solved {
-            problem,
-            solution,
-            findings,
-        } = &one.solved;
-        let evaluation = &response.evaluation;
-        let mut fitted =
-            FittedProblem::of_solution(problem, solution, evaluation, findings.clone());
-        if !accurate && !solution.ill_conditioned {
-            let warning = match solution.algorithm {
+    fn deliver(&mut self, one: &Waiting<'_>, response: Response, accurate: bool) {
+        let trial = self.trial;
+        let problem = one.solved.problem;
+        let mut output = Output {
+            solution: one.solved.solution.clone(),
+            evaluation: response.evaluation,
+            findings: one.solved.findings.clone(),
+        };
+        if !accurate && !output.solution.ill_conditioned {
+            let warning = match output.solution.algorithm {
                 Algorithm::Descent { .. } => warnings::DESCENT,
                 _ => warnings::ROUNDING,
             };
-            fitted.findings.warnings.push(warning.into());
+            output.findings.warnings.push(warning.into());
         }
-        if let Some(without_kernel) = &response.fitted {
-            fitted.fitted = without_kernel;
+        if let Some(without_kernel) = response.fitted {
+            output.solution.fitted = without_kernel;
         }
-        if self.trial.job.settings.needs().predictor {
+        let hidden = self.hidden;
+        let make_predictor = |alphas: &[&[f64]]| {
             let features = problem.features();
-            fitted.predictor =
-                Some(features.predictor(self.hidden, one.fit(), self.trial.meter)?);
-        }
-        fitted.outcomes(self.trial)
+            let make = || features.predictor(hidden, problem.k(), alphas, trial.meter);
+            trial.job.settings.needs().predictor.then(make).transpose()
+        };
+        self.outputs.push(trial, problem, output, &make_predictor);
     }
 }

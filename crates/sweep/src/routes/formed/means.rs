@@ -2,22 +2,26 @@
 
 use std::sync::Arc;
 
-use faer::MatRef;
 use sharplaw_activation::Order;
 use sharplaw_core::{Cost, Error, Sizes};
 use sharplaw_data::Source;
-use sharplaw_features::{Hidden, Layer, NamedActivation, Neurons, Points};
+use sharplaw_features::{Block, Hidden, Layer, Points};
 use sharplaw_linalg::{column, norm};
 use sharplaw_theory::neuron_means;
 
+use crate::problem::Problem;
 use crate::trial::Trial;
 
 /// Population points held at once.
 const CHUNK: usize = 1024;
 
+fn has_quadrature(source: &Source, problem: &Problem) -> bool {
+    source.facts().standard_gaussian && problem.shared_layer().bias == 0.0
+}
+
 /// The cost of the means of all the neurons, in blocks of `block`.
-pub(super) fn cost(source: &Source, sizes: Sizes, block: f64) -> Cost {
-    if source.facts().standard_gaussian {
+pub(super) fn cost(source: &Source, problem: &Problem, sizes: Sizes, block: f64) -> Cost {
+    if has_quadrature(source, problem) {
         return Cost::default();
     }
     let population = source.population_size() as f64;
@@ -31,15 +35,16 @@ pub(super) fn cost(source: &Source, sizes: Sizes, block: f64) -> Cost {
     cost
 }
 
-/// E_x φ(w·x) for each column w: by quadrature for N(0, I), else over the source's population.
+/// E_x φ(w·x + b) for each neuron: by quadrature for N(0, I) without biases, else over the source's population.
 pub(super) fn population_means(
     trial: &Trial<'_>,
-    activation: &NamedActivation,
-    w: MatRef<'_, f64>,
+    problem: &Problem,
+    Block { first, w, .. }: Block<'_, f64>,
 ) -> Result<Vec<f64>, Error> {
     let source = trial.job.source();
-    let (d, count) = w.shape();
-    if source.facts().standard_gaussian {
+    let activation = trial.job.activation(problem);
+    let count = w.ncols();
+    if has_quadrature(source, problem) {
         let norms: Vec<f64> = (0..count).map(|j| norm(column(w, j))).collect();
         return Ok(neuron_means(
             &*activation.function,
@@ -47,8 +52,7 @@ pub(super) fn population_means(
             &norms,
         )?);
     }
-    let w = w.to_owned();
-    let neurons = Neurons::new(d, move |j, out| out.copy_from_slice(w.col_as_slice(j)));
+    let neurons = trial.shared_layer.part(first, w);
     let size = source.population_size();
     let mut means = vec![0.0; count];
     for first in (0..size).step_by(CHUNK) {

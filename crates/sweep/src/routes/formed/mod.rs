@@ -62,15 +62,15 @@ impl Route for Formed {
         })
     }
 
-    fn run<'p>(&self, trial: &Trial<'_>, assignment: &Assignment<'p>) -> Vec<&'p Problem> {
+    fn run(&self, trial: &Trial<'_>, assignment: &Assignment<'_>) {
         let Assignment {
             problems, layout, ..
         } = assignment;
         let points = trial.points(largest_n(problems));
-        let neurons = trial.neurons.clone().in_blocks_of(layout.block);
+        let neurons = trial.shared_layer.clone().in_blocks_of(layout.block);
         let mut layer = Layer::new(points.clone(), neurons);
         if layout.keep && layer.keep(largest_k(problems), trial.meter).is_err() {
-            return Vec::new();
+            return;
         }
         let layer = Arc::new(layer);
 
@@ -82,7 +82,7 @@ impl Route for Formed {
                 .entry(group[0].cell.family.name())
                 .or_insert_with(make);
         }
-        let sweep = |group: &&[&'p Problem]| {
+        let sweep = |group: &&[&Problem]| {
             let features = group[0].features();
             let activation = &trial.job.activation(group[0]).function;
             let hidden = Hidden::new(&layer, activation, features.order());
@@ -92,11 +92,9 @@ impl Route for Formed {
                 group,
                 self.iteration(&trial.job),
                 *layout,
-            )
+            );
         };
         let lanes = groups.par_chunks(groups.len().div_ceil(layout.lanes));
-        lanes
-            .flat_map_iter(|lane| lane.iter().flat_map(sweep))
-            .collect()
+        lanes.for_each(|lane| lane.iter().for_each(sweep));
     }
 }

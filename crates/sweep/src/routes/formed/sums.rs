@@ -70,7 +70,7 @@ impl<'a> Sums<'a> {
         let mut cost = features.kernel_cost(sizes).beside(narrow);
         if is_centred(job, problems) {
             cost = cost.beside(Centring::cost(sizes, block));
-            cost = cost.beside(means::cost(job.source(), sizes, block));
+            cost = cost.beside(means::cost(job.source(), problems[0], sizes, block));
         }
         if job.settings.needs().interaction {
             cost = cost.beside(features.interaction_cost(sizes, block));
@@ -83,13 +83,8 @@ impl<'a> Sums<'a> {
         n * n * k + solving.work > MAX_DEFERRED_FLOPS / 2.0
     }
 
-    /// Answers the problems, and returns those that an iteration did not solve well enough.
-    pub fn sweep<'p>(
-        mut self,
-        problems: &[&'p Problem],
-        iteration: Iteration,
-        layout: Layout,
-    ) -> Vec<&'p Problem> {
+    /// Answers the problems, but for those that an iteration did not solve well enough.
+    pub fn sweep(mut self, problems: &[&Problem], iteration: Iteration, layout: Layout) {
         let trial = self.trial;
         let n = self.hidden.x().ncols() as f64;
         let mut solver = KernelSolver::new(trial, iteration, layout);
@@ -117,7 +112,7 @@ impl<'a> Sums<'a> {
             }
         }
         drop(solver);
-        answerer.finish()
+        answerer.answer();
     }
 
     fn grow(&mut self, problem: &Problem, neurons: Range<usize>) -> Result<(), Error> {
@@ -132,7 +127,7 @@ impl<'a> Sums<'a> {
             }
             let mut means = Vec::new();
             if let Some(centring) = &mut self.centring {
-                means = population_means(trial, trial.job.activation(problem), block.w)?;
+                means = population_means(trial, problem, block)?;
                 centring.add(block, &means);
             }
             match &mut self.interaction {
@@ -169,7 +164,7 @@ impl<'a> Sums<'a> {
         let k = largest_k(problems);
         let interaction = self.interaction.as_deref();
         let interaction =
-            interaction.map(|sums| |t, n| (sums.matrix(t, n), sums.offset(t).to_vec()));
+            interaction.map(|sums| |t, n| Ok((sums.matrix(t, n), sums.offset(t).to_vec())));
         let matrices = Matrices {
             kernel: self.kernel.lower(),
             entry_error: SUMMED_ENTRY_ERROR,

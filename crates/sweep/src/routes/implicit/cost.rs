@@ -7,6 +7,7 @@ use super::precision::PrecisionPolicy;
 use crate::job::Job;
 use crate::layout::{Layout, MemoryBudget};
 use crate::measure::FittedProblem;
+use crate::outputs::Outputs;
 use crate::problem::{Problem, by_kernel, split_by_ridge};
 
 /// Passes over H besides the steps: for the response, and for its error.
@@ -24,7 +25,9 @@ pub(super) fn best_layout<T: Float>(
     budget: MemoryBudget,
 ) -> (Layout, Cost) {
     let sizes = job.sizes(problems);
-    let Sizes { d, n, k, points } = sizes;
+    let Sizes {
+        d, n, k, points, ..
+    } = sizes;
     let groups: Vec<Vec<&Problem>> = by_kernel(problems).flat_map(split_by_ridge).collect();
     let solves = groups.len() as f64;
     // Each n has a system of random labels too.
@@ -75,6 +78,7 @@ pub(super) fn best_layout<T: Float>(
             .beside(preconditioners)
             .beside(vectors)
             .beside(responses)
+            .beside(Outputs::cost(sizes))
             .beside(cells)
     })
 }

@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use sharplaw_activation::Order;
 use sharplaw_core::Cost;
-use sharplaw_features::{Float, Hidden, Layer, NamedActivation};
-use sharplaw_linalg::{Storage, cholesky_in_place};
+use sharplaw_features::{Architecture, Float, Hidden, Layer, NamedActivation, Points};
+use sharplaw_linalg::{Storage, cholesky_in_place, for_each_column};
 use sharplaw_theory::series_kernel;
 
 use super::formed::Formed;
@@ -39,7 +39,7 @@ impl Implicit {
         // The estimate of f32's error takes the neurons to point every way.
         let precision_allowed =
             !self.0.single || (settings.allows_single() && job.weights.is_none());
-        let needs_matrices = needs.kernel || needs.predictor || settings.save;
+        let needs_matrices = needs.kernel || needs.predictor;
         settings.method == Method::Direct && !needs_matrices && precision_allowed
     }
 }
@@ -99,18 +99,14 @@ impl Route for Implicit {
         (divided < all_formed).then_some(assignment)
     }
 
-    fn run<'p>(&self, trial: &Trial<'_>, assignment: &Assignment<'p>) -> Vec<&'p Problem> {
+    fn run(&self, trial: &Trial<'_>, assignment: &Assignment<'_>) {
         let Assignment {
             problems, layout, ..
         } = assignment;
-        let mut answered = match self.0.single {
+        match self.0.single {
             true => answer::<f32>(trial, problems, *layout, self.0),
             false => answer::<f64>(trial, problems, *layout, self.0),
-        };
-        answered.sort_unstable();
-        let mut handed_on = problems.clone();
-        handed_on.retain(|problem| answered.binary_search(&problem.index).is_err());
-        handed_on
+        }
     }
 }
 
@@ -120,15 +116,14 @@ struct Group<'p> {
     rounding: Rounding,
 }
 
-/// Returns the index of each problem that it answered.
 fn answer<T: Float>(
     trial: &Trial<'_>,
     problems: &[&Problem],
     layout: Layout,
     policy: PrecisionPolicy,
-) -> Vec<usize> {
+) {
     let points = trial.points(largest_n(problems));
-    let neurons = trial.neurons.clone().in_blocks_of(layout.block);
+    let neurons = trial.shared_layer.clone().in_blocks_of(layout.block);
     let mut layer = Arc::new(Layer::<T>::new(points.clone(), neurons.clone()));
     let mut groups = Vec::new();
     for kernel in by_kernel(problems) {
@@ -142,7 +137,6 @@ fn answer<T: Float>(
         groups.extend(by_ridge.map(|problems| Group { problems, rounding }));
     }
 
-    let mut answered = Vec::new();
     let mut next_gram = None;
     let mut started = false;
     for (index, group) in groups.iter().enumerate() {
@@ -151,7 +145,7 @@ fn answer<T: Float>(
         let activation = trial.job.activation(first);
         let gram = next_gram
             .take()
-            .unwrap_or_else(|| points.gram(1.0 / trial.d() as f64));
+            .unwrap_or_else(|| covariance(&points, first.shared_layer()));
         next_gram = (!is_last).then(|| Storage::lower_of(gram.view(), 0.0));
         let Some(factor) = preconditioner(trial, activation, gram, first.cell.ridge) else {
             continue;
@@ -177,17 +171,25 @@ fn answer<T: Float>(
         started = true;
         let preactivations = is_last.then(|| unshared.take_preactivations()).flatten();
         let hidden = Hidden::new(&layer, &activation.function, Order::Value).stored(preactivations);
-        if solver
-            .answer(&hidden, &promising, layout, &mut answered)
-            .is_err()
-        {
+        if solver.answer(&hidden, &promising, layout).is_err() {
             break;
         }
     }
-    answered
 }
 
-/// Turns XᵀX/d into the Cholesky factor of an approximate K/k + ridge·I at infinite width.
+/// The lower triangle of the covariance of a neuron's pre-activations, σ_w²·XᵀX/d + σ_b².
+fn covariance(points: &Points, layer: Architecture) -> Storage<f64> {
+    let mut gram = points.gram(layer.weight_scale.powi(2) / points.all.nrows() as f64);
+    if layer.bias != 0.0 {
+        for_each_column(gram.view_mut(), |j, column| {
+            let lower = column[j..].iter_mut();
+            lower.for_each(|entry| *entry += layer.bias.powi(2));
+        });
+    }
+    gram
+}
+
+/// Turns that covariance into the Cholesky factor of an approximate K/k + ridge·I at infinite width.
 fn preconditioner(
     trial: &Trial<'_>,
     activation: &NamedActivation,

@@ -18,7 +18,7 @@ use sharplaw_solvers::{
 use super::precision::{PrecisionPolicy, Rounding};
 use crate::accuracy::{Claim, Tolerance, verify};
 use crate::layout::Layout;
-use crate::measure::FittedProblem;
+use crate::outputs::{Output, Outputs};
 use crate::problem::{Problem, largest_n};
 use crate::trial::Trial;
 
@@ -70,13 +70,12 @@ impl Solver<'_> {
         (promising, doubtful)
     }
 
-    /// Answers what it can, and adds the index of each such problem to `answered`.
+    /// Answers what it can.
     pub fn answer<T: Float>(
         &self,
         hidden: &Hidden<T>,
         problems: &[&Problem],
         layout: Layout,
-        answered: &mut Vec<usize>,
     ) -> Result<(), Error> {
         // For each n, random labels at its least width. They are fitted only if K is nonsingular,
         // and then it is so at every greater width too.
@@ -103,6 +102,7 @@ impl Solver<'_> {
         let converged: Vec<usize> = (0..systems.len())
             .filter(|&c| iterates[c].converged)
             .collect();
+        let mut outputs = Outputs::default();
         for batch in converged.chunks(layout.fits) {
             let mut candidates = Vec::new();
             for (&c, one) in batch
@@ -121,7 +121,7 @@ impl Solver<'_> {
                     candidates.push((one.iterate.largest_step_size.max(step_size / k), one));
                 }
             }
-            answered.extend(self.verify_and_emit(hidden, candidates)?);
+            self.verify_and_emit(hidden, candidates, &mut outputs)?;
         }
         Ok(())
     }
@@ -200,7 +200,8 @@ impl Solver<'_> {
         &self,
         hidden: &Hidden<T>,
         candidates: Vec<(f64, Converged<'_>)>,
-    ) -> Result<Vec<usize>, Error> {
+        outputs: &mut Outputs,
+    ) -> Result<(), Error> {
         let trial = self.trial;
         let perturbations: Vec<Vec<f64>> = candidates
             .iter()
@@ -231,7 +232,6 @@ impl Solver<'_> {
             |fits: &[Fit<'_>], z: MatRef<'_, f64>| evaluate_rf(hidden, fits, z, trial.meter);
         let verdicts = verify(&claims.collect::<Vec<_>>(), trial.test(), &evaluate)?;
 
-        let mut answered = Vec::new();
         for (((_, one), error), accurate) in candidates.into_iter().zip(errors).zip(verdicts) {
             if !accurate {
                 continue;
@@ -247,13 +247,14 @@ impl Solver<'_> {
                 underflows: false,
                 algorithm: self.policy.algorithm,
             };
-            let evaluation = &one.response.evaluation;
-            let fitted =
-                FittedProblem::of_solution(problem, &solution, evaluation, Findings::default());
-            trial.emit(problem, fitted.outcomes(trial));
-            answered.push(problem.index);
+            let output = Output {
+                solution,
+                evaluation: one.response.evaluation,
+                findings: Findings::default(),
+            };
+            outputs.push(trial, problem, output, &|_| Ok(None));
         }
-        Ok(answered)
+        Ok(())
     }
 }
 

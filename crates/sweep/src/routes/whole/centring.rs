@@ -6,10 +6,11 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use sharplaw_core::{Cost, Error, Sizes};
 use sharplaw_data::Source;
-use sharplaw_features::{LimitPoints, NamedActivation, Points};
+use sharplaw_features::{LimitPoints, Points};
 use sharplaw_metrics::mean;
 use sharplaw_theory::{ClosedForms, Effort, LimitKernel};
 
+use crate::problem::Problem;
 use crate::trial::Trial;
 
 /// The part of a sampler's population that is used, since the cost is its square.
@@ -49,12 +50,13 @@ impl Centring {
 
     pub fn new(
         trial: &Trial<'_>,
-        activation: &NamedActivation,
+        problem: &Problem,
         points: &Points,
         kernel: &Mat<f64>,
         effort: Effort,
     ) -> Result<Self, Error> {
         let source = trial.job.source();
+        let activation = trial.job.activation(problem);
         let size = population_size(source);
         let population = Arc::new(source.population(0..size));
         let (function, properties) = (
@@ -80,7 +82,10 @@ impl Centring {
 
         // The lock is not held while computing: a thread that waits on the pool may take up another trial.
         let shared = || trial.shared.lock().unwrap_or_else(PoisonError::into_inner);
-        let name = format!("mean kernel of {} at {effort:?}", activation.label);
+        let name = format!(
+            "mean kernel of {:?} at {effort:?}",
+            problem.cell.fit_key().kernel
+        );
         let known = shared().get(&name).copied();
         let overall = match known {
             Some(overall) => overall,
@@ -95,7 +100,7 @@ impl Centring {
                 kernel[(i, j)] - m[i] - m[j] + overall
             }),
             offsets: at_test_points
-                .evaluate(&vec![1.0 / size as f64; size])
+                .model(&vec![1.0 / size as f64; size])
                 .gradients,
         })
     }
