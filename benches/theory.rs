@@ -6,10 +6,11 @@ use std::sync::Arc;
 use criterion::{BatchSize, Criterion};
 use faer::Mat;
 use sharplaw_activation::{Params, Registry};
+use sharplaw_core::Unmetered;
 use sharplaw_data::{Key, Source};
 use sharplaw_theory::{
-    ActivationProperties, ClosedForms, Effort, LimitKernel, Setting, neuron_means, predict,
-    series_kernel,
+    ActivationProperties, ClosedForms, DeepLimitKernel, DeepSpec, Effort, LimitKernel, Setting,
+    neuron_means, predict, series_kernel,
 };
 
 const D: usize = 784;
@@ -28,6 +29,38 @@ fn correlated_points() -> Mat<f64> {
         let shared = 0.3 + 0.68 * j as f64 / N as f64;
         shared.sqrt() + (1.0 - shared).sqrt() * x[(i, j)]
     })
+}
+
+/// Kernels of four hidden layers. A bias drives the cosines towards 1, where elu's kink makes the
+/// series too slow.
+fn deep_kernels(criterion: &mut Criterion, registry: &Registry, x: &Arc<Mat<f64>>) {
+    for (name, formula, n) in [
+        ("relu", "max(x, 0)", N),
+        ("tanh", "tanh(x)", N),
+        ("gelu", "x * (1 + erf(x / sqrt(2))) / 2", N),
+        ("elu", "if(x > 0, x, expm1(x))", 50),
+    ] {
+        let function = registry.resolve(formula, &Params::new()).unwrap().function;
+        let properties = Arc::new(ActivationProperties::of(&*function).unwrap());
+        let mut group = criterion.benchmark_group(format!("deep_{name}"));
+        for (kind, tangent) in [("rf", false), ("ntk", true)] {
+            for bias in [0.0, 1.0] {
+                let spec = DeepSpec {
+                    depth: 4,
+                    weight_scale: 1.0,
+                    bias,
+                    tangent,
+                };
+                let kernel = || {
+                    let (phi, properties) = (function.clone(), properties.clone());
+                    DeepLimitKernel::new(phi, properties, spec, x.clone(), n, Effort::Usual)
+                        .unwrap()
+                };
+                let name = format!("{kind}_bias_{bias}");
+                group.bench_function(name, |b| b.iter(|| kernel().gram(&Unmetered).unwrap()));
+            }
+        }
+    }
 }
 
 fn main() {
@@ -75,5 +108,6 @@ fn main() {
             group.bench_function(name, |b| b.iter(|| kernel().gram().unwrap()));
         }
     }
+    deep_kernels(&mut criterion, &registry, &x);
     criterion.final_summary();
 }

@@ -40,6 +40,44 @@ pub enum Error {
         /// How far from zero it was needed.
         reach: f64,
     },
+    /// A deep model's depth, weight scale or bias is out of range.
+    #[error("{key} is {value}, but it must be {range}")]
+    OutOfRange {
+        /// Its name in a config.
+        key: &'static str,
+        /// What was given.
+        value: f64,
+        /// What is allowed.
+        range: &'static str,
+    },
+    /// An integral failed in a layer of a deep model.
+    #[error("at layer {layer}, whose inputs have standard deviation {deviation:.3e}: {cause}")]
+    InLayer {
+        /// Counted from 1.
+        layer: usize,
+        /// Of the layer's inputs.
+        deviation: f64,
+        /// What failed.
+        cause: Box<Error>,
+    },
+    /// A deep model's variance is too large for f64, or for φ's moments.
+    #[error(
+        "the variance explodes with depth, and is too large at layer {layer}; \
+         use a smaller weight_scale, fewer layers or a tamer φ"
+    )]
+    Explodes {
+        /// Counted from 1.
+        layer: usize,
+    },
+    /// A deep kernel is too small for f64.
+    #[error(
+        "the variance dies out with depth, and underflows at layer {layer}; \
+         use a larger weight_scale, a bias or fewer layers"
+    )]
+    DiesOut {
+        /// Counted from 1.
+        layer: usize,
+    },
 }
 
 pub(crate) fn symbol(order: Order) -> &'static str {

@@ -11,6 +11,7 @@
 //! - [`theorem()`]: which of them speaks of a cell.
 //! - [`predict`]: a closed form for the sensitivity. It is a heuristic, not in the paper.
 //! - [`LimitKernel`]: the kernels at infinite width, their gradients, and the error of both.
+//! - [`DeepLimitKernel`]: the same for deep models, with a weight scale and biases.
 //! - [`neuron_means`] and [`series_kernel`]: Gaussian integrals at many norms at once.
 //!
 //! Throughout, ρ is standard normal and h_r(g) = E[g(ρ)He_r(ρ)]/√r!.
@@ -33,7 +34,7 @@ mod survey;
 mod theorem;
 
 pub use error::Error;
-pub use limit::{Cross, Effort, LimitKernel};
+pub use limit::{Cross, DeepLimitKernel, DeepSpec, Effort, LimitKernel};
 pub use lipschitz::Lipschitz;
 pub use moments::{Moments, Parity};
 pub use prediction::predict;

@@ -9,7 +9,7 @@ use crate::survey::{Function, Survey, chebyshev_points, same_place};
 /// Where quadrature of one function must split, on [−reach, reach].
 #[derive(Clone, Debug)]
 pub(crate) struct Mesh {
-    reach: f64,
+    pub reach: f64,
     /// The function has no jump, cusp or pole, so it is the integral of its derivative.
     pub is_unbroken: bool,
     pub kinks: Vec<f64>,

@@ -37,3 +37,13 @@ fn direction(x: &[f64]) -> Vec<f64> {
     let divisor = if length > 0.0 { length } else { 1.0 };
     x.iter().map(|entry| entry / divisor).collect()
 }
+
+/// ‖x‖/√d.
+pub(super) fn scaled_norm(x: &[f64]) -> f64 {
+    norm(x) / (x.len() as f64).sqrt()
+}
+
+/// How far rounding may move a cosine that comes from an inner product in d dimensions.
+pub(super) fn cosine_error(d: usize) -> f64 {
+    f64::EPSILON * (2.0 + 0.25 * (d as f64).sqrt())
+}

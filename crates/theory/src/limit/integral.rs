@@ -16,7 +16,7 @@ use crate::mesh::Mesh;
 use crate::quadrature::Rule;
 
 /// The sines that stand in for zero in a gradient across a jump, one for each rule.
-const LEAST_SINES: [f64; 2] = [3e-8, 1e-8];
+pub(super) const LEAST_SINES: [f64; 2] = [3e-8, 1e-8];
 /// An outer node that brings less than this share of κ's size is passed over.
 const NEGLIGIBLE: f64 = 1e-20;
 
@@ -27,25 +27,8 @@ pub(super) fn integrate<const GRADIENT: bool>(
     z: &Point,
     angle: Angle,
 ) -> Result<Pair, Error> {
-    // Differences of g cancel over a narrow Gaussian, and a sharp g′ does over a wide one.
-    let is_narrow = angle.sine < 1e-3 || z.norm * angle.sine < 1.0;
-    let slope = integrand.slope.filter(|_| is_narrow);
-    let integrand = Integrand { slope, ..integrand };
-    let points = match integrand.effort {
-        Effort::Usual => [12, 16],
-        Effort::Utmost => [18, 24],
-    };
-    let [coarse, fine] = [0, 1].map(|rule| {
-        let mut sums = nested::<GRADIENT>(integrand, x, z, angle, points[rule])?;
-        if GRADIENT && angle.sine == 0.0 && integrand.slope.is_none() {
-            let sine = LEAST_SINES[rule];
-            let near = nested::<true>(integrand, x, z, Angle { sine, ..angle }, points[rule])?;
-            // The part along z is all that is left of the mean over the directions of approach.
-            sums.along = near.along + angle.cosine * sine * near.normal;
-        }
-        Ok::<_, Error>(sums)
-    });
-    let (coarse, fine) = (coarse?, fine?);
+    let nested = Nested::new(integrand, Marginal::of(x), Marginal::of(z), angle);
+    let [coarse, fine] = nested.by_both_rules::<GRADIENT, false>()?;
 
     // The unit normal is (z/‖z‖ − c·x/‖x‖)/sine, so the two parts cancel as the sine shrinks.
     let along_z = share(fine.normal, angle.sine);
@@ -55,12 +38,7 @@ pub(super) fn integrate<const GRADIENT: bool>(
     let size = x.short.mean_square.sqrt() * z.short.mean_square.sqrt();
     // Both rules share the cutoff, the norms and the angle.
     let shared = x.short.error + z.short.error + 8.0 * f64::EPSILON;
-    let takes_differences = GRADIENT && slope.is_none() && angle.sine > 0.0;
-    let cancelled = if takes_differences {
-        f64::EPSILON / angle.sine
-    } else {
-        0.0
-    };
+    let cancelled = if GRADIENT { nested.cancelled() } else { 0.0 };
     Ok(Pair {
         value: fine.value,
         along_x: fine.along - angle.cosine * along_z,
@@ -69,21 +47,104 @@ pub(super) fn integrate<const GRADIENT: bool>(
     })
 }
 
-/// κ, and ‖z‖·∇κ along x and normal to it.
-#[derive(Clone, Copy, Default)]
-struct Sums {
-    value: f64,
-    along: f64,
-    normal: f64,
-    /// The size of the terms in g′, whose rounding stays when they cancel.
-    magnitude: f64,
+/// One of u and v.
+#[derive(Clone, Copy)]
+pub(super) struct Marginal {
+    /// Its standard deviation.
+    pub norm: f64,
+    /// The root mean square of g there.
+    pub size: f64,
 }
 
-fn nested<const GRADIENT: bool>(
-    integrand: Integrand,
-    x: &Point,
-    z: &Point,
-    angle: Angle,
+impl Marginal {
+    pub fn of(point: &Point) -> Self {
+        Self {
+            norm: point.norm,
+            size: point.short.mean_square.sqrt(),
+        }
+    }
+}
+
+/// κ, and ‖z‖·∇κ along x and normal to it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sums {
+    pub value: f64,
+    pub along: f64,
+    pub normal: f64,
+    /// The size of the terms in g′, whose rounding stays when they cancel.
+    pub magnitude: f64,
+    /// 1 ∓ κ/√(κ(x, x)κ(z, z)), as means of squares, which do not cancel.
+    pub gaps: [f64; 2],
+}
+
+/// The integral for one pair.
+#[derive(Clone, Copy)]
+pub(super) struct Nested<'a> {
+    integrand: Integrand<'a>,
+    pub x: Marginal,
+    pub z: Marginal,
+    pub angle: Angle,
+}
+
+impl<'a> Nested<'a> {
+    pub fn new(integrand: Integrand<'a>, x: Marginal, z: Marginal, angle: Angle) -> Self {
+        // Differences of g cancel over a narrow Gaussian, and a sharp g′ does over a wide one.
+        let is_narrow = angle.sine < 1e-3 || z.norm * angle.sine < 1.0;
+        let slope = integrand.slope.filter(|_| is_narrow);
+        let integrand = Integrand { slope, ..integrand };
+        Self {
+            integrand,
+            x,
+            z,
+            angle,
+        }
+    }
+
+    /// By the coarse rule and by the fine one.
+    pub fn by_both_rules<const GRADIENT: bool, const GAPS: bool>(self) -> Result<[Sums; 2], Error> {
+        let [coarse, fine] = match self.integrand.effort {
+            Effort::Usual => [12, 16],
+            Effort::Utmost => [18, 24],
+        };
+        Ok([
+            self.by_rule::<GRADIENT, GAPS>(coarse, LEAST_SINES[0])?,
+            self.by_rule::<GRADIENT, GAPS>(fine, LEAST_SINES[1])?,
+        ])
+    }
+
+    /// With so many nodes on a panel.
+    pub fn by_rule<const GRADIENT: bool, const GAPS: bool>(
+        self,
+        points: usize,
+        sine: f64,
+    ) -> Result<Sums, Error> {
+        let mut sums = nested::<GRADIENT, GAPS>(self, points)?;
+        if GRADIENT && self.angle.sine == 0.0 && self.integrand.slope.is_none() {
+            let angle = Angle { sine, ..self.angle };
+            let near = nested::<true, false>(Self { angle, ..self }, points)?;
+            // The part along z is all that is left of the mean over the directions of approach.
+            sums.along = near.along + angle.cosine * sine * near.normal;
+        }
+        Ok(sums)
+    }
+
+    /// The share of κ's size that the gradient loses in differences of g.
+    pub fn cancelled(self) -> f64 {
+        if self.integrand.slope.is_none() && self.angle.sine > 0.0 {
+            f64::EPSILON / self.angle.sine
+        } else {
+            0.0
+        }
+    }
+}
+
+fn nested<const GRADIENT: bool, const GAPS: bool>(
+    Nested {
+        integrand,
+        x,
+        z,
+        angle,
+    }: Nested,
     points: usize,
 ) -> Result<Sums, Error> {
     let Integrand { g, mesh, .. } = integrand;
@@ -96,19 +157,33 @@ fn nested<const GRADIENT: bool>(
     let outer = Rule::with_points(splits, 0, points);
     let at_u = g.at(&outer.inputs(0.0, a))?;
     let at_mean = g.at(&outer.inputs(0.0, parallel))?;
-    let (u_size, v_size) = (x.short.mean_square.sqrt(), z.short.mean_square.sqrt());
+    let (u_size, v_size) = (x.size, z.size);
 
     let mut inner = InnerRule::new(points);
     let mut sums = Sums::default();
     for (i, &rho) in outer.nodes.iter().enumerate() {
         let weight = outer.weights[i] * at_u[i];
-        if weight.abs() * (at_mean[i].abs() + v_size) <= NEGLIGIBLE * u_size * v_size {
+        let is_negligible = if GAPS {
+            let squares = (at_u[i] / u_size).powi(2) + (at_mean[i] / v_size).powi(2);
+            outer.weights[i] * (squares + 1.0) <= NEGLIGIBLE
+        } else {
+            weight.abs() * (at_mean[i].abs() + v_size) <= NEGLIGIBLE * u_size * v_size
+        };
+        if is_negligible {
             continue;
         }
         let mean = parallel * rho;
         let (rule, inputs) = inner.at(mesh, mean, sigma);
+        let values = g.at(inputs)?;
         // Without the constant, the rule's own error is not divided by σ.
-        let changes = moments(rule, &g.at(inputs)?, at_mean[i]);
+        let changes = moments(rule, &values, at_mean[i]);
+        if GAPS {
+            let (at_u, scale) = (at_u[i] / u_size, v_size.recip());
+            for (gap, target) in sums.gaps.iter_mut().zip([at_u, -at_u]) {
+                let square = rule.mean(|j| (values[j] * scale - target).powi(2));
+                *gap += 0.5 * outer.weights[i] * square;
+            }
+        }
         sums.value += weight * (at_mean[i] + changes[0]);
         if !GRADIENT {
             continue;

@@ -7,6 +7,8 @@
 //! jumps of g in the gradient, and each entry comes with its error.
 
 mod angle;
+mod cross;
+mod deep;
 mod inner;
 mod integral;
 mod pair;
@@ -15,41 +17,22 @@ mod series;
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use faer::{Mat, MatMut};
 use rayon::prelude::*;
 use sharplaw_activation::{Activation, Order};
-use sharplaw_linalg::{dot, norm};
+use sharplaw_linalg::dot;
 
 use crate::mesh::Mesh;
 use crate::series::largest;
-use crate::survey::{Function, ORDERS};
+use crate::survey::Function;
 use crate::{ActivationProperties, ClosedForms, Error};
-use angle::Angle;
+use angle::{Angle, cosine_error, scaled_norm};
+pub use cross::Cross;
+pub use deep::{DeepLimitKernel, DeepSpec};
 pub use pair::Effort;
-use pair::{Integrand, Pair};
-use point::{Cosine, Point};
-
-/// Columns of the kernel filled together, so that a row's series is read from memory once.
-const STRIP: usize = 16;
-/// What a thread holds while it integrates, unless φ needs hundreds of panels.
-const SCRATCH_BYTES: usize = 512 << 10;
-
-/// The limit of K/p between a test point z and each training point.
-///
-/// ∇_z K(x_i, z) = `along_x[i]`·x_i + `along_z[i]`·z.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Cross {
-    /// K(x_i, z).
-    pub values: Vec<f64>,
-    /// The multiple of x_i in the gradient.
-    pub along_x: Vec<f64>,
-    /// The multiple of z in the gradient.
-    pub along_z: Vec<f64>,
-    /// K(z, z).
-    pub diagonal: f64,
-}
+use pair::{Integrand, LargestError, Pair, slope_at_zero, training_mesh};
+use point::{Cosine, Point, SCRATCH_BYTES, STRIP};
 
 /// The limit of K/p as the width grows, on a training set.
 pub struct LimitKernel {
@@ -61,8 +44,7 @@ pub struct LimitKernel {
     points: Vec<Point>,
     largest_norm: f64,
     mesh: Mesh,
-    /// The bits of the largest error so far, which order as the numbers do.
-    error: AtomicU64,
+    error: LargestError,
 }
 
 impl LimitKernel {
@@ -78,9 +60,7 @@ impl LimitKernel {
         let g = function(&*activation, forms);
         let norms: Vec<f64> = (0..n).map(|i| scaled_norm(x.col_as_slice(i))).collect();
         let largest_norm = largest(&norms);
-        // The margin spares most test points a mesh of their own.
-        let wide = properties.mesh(g, 1.2 * largest_norm);
-        let mesh = wide.or_else(|_| properties.mesh(g, largest_norm))?.graded();
+        let mesh = training_mesh(&properties, g, largest_norm)?;
         let mut kernel = Self {
             activation,
             properties,
@@ -90,7 +70,7 @@ impl LimitKernel {
             points: Vec::new(),
             largest_norm,
             mesh,
-            error: AtomicU64::new(0),
+            error: LargestError::default(),
         };
         let integrand = kernel.integrand(&kernel.mesh);
         let points = norms.par_iter().map(|&norm| Point::new(integrand, norm));
@@ -111,7 +91,7 @@ impl LimitKernel {
     /// share of √(K(x, x)K(z, z))/‖z‖. Truncation of the series is bounded, every quadrature is
     /// measured against a second rule, and rounding is counted.
     pub fn relative_error(&self) -> f64 {
-        f64::from_bits(self.error.load(Ordering::Relaxed))
+        self.error.get()
     }
 
     /// The full n×n kernel matrix.
@@ -150,7 +130,7 @@ impl LimitKernel {
                 };
             }
         }
-        self.record(error);
+        self.error.record(error);
         Ok(())
     }
 
@@ -202,7 +182,7 @@ impl LimitKernel {
             cross.along_x.push((factor * along_x + from_factor) / d);
             cross.along_z.push(factor * along_z / d);
         }
-        self.record(error);
+        self.error.record(error);
         Ok(cross)
     }
 
@@ -223,7 +203,7 @@ impl LimitKernel {
             } else {
                 angle().cosine
             },
-            error: f64::EPSILON * (2.0 + 0.25 * (self.x.nrows() as f64).sqrt()),
+            error: cosine_error(self.x.nrows()),
         };
         let may_be_same = !GRADIENT && x.norm == z.point.norm;
         if may_be_same && self.x.col_as_slice(i) == z.coordinates {
@@ -244,19 +224,7 @@ impl LimitKernel {
 
     fn integrand<'a>(&'a self, mesh: &'a Mesh) -> Integrand<'a> {
         let g = function(&*self.activation, self.forms);
-        let order = self.properties.derivative_of(g.order);
-        let order = order.filter(|_| mesh.is_unbroken);
-        Integrand {
-            g,
-            slope: order.map(|order| Function { order, ..g }),
-            mesh,
-            effort: self.effort,
-        }
-    }
-
-    fn record(&self, error: f64) {
-        let error = if error.is_nan() { f64::INFINITY } else { error };
-        self.error.fetch_max(error.to_bits(), Ordering::Relaxed);
+        Integrand::new(g, &self.properties, mesh, self.effort)
     }
 }
 
@@ -275,14 +243,4 @@ fn function(activation: &dyn Activation, forms: ClosedForms) -> Function<'_> {
         ClosedForms::Ntk => Order::First,
     };
     Function { activation, order }
-}
-
-fn slope_at_zero(g: Function) -> Result<f64, Error> {
-    let order = ORDERS[g.order as usize + 1];
-    Ok(Function { order, ..g }.at(&[0.0])?[0])
-}
-
-/// ‖x‖/√d.
-fn scaled_norm(x: &[f64]) -> f64 {
-    norm(x) / (x.len() as f64).sqrt()
 }

@@ -8,7 +8,11 @@ use crate::Error;
 
 /// The lengths of series that a point keeps. The longer ones are made when a pair first needs them.
 const LENGTHS: [usize; 3] = [48, 256, 1024];
-const LANES: usize = 8;
+pub(super) const LANES: usize = 8;
+/// Columns of a kernel filled together, so that a row's series is read from memory once.
+pub(super) const STRIP: usize = 16;
+/// What a thread holds while it integrates, unless φ needs hundreds of panels.
+pub(super) const SCRATCH_BYTES: usize = 512 << 10;
 
 /// A cosine from an inner product, and how far rounding may have moved it.
 #[derive(Clone, Copy)]
@@ -50,18 +54,53 @@ impl Point {
     }
 }
 
-/// κ between two points, unless the longest series is too short. Each comes with the integrand
-/// that made it, so that its series do not depend on which pair asks first.
+/// Two series, and where their sum may stop.
+pub(super) struct Truncated<'a> {
+    pub x: &'a Series,
+    pub z: &'a Series,
+    pub terms: usize,
+    /// A bound on the rest, as a share of √(κ(x, x)κ(z, z)).
+    pub left_out: f64,
+}
+
+/// κ between two points, unless the longest series is too short.
 pub(super) fn sum<const GRADIENT: bool>(
-    (x, x_integrand): (&Point, Integrand),
-    (z, z_integrand): (&Point, Integrand),
+    x: (&Point, Integrand),
+    z: (&Point, Integrand),
     cosine: Cosine,
 ) -> Result<Option<Pair>, Error> {
     let c = cosine.value;
-    let tolerance = match x_integrand.effort {
+    let tolerance = match x.1.effort {
         Effort::Usual => 1e-12,
         Effort::Utmost => f64::EPSILON,
     };
+    let truncated = truncate::<GRADIENT>(x, z, c, tolerance)?;
+    Ok(truncated.map(
+        |Truncated {
+             x,
+             z,
+             terms,
+             left_out,
+         }| {
+            let sums = if GRADIENT {
+                with_gradient(x, z, c, terms)
+            } else {
+                value(x, z, c, terms)
+            };
+            let error = left_out + propagated::<GRADIENT>(x, z, cosine);
+            Pair { error, ..sums }
+        },
+    ))
+}
+
+/// The shortest series that meet the tolerance at the cosine `c`. Each point comes with the
+/// integrand that made it, so that its series do not depend on which pair asks first.
+pub(super) fn truncate<'a, const GRADIENT: bool>(
+    (x, x_integrand): (&'a Point, Integrand),
+    (z, z_integrand): (&'a Point, Integrand),
+    c: f64,
+    tolerance: f64,
+) -> Result<Option<Truncated<'a>>, Error> {
     for (tier, length) in LENGTHS.into_iter().enumerate() {
         let (x, z) = (x.tier(tier, x_integrand)?, z.tier(tier, z_integrand)?);
         let power = c.powi(length as i32 - 1);
@@ -69,13 +108,12 @@ pub(super) fn sum<const GRADIENT: bool>(
             continue;
         }
         let (terms, left_out) = terms_needed::<GRADIENT>(x, z, c, tolerance);
-        let sums = if GRADIENT {
-            with_gradient(x, z, c, terms)
-        } else {
-            value(x, z, c, terms)
-        };
-        let error = left_out + propagated::<GRADIENT>(x, z, cosine);
-        return Ok(Some(Pair { error, ..sums }));
+        return Ok(Some(Truncated {
+            x,
+            z,
+            terms,
+            left_out,
+        }));
     }
     Ok(None)
 }
@@ -140,7 +178,7 @@ fn value(x: &Series, z: &Series, c: f64, terms: usize) -> Pair {
 
 /// κ, ab·∂κ/∂t and b·∂κ/∂b at fixed t. The last rests on
 /// b·∂h_r/∂b = r·h_r + √((r+1)(r+2))·h_{r+2}, whose first term cancels against the cosine's.
-fn with_gradient(x: &Series, z: &Series, c: f64, terms: usize) -> Pair {
+pub(super) fn with_gradient(x: &Series, z: &Series, c: f64, terms: usize) -> Pair {
     let mut sums = Pair::default();
     for r in (0..terms).rev() {
         let raised = (((r + 1) * (r + 2)) as f64).sqrt() * z.h[r + 2];

@@ -23,6 +23,12 @@ pub(super) struct Series {
     pub degree: f64,
     /// ‖δh‖/‖h‖ from quadrature, measured against a coarser rule.
     pub error: f64,
+    /// ∂ ln ‖h‖/∂ ln norm, with the terms that are left out and the jumps of g.
+    pub growth: f64,
+    /// Its error, measured likewise.
+    pub growth_error: f64,
+    /// The speed at which h/‖h‖ turns as ln norm grows. It is zero for a homogeneous g.
+    pub drift: f64,
 }
 
 impl Series {
@@ -48,7 +54,14 @@ impl Series {
             relative_norm(changes, mean_square).max(0.5 * share(change_in_square, mean_square));
         // The constant passes a g that is zero but for its far tail.
         let beyond_cutoff = fine.rule.outer_square(&fine.values) / (mean_square + 1e-24);
+        let rates = (0..length).map(|r| {
+            let raised = (((r + 1) * (r + 2)) as f64).sqrt() * h[r + 2];
+            (r as f64 - fine.growth) * h[r] + raised
+        });
         Ok(Self {
+            growth: fine.growth,
+            growth_error: (fine.growth - coarse.growth).abs(),
+            drift: relative_norm(rates, mean_square),
             tails,
             mean_square,
             degree: relative_norm(weighted, mean_square),
@@ -69,6 +82,7 @@ struct Quadrature {
     values: Vec<f64>,
     h: Vec<f64>,
     mean_square: f64,
+    growth: f64,
 }
 
 impl Quadrature {
@@ -80,22 +94,30 @@ impl Quadrature {
             order: integrand.g.order,
             deviation: norm,
         })?;
-        let h = match integrand.slope.filter(|_| norm < SMALL_NORM) {
+        let (h, half_rate) = match integrand.slope.filter(|_| norm < SMALL_NORM) {
             // h_r(g(b·)) = b·h_{r−1}(g′(b·))/√r.
             Some(slope) => {
-                let of_slope = hermite::coefficients(&rule, &slope.at(&inputs)?, count - 1);
+                let slopes = slope.at(&inputs)?;
+                let of_slope = hermite::coefficients(&rule, &slopes, count - 1);
                 let raised = of_slope.iter().zip(1..);
                 let raised = raised.map(|(h, r)| norm * h / f64::from(r).sqrt());
                 let mean = rule.mean(|i| values[i]);
-                std::iter::once(mean).chain(raised).collect()
+                let half_rate = rule.mean(|i| values[i] * slopes[i] * inputs[i]);
+                (std::iter::once(mean).chain(raised).collect(), half_rate)
             }
-            None => hermite::coefficients(&rule, &values, count),
+            // The derivative of E g² falls on the density.
+            None => {
+                let score = |i: usize| 0.5 * (rule.nodes[i].powi(2) - 1.0);
+                let half_rate = rule.mean(|i| values[i].powi(2) * score(i));
+                (hermite::coefficients(&rule, &values, count), half_rate)
+            }
         };
         Ok(Self {
             rule,
             values,
             h,
             mean_square,
+            growth: half_rate / mean_square.max(f64::MIN_POSITIVE),
         })
     }
 

@@ -2,6 +2,9 @@
 
 mod activations;
 mod closed_forms;
+mod deep_extremes;
+mod deep_forms;
+mod deep_kernels;
 mod kernel_errors;
 mod kernels;
 mod moments;
@@ -9,6 +12,7 @@ mod prediction;
 mod profile;
 mod rates;
 mod theorem;
+mod wide;
 
 #[track_caller]
 fn assert_near(found: f64, expected: f64, tolerance: f64) {
