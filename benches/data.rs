@@ -44,7 +44,7 @@ fn images(criterion: &mut Criterion) {
     for set in [ImageSet::Mnist, ImageSet::Cifar10] {
         let origin = Origin::Images {
             set,
-            classes: [0, 1],
+            classes: sharplaw_data::Classes::numbered([0, 1]),
             path: None,
             shuffle: true,
         };

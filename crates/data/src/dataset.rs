@@ -1,12 +1,16 @@
 //! A training set and a test set.
 
+use crate::classes;
 use crate::error::Error;
 use crate::rows::Rows;
+use crate::spec::Class;
 use crate::stream::{Key, Purpose};
 
 pub(crate) struct Dataset {
     pub train: Rows,
     pub test: Rows,
+    /// In order; none if the labels are used as the file has them.
+    pub classes: Vec<Class>,
     pub shuffle: bool,
 }
 
@@ -15,6 +19,7 @@ impl Dataset {
     pub fn new(
         mut train: Rows,
         test: Option<Rows>,
+        classes: Vec<Class>,
         shuffle: bool,
         seed: u64,
     ) -> Result<Self, Error> {
@@ -46,6 +51,7 @@ impl Dataset {
         Ok(Self {
             train,
             test,
+            classes,
             shuffle,
         })
     }
@@ -60,12 +66,14 @@ impl Dataset {
         order
     }
 
+    pub fn outputs(&self) -> usize {
+        classes::outputs(self.classes.len())
+    }
+
+    /// Whether every label that is fitted is ±1.
     pub fn is_signed(&self) -> bool {
-        self.train
-            .labels
-            .iter()
-            .chain(&self.test.labels)
-            .all(|y| y.abs() == 1.0)
+        let mut labels = self.train.labels.iter().chain(&self.test.labels);
+        !self.classes.is_empty() || labels.all(|y| y.abs() == 1.0)
     }
 }
 

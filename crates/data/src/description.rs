@@ -2,7 +2,7 @@
 
 use sharplaw_core::{Column, Origin::Setting, Value};
 
-use crate::spec::{Class, Covariance, Labelling, Origin, Sampler, Spec};
+use crate::spec::{Class, Classes, Covariance, Labelling, Origin, Sampler, Spec};
 
 /// All that tells one set of data from another, besides its name, d and n.
 #[derive(Clone, Copy)]
@@ -90,18 +90,19 @@ fn flip(data: &Description<'_>) -> Value {
 }
 
 fn classes(data: &Description<'_>) -> Value {
-    let name = |class: &Class| match class {
-        Class::Number(number) => number.to_string(),
-        Class::Text(text) => text.clone(),
-    };
-    let names = match &data.spec.origin {
-        Origin::Images { classes, .. } => Some(classes.map(|class| class.to_string())),
-        Origin::Files { classes, .. } => {
-            classes.as_ref().map(|classes| classes.each_ref().map(name))
-        }
+    let classes = match &data.spec.origin {
+        Origin::Images { classes, .. } => Some(classes),
+        Origin::Files { classes, .. } => classes.as_ref(),
         Origin::Sampler(_) => None,
     };
-    names.map(|names| names.join(" vs ")).into()
+    match classes {
+        None => Value::Empty,
+        Some(Classes::All) => "all".into(),
+        Some(Classes::Listed(classes)) => {
+            let names: Vec<String> = classes.iter().map(Class::name).collect();
+            names.join(" vs ").into()
+        }
+    }
 }
 
 fn preprocess(data: &Description<'_>) -> Value {

@@ -33,6 +33,11 @@ impl PointsHash {
                 hasher.word(if data.shuffle { "shuffled" } else { "ordered" });
                 hasher.rows(&data.train);
                 hasher.rows(&data.test);
+                // The places of classes are not the same numbers as targets.
+                if data.outputs() > 1 {
+                    hasher.word("outputs");
+                    hasher.floats(&[data.outputs() as f64]);
+                }
             }
         }
         Self(hasher)

@@ -46,11 +46,14 @@ impl Labeller {
                     "is for samplers, and a dataset has its own labels",
                 ));
             }
-            Supply::Stored(data) => (data.is_signed(), "name two of them in `classes`"),
+            Supply::Stored(data) => (
+                data.is_signed(),
+                "set `classes` to \"all\" or to a list of them",
+            ),
         };
         if *flip > 0.0 && !has_classes {
             let problem = format!(
-                "changes a label to the other class, and these labels are not the classes +1 and −1; \
+                "changes a label to another class, and these labels are not the classes +1 and −1; \
                  {advice}, or use `noise`"
             );
             return Err(Error::setting("flip", problem));
@@ -64,47 +67,75 @@ impl Labeller {
 
     pub fn label(&self, supply: &Supply, key: Key, drawn: &Drawn) -> Result<Labels, Error> {
         let Labelling { noise, flip, .. } = self.labelling;
-        let mut labels = match supply {
+        let outputs = supply.outputs();
+        let (mut train, test) = match supply {
             Supply::Sampled { .. } => {
                 let train = self.target.values(&drawn.x, key)?;
                 let mut test = self.target.values(&drawn.z, key)?;
-                add_noise(&mut test, noise, key, Purpose::TestNoise);
-                Labels { train, test }
+                add_noise(&mut test, outputs, noise, key, Purpose::TestNoise);
+                (train, test)
             }
-            Supply::Stored(data) => Labels {
-                train: drawn
-                    .rows
-                    .iter()
-                    .map(|&row| data.train.labels[row])
-                    .collect(),
-                test: data.test.labels[..drawn.z.ncols()].to_vec(),
-            },
+            Supply::Stored(data) => {
+                let train = drawn.rows.iter().map(|&row| data.train.labels[row]);
+                (
+                    train.collect(),
+                    data.test.labels[..drawn.z.ncols()].to_vec(),
+                )
+            }
         };
-        flip_share(&mut labels.train, flip, key);
-        add_noise(&mut labels.train, noise, key, Purpose::TrainNoise);
-        Ok(labels)
+        flip_share(&mut train, outputs, flip, key);
+        let mut train = one_an_output(train, outputs);
+        add_noise(&mut train, outputs, noise, key, Purpose::TrainNoise);
+        Ok(Labels {
+            train,
+            test: one_an_output(test, outputs),
+        })
     }
 }
 
-fn add_noise(labels: &mut [f64], deviation: f64, key: Key, purpose: Purpose) {
+/// With several outputs, turns the place of each point's class into +1 there and −1 elsewhere.
+fn one_an_output(labels: Vec<f64>, outputs: usize) -> Vec<f64> {
+    if outputs == 1 {
+        return labels;
+    }
+    let mut signs = vec![-1.0; labels.len() * outputs];
+    for (point, place) in signs.chunks_mut(outputs).zip(labels) {
+        point[place as usize] = 1.0;
+    }
+    signs
+}
+
+fn add_noise(labels: &mut [f64], outputs: usize, deviation: f64, key: Key, purpose: Purpose) {
     if deviation == 0.0 {
         return;
     }
-    for (i, label) in labels.iter_mut().enumerate() {
-        let mut rho = [0.0];
+    let mut rho = vec![0.0; outputs];
+    for (i, point) in labels.chunks_mut(outputs).enumerate() {
         fill_normal(key, purpose, i as u64, &mut rho);
-        *label += deviation * rho[0];
+        for (label, rho) in point.iter_mut().zip(&rho) {
+            *label += deviation * rho;
+        }
     }
 }
 
 /// Label i is flipped if the i-th point of an evenly spread sequence, from a random start, lies
 /// below the share. So the share is met to a few labels at every n, and a larger n or share keeps
 /// the flips of a smaller one.
-fn flip_share(labels: &mut [f64], share: f64, key: Key) {
+fn flip_share(labels: &mut [f64], outputs: usize, share: f64, key: Key) {
     let start: f64 = key.stream(Purpose::Flip, 0).random();
     for (i, label) in labels.iter_mut().enumerate() {
         if (start + i as f64 * GOLDEN_RATIO).fract() < share {
-            *label = -*label;
+            *label = another_class(*label, outputs, key, i);
         }
     }
+}
+
+/// Any class but that of label i, each as likely as the next.
+fn another_class(label: f64, outputs: usize, key: Key, i: usize) -> f64 {
+    if outputs == 1 {
+        return -label;
+    }
+    let mut stream = key.stream(Purpose::FlippedTo, i as u64);
+    let ahead = stream.random_range(1..outputs as u64);
+    ((label as u64 + ahead) % outputs as u64) as f64
 }

@@ -54,7 +54,8 @@ pub use progress::Progress;
 pub use sample::{Available, Drawn, Facts, Labels, Sample};
 pub use source::Source;
 pub use spec::{
-    Class, Covariance, ImageSet, Labelling, Origin, Sampler, Spec, Step, Teacher, TeacherFunction,
+    Class, Classes, Covariance, ImageSet, Labelling, Origin, Sampler, Spec, Step, Teacher,
+    TeacherFunction,
 };
 pub use store::Store;
 pub use stream::{Key, Purpose, draw_neuron, fill_normal};

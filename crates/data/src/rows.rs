@@ -46,6 +46,7 @@ pub(crate) struct Rows {
     pub file: String,
     pub d: usize,
     pub values: Values,
+    /// One a row: a target, ±1 for one of two classes, or the place of its class among more.
     pub labels: Vec<f64>,
     /// The number of each row in the file, from 1, for messages.
     pub places: Vec<usize>,

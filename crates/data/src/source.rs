@@ -15,7 +15,7 @@ use crate::preprocess::Pipeline;
 use crate::rows::Rows;
 use crate::sample::{Available, Drawn, Facts, Labels, Sample};
 use crate::sampler::{Law, POPULATION};
-use crate::spec::{Covariance, Labelling, Origin, Sampler, Spec, Step, Teacher};
+use crate::spec::{Class, Covariance, Labelling, Origin, Sampler, Spec, Step, Teacher};
 use crate::store::Store;
 use crate::stream::{Key, Purpose};
 use crate::supply::Supply;
@@ -115,9 +115,9 @@ impl Source {
                 shuffle,
             } => {
                 let found = store.locate(*set, path.as_deref())?;
-                let (train, test) = images::load(&found, *classes)?;
+                let (train, test, classes) = images::load(&found, classes)?;
                 (
-                    Dataset::new(train, Some(test), *shuffle, seed)?,
+                    Dataset::new(train, Some(test), classes, *shuffle, seed)?,
                     Vec::new(),
                     Vec::new(),
                 )
@@ -128,7 +128,8 @@ impl Source {
                 shuffle,
             } => {
                 let loaded = files::load(files, classes.as_ref())?;
-                let dataset = Dataset::new(loaded.train, loaded.test, *shuffle, seed)?;
+                let dataset =
+                    Dataset::new(loaded.train, loaded.test, loaded.classes, *shuffle, seed)?;
                 (dataset, loaded.notes, loaded.warnings)
             }
         };
@@ -180,7 +181,7 @@ impl Source {
     ) -> Result<Self, Error> {
         let train = Rows::from_columns("the training array", x, y)?;
         let test = Rows::from_columns("the test array", z, test_y)?;
-        let dataset = Dataset::new(train, Some(test), false, 0)?;
+        let dataset = Dataset::new(train, Some(test), Vec::new(), false, 0)?;
         Self::of(Points::new(
             "arrays",
             x.nrows(),
@@ -228,6 +229,14 @@ impl Source {
     /// The dimension of a point.
     pub fn d(&self) -> usize {
         self.points.d
+    }
+
+    /// The classes in order, if the labels were sorted into any.
+    pub fn classes(&self) -> &[Class] {
+        match &self.points.supply {
+            Supply::Sampled { .. } => &[],
+            Supply::Stored(data) => &data.classes,
+        }
     }
 
     /// A dataset's row counts. A sampler has no limit.
@@ -362,7 +371,7 @@ impl Source {
                 resident_bytes: Law::bytes_to_hold(sampler, self.d()) as u64,
             },
             Supply::Stored(data) => Facts {
-                outputs: 1,
+                outputs: data.outputs(),
                 standard_gaussian: false,
                 isotropic: false,
                 pure_noise_labels: false,

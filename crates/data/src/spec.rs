@@ -24,12 +24,12 @@ pub struct Spec {
 pub enum Origin {
     /// A distribution in any dimension.
     Sampler(Sampler),
-    /// Two classes of a standard set of images, with pixels divided by 255.
+    /// Some classes of a standard set of images, with pixels divided by 255.
     Images {
         /// Which set.
         set: ImageSet,
-        /// The classes labelled +1 and −1.
-        classes: [u8; 2],
+        /// The classes to keep.
+        classes: Classes,
         /// Where its files are, instead of its folder in the [`Store`](crate::Store).
         path: Option<PathBuf>,
         /// Draw the training rows at random, instead of taking the first.
@@ -39,8 +39,8 @@ pub enum Origin {
     Files {
         /// The files.
         files: Files,
-        /// Keep only the rows with these labels, as +1 and −1.
-        classes: Option<[Class; 2]>,
+        /// The classes to keep. Without them, numbers are targets.
+        classes: Option<Classes>,
         /// Draw the training and held-out rows at random, instead of taking the first and the last.
         shuffle: bool,
     },
@@ -155,7 +155,7 @@ pub struct Labelling {
     pub teacher: Teacher,
     /// The standard deviation of Gaussian noise in the labels. A dataset's test labels get none.
     pub noise: f64,
-    /// The share of training labels that are changed to the other class, before any noise.
+    /// The share of training labels that are changed to another class, before any noise.
     pub flip: f64,
 }
 
@@ -218,13 +218,51 @@ impl ImageSet {
     }
 }
 
-/// A label, as a file has it.
+/// The classes of a dataset that are fitted.
+///
+/// Two make one output, which is +1 for the first and −1 for the second. More make an output each,
+/// which is +1 for its own class and −1 for the others.
 #[derive(Clone, Debug, PartialEq)]
+pub enum Classes {
+    /// Every label of the training rows, in ascending order.
+    All,
+    /// Two or more, in this order. Other rows are left out.
+    Listed(Vec<Class>),
+}
+
+impl Classes {
+    /// The classes with these numbers.
+    pub fn numbered(numbers: impl IntoIterator<Item = impl Into<f64>>) -> Self {
+        let numbers = numbers.into_iter();
+        Self::Listed(numbers.map(|number| Class::Number(number.into())).collect())
+    }
+
+    /// Whether the rows with this label are kept.
+    pub(crate) fn keeps(&self, label: &Class) -> bool {
+        match self {
+            Self::All => true,
+            Self::Listed(classes) => classes.contains(label),
+        }
+    }
+}
+
+/// A label, as a file has it. Numbers come before words.
+#[derive(Clone, Debug, PartialEq, PartialOrd)]
 pub enum Class {
     /// A number, however it is spelt.
     Number(f64),
     /// A word.
     Text(String),
+}
+
+impl Class {
+    /// Its name in results: a word has no quotes.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Number(number) => number.to_string(),
+            Self::Text(text) => text.clone(),
+        }
+    }
 }
 
 impl fmt::Display for Class {

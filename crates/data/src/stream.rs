@@ -46,6 +46,8 @@ pub enum Purpose {
     Batches = 18,
     /// A starting point of the attack in adversarial training.
     Adversary = 19,
+    /// The class that a flipped label gets, among three or more.
+    FlippedTo = 20,
 }
 
 /// Names the randomness of one trial.

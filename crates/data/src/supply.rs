@@ -8,3 +8,13 @@ pub(crate) enum Supply {
     Sampled { law: Law, sampler: Sampler },
     Stored(Dataset),
 }
+
+impl Supply {
+    /// The number of labels that a point has.
+    pub fn outputs(&self) -> usize {
+        match self {
+            Self::Sampled { .. } => 1,
+            Self::Stored(data) => data.outputs(),
+        }
+    }
+}

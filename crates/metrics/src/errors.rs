@@ -44,7 +44,8 @@ impl Metric for Errors {
         row.set(&TEST_MSE, mean_squared_error(outputs, model.test_labels));
         row.set(&OUTPUT_RMS, root_mean_square(outputs));
         if model.case.facts.signed_labels {
-            row.set(&TEST_ACCURACY, accuracy(outputs, model.test_labels));
+            let margins = margins(outputs, model.test_labels, model.evaluation.outputs());
+            row.set(&TEST_ACCURACY, accuracy(&margins));
         }
         Ok(())
     }
@@ -55,8 +56,26 @@ fn mean_squared_error(outputs: &[f64], labels: &[f64]) -> f64 {
     squares.sum::<f64>() / outputs.len() as f64
 }
 
-/// The share of outputs with their label's sign. An output of zero is wrong.
-pub(crate) fn accuracy(outputs: &[f64], labels: &[f64]) -> f64 {
-    let right = outputs.iter().zip(labels).filter(|&(f, y)| f * y > 0.0);
-    right.count() as f64 / outputs.len() as f64
+/// Each point's [`margin`], for a model of so many outputs.
+pub(crate) fn margins(values: &[f64], labels: &[f64], outputs: usize) -> Vec<f64> {
+    let points = values.chunks(outputs).zip(labels.chunks(outputs));
+    points.map(|(f, y)| margin(f, y)).collect()
+}
+
+/// y·f for one output. For several, that of the true class less the largest other.
+pub(crate) fn margin(f: &[f64], y: &[f64]) -> f64 {
+    if let ([f], [y]) = (f, y) {
+        return f * y;
+    }
+    let largest = |is_true: bool| {
+        let own = f.iter().zip(y).filter(|&(_, &y)| (y > 0.0) == is_true);
+        own.fold(f64::NEG_INFINITY, |largest, (&f, _)| largest.max(f))
+    };
+    largest(true) - largest(false)
+}
+
+/// The share of points that are classified rightly. A tie is wrong.
+pub(crate) fn accuracy(margins: &[f64]) -> f64 {
+    let right = margins.iter().filter(|&&margin| margin > 0.0);
+    right.count() as f64 / margins.len() as f64
 }

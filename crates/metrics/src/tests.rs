@@ -103,3 +103,19 @@ fn the_search_finds_the_steepest_orthant_of_a_piecewise_linear_function() {
     let found = lipschitz::search(&orthants, test, &orthants(z.as_ref()).unwrap());
     assert_eq!(found, Ok(2.0 * (d as f64).sqrt()));
 }
+
+#[test]
+fn the_largest_output_is_the_prediction_and_a_tie_is_wrong() {
+    let labels = [[1.0, -1.0, -1.0]; 4].concat();
+    let values = [
+        [-1.0, -3.0, -2.0],
+        [2.0, 2.0, 0.0],
+        [1.0, 0.0, 4.0],
+        [0.5, 0.25, 0.0],
+    ];
+    let margins = errors::margins(values.as_flattened(), &labels, 3);
+    assert_eq!(margins, [1.0, 0.0, -3.0, 0.25]);
+    assert_eq!(errors::accuracy(&margins), 0.5);
+    let of_one = errors::margins(&[0.0, -2.0, -2.0], &[1.0, -1.0, 1.0], 1);
+    assert_eq!(of_one, [0.0, 2.0, -2.0]);
+}

@@ -1,6 +1,6 @@
 //! `source`, and the keys that say which points each source has.
 
-use sharplaw_data::{Class, Covariance, Origin, Sampler};
+use sharplaw_data::{Class, Classes, Covariance, Origin, Sampler};
 
 use crate::axis::Axis;
 use crate::domain::Domain;
@@ -93,7 +93,7 @@ impl Origins {
                 files,
                 classes: data
                     .get("classes")
-                    .map(|node| two(node, class))
+                    .map(|node| classes(node, class))
                     .transpose()?,
                 shuffle: data.or("shuffle", true).flag()?,
             }))
@@ -116,8 +116,8 @@ impl Origins {
             },
             Source::Images(set) => one(Origin::Images {
                 set,
-                classes: two(data.or("classes", vec![0, 1]), |class| {
-                    class.count(0..=9).map(|class| class as u8)
+                classes: classes(data.or("classes", vec![0, 1]), |class| {
+                    class.count(0..=9).map(|class| Class::Number(class as f64))
                 })?,
                 path: data.path("path")?,
                 shuffle: data.or("shuffle", true).flag()?,
@@ -188,14 +188,21 @@ fn class(node: &Node) -> Result<Class> {
     }
 }
 
-fn two<T: PartialEq>(node: &Node, class: impl Fn(&Node) -> Result<T>) -> Result<[T; 2]> {
-    let [first, second] = node.items() else {
-        let message = "expected two classes, as in [0, 1], which get the labels +1 and −1";
-        return Err(node.place.error(message));
-    };
-    let classes = [class(first)?, class(second)?];
-    if classes[0] == classes[1] {
-        return Err(second.place.error("the two classes must differ"));
+fn classes(node: &Node, class: impl Fn(&Node) -> Result<Class>) -> Result<Classes> {
+    if node.text().is_ok_and(|text| text == "all") {
+        return Ok(Classes::All);
     }
-    Ok(classes)
+    if node.items().len() < 2 {
+        let message = "expected \"all\", or two or more classes, as in [0, 1]";
+        return Err(node.place.error(message));
+    }
+    let mut classes = Vec::new();
+    for item in node.items() {
+        let class = class(item)?;
+        if classes.contains(&class) {
+            return Err(item.place.error("this class is already in the list"));
+        }
+        classes.push(class);
+    }
+    Ok(Classes::Listed(classes))
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use sharplaw_data::{
-    Class, Column, Covariance, Files, Labelling, Origin, Sampler, Step, TableOptions, Teacher,
+    Class, Classes, Column, Covariance, Files, Labelling, Origin, Sampler, Step, TableOptions,
+    Teacher,
 };
 use sharplaw_runner::{Experiment, TestPoints, Weights};
 use sharplaw_solvers::DescentLimits;
@@ -276,7 +277,10 @@ fn paths_start_from_the_file_or_the_shell_that_names_them() {
             test: Some(std::env::current_dir().unwrap().join("held.csv")),
             options: TableOptions::with_label(Column::Index(-1)),
         },
-        classes: Some([Class::Text("cat".into()), Class::Number(2.0)]),
+        classes: Some(Classes::Listed(vec![
+            Class::Text("cat".into()),
+            Class::Number(2.0),
+        ])),
         shuffle: true,
     };
     assert_eq!(experiment.data[0].spec.origin, origin);

@@ -6,24 +6,31 @@ mod tables;
 use crate::classes;
 use crate::error::Error;
 use crate::file_spec::Files;
-use crate::read::table;
+use crate::read::{some_of, table};
 use crate::rows::Rows;
-use crate::spec::Class;
+use crate::spec::{Class, Classes};
 
 /// What a user's files hold.
 pub(crate) struct Loaded {
     pub train: Rows,
     pub test: Option<Rows>,
+    /// In order; none if the labels are targets.
+    pub classes: Vec<Class>,
     /// How each table was read.
     pub notes: Vec<String>,
-    /// The rows that are in neither chosen class.
+    /// The rows that are in no chosen class.
     pub warnings: Vec<String>,
 }
 
-pub(crate) fn load(files: &Files, chosen: Option<&[Class; 2]>) -> Result<Loaded, Error> {
-    let chosen = chosen.map(|classes| classes.clone().map(table::as_read));
+pub(crate) fn load(files: &Files, chosen: Option<&Classes>) -> Result<Loaded, Error> {
+    let chosen = chosen.map(|chosen| match chosen {
+        Classes::All => Classes::All,
+        Classes::Listed(listed) => {
+            Classes::Listed(listed.iter().cloned().map(table::as_read).collect())
+        }
+    });
     let mut notes = Vec::new();
-    let (train, mut test) = match files {
+    let (mut train, mut test) = match files {
         Files::Arrays { train, test } => arrays::from_files(train, test.as_ref())?,
         Files::Memory { train, test } => arrays::from_memory(train, test.as_ref())?,
         Files::Table {
@@ -31,30 +38,38 @@ pub(crate) fn load(files: &Files, chosen: Option<&[Class; 2]>) -> Result<Loaded,
             test,
             options,
         } => {
-            let known = chosen.as_ref().map_or(&[][..], |chosen| chosen);
+            let known = match &chosen {
+                Some(Classes::Listed(listed)) => &listed[..],
+                Some(Classes::All) | None => &[],
+            };
             tables::load(train, test.as_deref(), options, known, &mut notes)?
         }
     };
     let left_out = chosen
         .as_ref()
         .and_then(|chosen| classes::left_out([&train].into_iter().chain(&test), chosen));
-    let (mut train, labels) = train;
-    if let Some(chosen) = &chosen {
-        classes::require_both(&train.file, &labels, chosen)?;
-        classes::keep(&mut train, &labels, chosen);
-        if let Some((rows, labels)) = &mut test {
-            classes::require_either(&rows.file, labels, chosen)?;
-            classes::keep(rows, labels, chosen);
+    let classes = if let Some(chosen) = &chosen {
+        let classes = classes::resolve(chosen, &train, test.as_ref())?;
+        for (rows, labels) in [&mut train].into_iter().chain(&mut test) {
+            classes::keep(rows, labels, &classes);
         }
+        classes
     } else {
-        let implied = classes::implied(&train, &labels)?;
-        classes::keep_all(&mut train, &labels, implied.as_ref())?;
-        if let Some((rows, labels)) = &mut test {
+        let implied = classes::implied(&train.0, &train.1)?;
+        for (rows, labels) in [&mut train].into_iter().chain(&mut test) {
             classes::keep_all(rows, labels, implied.as_ref())?;
         }
+        implied.map_or(Vec::new(), Vec::from)
+    };
+    // A mistyped label would be a class of its own.
+    if chosen == Some(Classes::All) {
+        let (file, count) = (&train.0.file, classes.len());
+        let names = some_of(classes.iter().map(Class::to_string));
+        notes.push(format!("{file}: {count} classes, in the order {names}"));
     }
     Ok(Loaded {
-        train,
+        train: train.0,
+        classes,
         test: test.map(|(rows, _)| rows),
         notes,
         warnings: left_out.into_iter().collect(),

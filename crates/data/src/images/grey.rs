@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::file_spec::ArrayPath;
 use crate::read::{idx, npz};
 use crate::rows::{Rows, Values};
-use crate::spec::{Class, ImageSet};
+use crate::spec::ImageSet;
 
 /// The bytes of images or of labels, and what messages call them.
 pub(super) struct Bytes {
@@ -61,12 +61,8 @@ pub(super) fn read_npz(path: &Path, part: &str) -> Result<[Bytes; 2], Error> {
     ])
 }
 
-/// The rows of the chosen classes, and the labels of all.
-pub(super) fn choose(
-    set: ImageSet,
-    [images, labels]: [Bytes; 2],
-    chosen: &[Class; 2],
-) -> Result<Unsorted, Error> {
+/// Images with their labels.
+pub(super) fn pair(set: ImageSet, [images, labels]: [Bytes; 2]) -> Result<Unsorted, Error> {
     let owners = [
         (&images.file, identify::by_pixels(&images.bytes)),
         (&labels.file, identify::by_labels(&labels.bytes)),
@@ -91,12 +87,11 @@ pub(super) fn choose(
         return Err(Error::file(images.file, problem));
     }
     let all = classes::of_bytes(&labels.bytes);
-    let mut rows = Rows::unlabelled(
+    let rows = Rows::unlabelled(
         images.file,
         set.d(),
         Values::Pixels(images.bytes),
         (1..=count).collect(),
     );
-    classes::keep(&mut rows, &all, chosen);
     Ok((rows, all))
 }

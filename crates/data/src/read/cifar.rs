@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::Problem;
 use super::input::{IMAGE_LIMIT, Input, explain, foreign, is_pickle, too_large};
+use crate::spec::{Class, Classes};
 
 const PIXELS: usize = 3072;
 
@@ -28,11 +29,11 @@ pub(crate) struct Batch {
     pub pixels: Vec<u8>,
 }
 
-pub(crate) fn read_file(path: &Path, classes: [u8; 2]) -> Result<Batch, Problem> {
+pub(crate) fn read_file(path: &Path, classes: &Classes) -> Result<Batch, Problem> {
     read_batch(Input::open(path, IMAGE_LIMIT)?, classes)
 }
 
-fn read_batch(mut input: Input<'_>, classes: [u8; 2]) -> Result<Batch, Problem> {
+fn read_batch(mut input: Input<'_>, classes: &Classes) -> Result<Batch, Problem> {
     if is_pickle(&input.head) {
         return Err(PICKLED.into());
     }
@@ -61,7 +62,7 @@ fn read_batch(mut input: Input<'_>, classes: [u8; 2]) -> Result<Batch, Problem> 
             ));
         }
         batch.labels.push(label);
-        if classes.contains(&label) {
+        if classes.keeps(&Class::Number(label.into())) {
             batch.pixels.extend_from_slice(&record[1..]);
         }
         record.clear();
@@ -71,7 +72,7 @@ fn read_batch(mut input: Input<'_>, classes: [u8; 2]) -> Result<Batch, Problem> 
 
 /// Reads the [`BATCHES`] straight out of a tar archive. Nothing is written to disk, so the paths
 /// and links in the archive can do no harm.
-pub(crate) fn read_archive(path: &Path, classes: [u8; 2]) -> Result<Vec<Batch>, Problem> {
+pub(crate) fn read_archive(path: &Path, classes: &Classes) -> Result<Vec<Batch>, Problem> {
     let input = Input::open(path, IMAGE_LIMIT)?;
     if input.head.get(257..262) != Some(b"ustar") {
         let found = foreign(&input.head).unwrap_or("not a tar archive");

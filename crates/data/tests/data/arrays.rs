@@ -167,7 +167,7 @@ fn dataset(y: &[u8], test_x: &[u8], classes: Option<[f64; 2]>) -> Result<Sample,
     };
     let origin = Origin::Files {
         files,
-        classes: classes.map(|pair| pair.map(Class::Number)),
+        classes: classes.map(Classes::numbered),
         shuffle: false,
     };
     open(origin, None, &[]).map(|source| everything(&source))
@@ -253,7 +253,7 @@ fn arrays_in_memory_are_treated_as_those_in_files() {
         y: labels.into(),
     };
     let source = |files| {
-        let classes = Some([2.0, 0.0].map(Class::Number));
+        let classes = Some(Classes::numbered([2, 0]));
         open(
             Origin::Files {
                 files,

@@ -261,7 +261,7 @@ fn an_archive_writes_nothing_wherever_its_names_point() {
     open(
         Origin::Images {
             set: ImageSet::Cifar10,
-            classes: [3, 5],
+            classes: Classes::numbered([3, 5]),
             path,
             shuffle: true,
         },
@@ -337,7 +337,7 @@ fn real(set: ImageSet) -> Source {
     open(
         Origin::Images {
             set,
-            classes: [0, 1],
+            classes: Classes::numbered([0, 1]),
             path,
             shuffle: true,
         },

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod check;
+mod classes;
 mod datasets;
 mod hostile;
 mod images;

@@ -125,12 +125,16 @@ impl Folder {
         };
         Origin::Files {
             files,
-            classes,
+            classes: classes.map(|pair| Classes::Listed(pair.into())),
             shuffle: false,
         }
     }
 
     pub fn images(&self, set: ImageSet, classes: [u8; 2]) -> Result<Source, Error> {
+        self.images_of(set, Classes::numbered(classes))
+    }
+
+    pub fn images_of(&self, set: ImageSet, classes: Classes) -> Result<Source, Error> {
         let path = Some(self.path().to_owned());
         open(
             Origin::Images {

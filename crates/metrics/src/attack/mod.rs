@@ -7,7 +7,7 @@ use faer::MatRef;
 use sharplaw_core::{Column, Cost, Domain, Error, Evaluation, Key, KeyValues, Role, Sizes};
 use sharplaw_data::{Purpose, fill_normal};
 
-use crate::errors::accuracy;
+use crate::errors::{accuracy, margins};
 use crate::metric::{Metric, MetricCost, Needs, Scope};
 use crate::sensitivity::{self, sensitivities};
 use crate::statistics::mean;
@@ -138,7 +138,7 @@ impl Metric for Attack {
         row.set(&STABILITY, average_stability(model.evaluation, &radii));
         if model.case.facts.signed_labels {
             let worst = found.worst_outputs(&model.evaluation.values, model.test_labels);
-            row.set(&ACCURACY, accuracy(&worst, model.test_labels));
+            row.set(&ACCURACY, accuracy(&margins(&worst, model.test_labels, 1)));
         }
         Ok(())
     }

@@ -91,8 +91,12 @@ fn heading(source: &Source, report: &Report, steps: &[Step]) -> String {
     } else {
         "reference points"
     };
+    let classes = match source.classes().len() {
+        ..=2 => String::new(),
+        count => format!("{count} classes, "),
+    };
     format!(
-        "{}, d = {}, {steps}: measured on {} of {} {kind}",
+        "{}, d = {}, {classes}{steps}: measured on {} of {} {kind}",
         source.name(),
         source.d(),
         report.measures.points,

@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
-use sharplaw_data::{ImageSet, Origin, Progress, Source, Spec, Store};
+use sharplaw_data::{Classes, ImageSet, Origin, Progress, Source, Spec, Store};
 
 use crate::error::{Error, Result};
 use crate::flags::DataFlags;
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result {
     // Files that were here already have had no sum checked, so see that they load.
     let origin = Origin::Images {
         set: args.name,
-        classes: [0, 1],
+        classes: Classes::numbered([0, 1]),
         path: None,
         shuffle: false,
     };
