@@ -18,6 +18,7 @@
 //! ```
 
 mod arrays;
+mod bounds;
 pub mod check;
 mod classes;
 mod columns;

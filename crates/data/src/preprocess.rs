@@ -63,6 +63,46 @@ impl Pipeline {
         points
     }
 
+    /// Takes a `point` near the preprocessed `raw` one back to raw units. The sphere is undone at the
+    /// raw point's length, and a coordinate that was constant gets its one value.
+    pub fn undo(&self, mut raw: Vec<f64>, point: &mut [f64]) {
+        let mut lengths = Vec::new();
+        for map in &self.0 {
+            lengths.push(norm(&raw));
+            map.apply(&mut raw);
+        }
+        for (map, length) in self.0.iter().zip(lengths).rev() {
+            match map {
+                Map::Affine { mean, divisor } => {
+                    for (x, (mean, divisor)) in point.iter_mut().zip(mean.iter().zip(divisor)) {
+                        *x = *x * divisor + mean;
+                    }
+                }
+                Map::Sphere => {
+                    let factor = length / (point.len() as f64).sqrt();
+                    point.iter_mut().for_each(|x| *x *= factor);
+                }
+            }
+        }
+    }
+
+    /// An interval that holds every coordinate of what it makes of points within ±`reach`.
+    pub fn range(&self, d: usize, reach: f64) -> [f64; 2] {
+        let corners = |reach: f64| [vec![-reach; d], vec![reach; d]];
+        let mut ends = corners(reach);
+        for map in &self.0 {
+            match map {
+                Map::Affine { .. } => ends.iter_mut().for_each(|end| map.apply(end)),
+                Map::Sphere => ends = corners((d as f64).sqrt()),
+            }
+        }
+        let [lows, highs] = ends.map(Vec::into_iter);
+        [
+            lows.fold(f64::INFINITY, f64::min),
+            highs.fold(f64::NEG_INFINITY, f64::max),
+        ]
+    }
+
     /// Refuses rows that the pipeline so far leaves at zero, where `sphere` finds no direction.
     pub fn check_directions(&self, rows: &Rows) -> Result<(), Error> {
         let mut lengths = Vec::with_capacity(rows.len());

@@ -15,11 +15,11 @@ use crate::preprocess::Pipeline;
 use crate::rows::Rows;
 use crate::sample::{Available, Drawn, Facts, Labels, Sample};
 use crate::sampler::{Law, POPULATION};
-use crate::spec::{Class, Covariance, Labelling, Origin, Sampler, Spec, Step, Teacher};
+use crate::spec::{Class, Covariance, ImageSet, Labelling, Origin, Sampler, Spec, Step, Teacher};
 use crate::store::Store;
 use crate::stream::{Key, Purpose};
 use crate::supply::Supply;
-use crate::{files, images};
+use crate::{bounds, files, images};
 
 /// The work of drawing and preprocessing one coordinate.
 const COORDINATE_WORK: f64 = 400.0;
@@ -270,6 +270,47 @@ impl Source {
             }
         }
         Ok(())
+    }
+
+    /// Refuses a box that does not hold the test points, or with `training` every training point.
+    /// A sampler must be unable to draw a point outside it.
+    pub fn check_bounds(
+        &self,
+        bounds: [f64; 2],
+        test_points: usize,
+        training: bool,
+    ) -> Result<(), Error> {
+        let pipeline = &self.points.pipeline;
+        match &self.points.supply {
+            Supply::Sampled { sampler, .. } => {
+                bounds::check_sampler(sampler, self.d(), pipeline, bounds)
+            }
+            Supply::Stored(Dataset { train, test, .. }) => {
+                bounds::check_rows(test, "test", test_points.min(test.len()), pipeline, bounds)?;
+                let count = if training { train.len() } else { 0 };
+                bounds::check_rows(train, "training", count, pipeline, bounds)
+            }
+        }
+    }
+
+    /// The standard set that the points are images of, if there is one.
+    pub fn images(&self) -> Option<ImageSet> {
+        ImageSet::ALL
+            .into_iter()
+            .find(|set| set.name() == self.name())
+    }
+
+    /// Test image `t`, and a `point` near it with the preprocessing undone. Each is bytes, row by
+    /// row with a pixel's colours together. None unless the points are [images](Source::images).
+    pub fn pictures(&self, t: usize, point: &[f64]) -> Option<[Vec<u8>; 2]> {
+        let (set, Supply::Stored(data)) = (self.images()?, &self.points.supply) else {
+            return None;
+        };
+        let mut raw = vec![0.0; self.d()];
+        data.test.values.copy_row(t, &mut raw);
+        let mut near = point.to_vec();
+        self.points.pipeline.undo(raw.clone(), &mut near);
+        Some([raw, near].map(|point| images::picture::pixels(set, &point)))
     }
 
     /// The data of one trial. Smaller sizes give the first columns of larger ones.

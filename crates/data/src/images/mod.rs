@@ -4,6 +4,7 @@ pub(crate) mod catalogue;
 mod grey;
 mod identify;
 pub(crate) mod locate;
+pub(crate) mod picture;
 
 use std::path::Path;
 

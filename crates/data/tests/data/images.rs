@@ -360,3 +360,31 @@ fn real_sets_have_their_known_counts_and_first_test_image() {
         assert_near((square(&z[0]) / set.d() as f64).sqrt(), length, 5e-4);
     }
 }
+
+#[test]
+fn pictures_undo_the_preprocessing_and_put_colours_together() {
+    let folder = filled(&cifar_files(), |name| name.into(), false);
+    let source = |steps: &[Step]| {
+        let origin = Origin::Images {
+            set: ImageSet::Cifar10,
+            classes: Classes::numbered([3, 5]),
+            path: Some(folder.path().to_owned()),
+            shuffle: false,
+        };
+        open(origin, None, steps).unwrap()
+    };
+    let steps = [Step::Sphere, Step::Standardize, Step::Sphere, Step::Center];
+    let preprocessed = source(&steps);
+    let [clean, undone] = preprocessed
+        .pictures(1, &rows(&everything(&preprocessed).z)[1])
+        .unwrap();
+    assert_eq!((&clean[..6], &clean), (&[6, 6, 6, 7, 7, 7][..], &undone));
+
+    let centred = source(&[Step::Center]);
+    let mut point = rows(&everything(&centred).z).remove(1);
+    point[0] -= 1.0;
+    point[1024] += 10.0 / 255.0;
+    point[2049] += 2.0;
+    let [_, moved] = centred.pictures(1, &point).unwrap();
+    assert_eq!(moved[..6], [0, 16, 6, 7, 7, 255]);
+}
