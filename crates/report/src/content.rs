@@ -2,7 +2,7 @@
 
 use sharplaw_core::PlotSpec;
 
-use crate::CellSummary;
+use crate::{CellSummary, Gallery};
 
 /// What the page shows of an activation.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -77,4 +77,6 @@ pub struct Report {
     pub profiles: Vec<Profile>,
     /// Points to draw over the figures of S, at those cells of the table that they match.
     pub published: Vec<Published>,
+    /// Attacked images. An empty gallery draws nothing, and holds a place in the footprint.
+    pub galleries: Vec<Gallery>,
 }

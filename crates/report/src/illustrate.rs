@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use sharplaw_core::PlotSpec;
 
-use crate::draw::{self, Figure, FigureBytes};
+use crate::draw::{self, Figure, FigureBytes, Illustration};
 use crate::grid::Grid;
-use crate::{Error, File, Report, page, plot};
+use crate::{Error, File, Report, attacked, page, plot};
 
 const PAGE: &str = "report.html";
 
@@ -16,10 +16,10 @@ const BASE_BYTES: u64 = 6 << 20;
 
 pub(crate) fn in_parallel(report: &Report, grid: &Grid) -> Result<Vec<File>, Error> {
     let (plots, figures) = figures(report, grid);
-    let svgs = figures.par_iter().map(draw::svg);
-    let svgs: Vec<String> = svgs.collect::<Result<_, _>>()?;
-    let drawn: Vec<(&Figure, &String)> = figures.iter().zip(&svgs).collect();
-    let export = |&(figure, svg): &(&Figure, &String)| draw::export(&figure.name, svg);
+    let drawn = figures.par_iter().map(Illustration::of);
+    let mut drawn: Vec<Illustration> = drawn.collect::<Result<_, _>>()?;
+    drawn.extend(attacked::illustrations(&report.galleries, grid)?);
+    let export = |figure: &Illustration| draw::export(&figure.name, &figure.svg);
     let (exported, page) = rayon::join(
         || drawn.par_iter().map(export).collect::<Result<Vec<_>, _>>(),
         || page::render(report, grid, &plots, &drawn),
@@ -35,10 +35,11 @@ pub(crate) fn in_turn<E: From<Error>>(
     mut sink: impl FnMut(File) -> Result<(), E>,
 ) -> Result<(), E> {
     let (plots, figures) = figures(report, grid);
-    let svgs: Vec<String> = figures.iter().map(draw::svg).collect::<Result<_, _>>()?;
-    let drawn: Vec<(&Figure, &String)> = figures.iter().zip(&svgs).collect();
-    for (figure, svg) in &drawn {
-        draw::export_in_turn(&figure.name, svg, &mut sink)?;
+    let drawn = figures.iter().map(Illustration::of);
+    let mut drawn: Vec<Illustration> = drawn.collect::<Result<_, _>>()?;
+    drawn.extend(attacked::illustrations(&report.galleries, grid)?);
+    for figure in &drawn {
+        draw::export_in_turn(&figure.name, &figure.svg, &mut sink)?;
     }
     sink(File::new(PAGE, page::render(report, grid, &plots, &drawn)?))
 }
@@ -51,7 +52,8 @@ pub(crate) fn bytes(report: &Report, grid: &Grid) -> (u64, u64) {
         let bytes = outlines.iter().map(FigureBytes::of);
         bytes.fold(FigureBytes::default(), FigureBytes::max)
     };
-    let figures: Vec<FigureBytes> = plots.iter().map(of_plot).collect();
+    let mut figures: Vec<FigureBytes> = plots.iter().map(of_plot).collect();
+    figures.extend(report.galleries.iter().map(|_| attacked::bytes()));
     let svgs: u64 = figures.iter().map(|figure| figure.svg).sum();
     let held = BASE_BYTES + svgs;
     let page = page::bytes(report, grid, svgs);

@@ -29,12 +29,15 @@
 // Parts of the shared modules serve only figures.
 #![cfg_attr(not(feature = "figures"), allow(dead_code))]
 
+#[cfg(feature = "figures")]
+mod attacked;
 mod content;
 mod csv_files;
 mod digest;
 #[cfg(feature = "figures")]
 mod draw;
 mod error;
+mod examples;
 #[cfg(feature = "figures")]
 mod findings;
 mod fit;
@@ -57,6 +60,7 @@ pub use content::{File, Profile, Published, Report};
 pub use csv_files::results as rows_as_csv;
 pub use digest::Digest;
 pub use error::Error;
+pub use examples::{Example, Gallery, Picture};
 pub use footprint::{Footprint, footprint};
 pub use join::join;
 pub use number::{counted, rounded};

@@ -8,38 +8,42 @@ mod layout;
 mod legend;
 mod panel;
 mod scale;
+mod sheet;
 mod style;
 mod text;
 mod ticks;
 
-use plotters::prelude::*;
-
 pub(crate) use export::{export, export_in_turn};
 pub(crate) use figure::{Errors, Estimate, Figure, Guide, Panel, Series, Shape, Spacing};
 pub(crate) use footprint::{FigureBytes, Outline};
+pub(crate) use sheet::{Sheet, Tile};
 pub(crate) use style::{COLOURS, INK, LOOKS, Line, Marker, Style, colour};
 
 use crate::Error;
-use canvas::PT;
 
-/// The figure as SVG, sized in points. It has no ids, so any number can share a page.
+/// A figure that has been drawn.
+pub(crate) struct Illustration {
+    /// The stem of its files.
+    pub name: String,
+    pub caption: String,
+    /// How many panels wide it is.
+    pub columns: usize,
+    pub svg: String,
+}
+
+impl Illustration {
+    pub fn of(figure: &Figure) -> Result<Self, Error> {
+        Ok(Self {
+            name: figure.name.clone(),
+            caption: figure.caption.clone(),
+            columns: figure.columns,
+            svg: svg(figure)?,
+        })
+    }
+}
+
+/// The figure as SVG.
 pub(crate) fn svg(figure: &Figure) -> Result<String, Error> {
     let layout = layout::Layout::of(figure);
-    let (width, height) = layout.size();
-    let mut drawing = String::new();
-    let backend = SVGBackend::with_string(&mut drawing, (width as u32, height as u32));
-    let canvas = backend.into_drawing_area();
-    let drawn = layout.draw(&canvas).and_then(|()| canvas.present());
-    drawn.map_err(|error| Error::render(&figure.name, error))?;
-    drop(canvas);
-
-    // The backend's own opening tag, on the first line, cannot give a physical size.
-    let body = drawing.split_once('\n').map_or("", |(_, body)| body);
-    let points = |length: i32| f64::from(length) / f64::from(PT);
-    Ok(format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}pt\" height=\"{}pt\" \
-         viewBox=\"0 0 {width} {height}\" stroke-linejoin=\"round\">\n{body}",
-        points(width),
-        points(height),
-    ))
+    canvas::svg_of(&figure.name, layout.size(), |canvas| layout.draw(canvas))
 }

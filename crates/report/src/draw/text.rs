@@ -40,6 +40,11 @@ impl Font {
         (units * i64::from(self.0) / i64::from(em)) as i32
     }
 
+    /// This size, or a smaller one in which the text is no wider than `width`.
+    pub fn fitted(self, text: &str, width: i32) -> Self {
+        Self(self.0 * width / self.width(text).max(width))
+    }
+
     /// Breaks text into at most so many lines, abridging it if they do not hold it.
     pub fn wrap(self, text: &str, width: i32, most_lines: usize) -> Vec<String> {
         let mut limit = text.chars().count().min(200 * most_lines);

@@ -13,7 +13,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
 use sharplaw_core::PlotSpec;
 
-use crate::draw::Figure;
+use crate::draw::Illustration;
 use crate::grid::Grid;
 use crate::{Error, Report, digest, findings, names, number};
 use snippets::{facts, more};
@@ -30,7 +30,7 @@ pub(crate) fn render(
     report: &Report,
     grid: &Grid,
     plots: &[PlotSpec],
-    figures: &[(&Figure, &String)],
+    figures: &[Illustration],
 ) -> Result<String, Error> {
     let title = match report.title.trim() {
         "" => "A sharplaw run".to_owned(),
@@ -61,7 +61,7 @@ pub(crate) fn render(
                     (findings(report, grid, plots))
                     section #figures {
                         h2 { "Figures" }
-                        @for (figure, svg) in figures { (illustration(figure, svg)) }
+                        @for figure in figures { (illustration(figure)) }
                     }
                     (table::section(grid))
                     @if !profiles.is_empty() {
@@ -127,13 +127,13 @@ fn findings(report: &Report, grid: &Grid, plots: &[PlotSpec]) -> Markup {
     }
 }
 
-fn illustration(figure: &Figure, svg: &str) -> Markup {
+fn illustration(figure: &Illustration) -> Markup {
     // A sheet of many panels scrolls on a narrow screen, instead of shrinking past reading.
     let columns = format!("--columns: {}", figure.columns);
     html! {
         figure {
             div.scroll.sheet style=(columns) role="img" aria-label=(figure.caption) {
-                (PreEscaped(svg))
+                (PreEscaped(&figure.svg))
             }
             figcaption {
                 (figure.caption) " "

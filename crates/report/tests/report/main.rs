@@ -1,5 +1,6 @@
 //! The crate as its callers see it: tables in, files out.
 
+mod attacked;
 mod browser;
 mod columns;
 mod figures;

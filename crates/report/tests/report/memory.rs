@@ -4,6 +4,7 @@ use resvg::tiny_skia::Pixmap;
 use sharplaw_core::{PlotSpec, Table};
 use sharplaw_report::{Error, Footprint, Report, footprint};
 
+use crate::attacked::noisy_gallery;
 use crate::support::{Output, Sweep, normal, plot, with_plot, words};
 
 const MIB: u64 = 1 << 20;
@@ -68,6 +69,7 @@ fn a_footprint_bounds_the_heap() {
     let cases = [
         ("one cell", (Report::default(), table(&Sweep::new()))),
         ("panels", many_panels()),
+        ("images", noisy_gallery()),
         ("usual", (Report::default(), table(&usual().k(&range(17))))),
         (
             "cells",
