@@ -3,6 +3,7 @@
 mod accuracy;
 mod activations;
 mod beyond;
+mod classes;
 #[path = "../common/mod.rs"]
 mod common;
 mod configs;
