@@ -32,7 +32,10 @@ pub use cross::Cross;
 pub use deep::{DeepLimitKernel, DeepSpec};
 pub use pair::Effort;
 use pair::{Integrand, LargestError, Pair, slope_at_zero, training_mesh};
-use point::{Cosine, Point, SCRATCH_BYTES, STRIP};
+use point::{Cosine, Point, STRIP};
+
+/// What a thread holds while it integrates, unless φ needs hundreds of panels.
+const SCRATCH_BYTES: usize = 512 << 10;
 
 /// The limit of K/p as the width grows, on a training set.
 pub struct LimitKernel {

@@ -11,8 +11,6 @@ const LENGTHS: [usize; 3] = [48, 256, 1024];
 pub(super) const LANES: usize = 8;
 /// Columns of a kernel filled together, so that a row's series is read from memory once.
 pub(super) const STRIP: usize = 16;
-/// What a thread holds while it integrates, unless φ needs hundreds of panels.
-pub(super) const SCRATCH_BYTES: usize = 512 << 10;
 
 /// A cosine from an inner product, and how far rounding may have moved it.
 #[derive(Clone, Copy)]

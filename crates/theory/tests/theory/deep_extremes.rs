@@ -114,6 +114,48 @@ fn a_bad_depth_scale_or_bias_is_refused_by_name() {
     }
 }
 
+#[test]
+fn memory_stays_within_the_stated_bytes() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
+    let pool = pool.build().unwrap();
+    // The peak, and the bound on it, for `n` orthogonal or nearly parallel points.
+    let measure = |phi: Phi, norm: f64, n: usize, angle: f64| {
+        let spec = specs(&[2], &[(1.0, 0.0)])[1];
+        let point = |i: usize| (norm * (1.0 + 0.01 * i as f64), angle * (i % 2) as f64);
+        let points: Vec<Polar> = (0..n).map(point).collect();
+        let run = || {
+            if let Ok(kernel) = try_kernel(phi, spec, &points, Effort::Utmost) {
+                kernel.gram(&Unmetered).unwrap();
+                kernel.cross(&vector((1.3 * norm, 1.0))).unwrap();
+            }
+        };
+        pool.install(|| {
+            // The buffers of the matrix product stay with the thread.
+            drop(sharplaw_linalg::gram(
+                crate::closed_forms::matrix(&points).as_ref(),
+            ));
+            let peak = allocation_counter::measure(run).bytes_max as f64;
+            (peak, DeepLimitKernel::bytes(spec, n))
+        })
+    };
+    // A fine mesh, a mesh too fine, a survey that fails, and a very wide one.
+    for (phi, norm) in [(COS, 120.0), (COS, 1e3), (COS, 1e6), (RELU, 1e100)] {
+        let (peak, bound) = measure(phi, norm, 2, 1.5);
+        println!("{peak:e} of {bound:e}");
+        assert!(peak <= bound, "{peak} exceeds {bound}");
+    }
+    // Each of these points needs its longest series.
+    let (few, more) = (measure(TANH, 2.0, 4, 0.01), measure(TANH, 2.0, 24, 0.01));
+    println!("{few:?} {more:?}");
+    assert!(more.0 - few.0 <= more.1 - few.1);
+}
+
+#[test]
+fn a_function_that_oscillates_too_fast_is_refused() {
+    let message = failure(COS, specs(&[2], &[(1e3, 0.0)])[0], &POINTS).to_string();
+    assert!(message.starts_with("at layer 1,") && message.contains("oscillates"));
+}
+
 /// Stops at the given call.
 struct Countdown(AtomicUsize);
 

@@ -1,9 +1,11 @@
 //! Deep kernels against closed forms, finite differences and the kernels of two layers.
 
 use std::f64::consts::PI;
+use std::sync::Arc;
 
+use faer::Mat;
 use sharplaw_core::Unmetered;
-use sharplaw_theory::{ClosedForms, Effort};
+use sharplaw_theory::{ClosedForms, DeepLimitKernel, DeepSpec, Effort};
 
 use crate::activations::*;
 use crate::assert_near;
@@ -61,7 +63,7 @@ fn relu_follows_the_arc_cosine_recursion() {
             spec,
             Effort::Usual,
             [&POINTS, &TESTS],
-            1e-11,
+            1e-12,
         );
     }
 }
@@ -74,7 +76,7 @@ fn erf_follows_the_arcsine_recursion() {
             spec,
             Effort::Usual,
             [&POINTS, &TESTS],
-            1e-11,
+            1e-12,
         );
     }
     for spec in specs(&[4], &SCALES) {
@@ -83,7 +85,7 @@ fn erf_follows_the_arcsine_recursion() {
             spec,
             Effort::Utmost,
             [&POINTS, &TESTS],
-            1e-11,
+            1e-12,
         );
     }
 }
@@ -97,7 +99,7 @@ fn series_and_integrals_follow_the_arc_cosine_recursion() {
             spec,
             Effort::Usual,
             points,
-            1e-10,
+            1e-11,
         );
     }
     for spec in specs(&[4], &SCALES[2..]) {
@@ -106,7 +108,7 @@ fn series_and_integrals_follow_the_arc_cosine_recursion() {
             spec,
             Effort::Utmost,
             points,
-            1e-11,
+            1e-12,
         );
     }
 }
@@ -245,6 +247,65 @@ fn one_layer_without_bias_is_the_kernel_of_two_layers() {
                         assert_near(found[part], rf[part] + share * ntk[part], 1e-8);
                     }
                 }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_far_kink_is_not_mistaken_for_relu() {
+    const CAPPED: Phi = Phi(|x| if x < 1.0 { RELU.0(x) } else { [1.0, 0.0, 0.0] });
+    const WIDE_CAPPED: Phi = Phi(|x| {
+        if x < 50.0 {
+            RELU.0(x)
+        } else {
+            [50.0, 0.0, 0.0]
+        }
+    });
+    // Only the test point's inputs reach the cap.
+    let (x, z) = ((0.02, 0.0), (1.2, 0.5));
+    for spec in specs(&[2], &[(1.0, 0.0)]) {
+        let [narrow, wide] = [(CAPPED, 1.0), (WIDE_CAPPED, 50.0)].map(|(phi, scale)| {
+            let kernel = try_kernel(phi, spec, &[(scale * x.0, x.1)], Effort::Usual).unwrap();
+            kernel.cross(&vector((scale * z.0, z.1))).unwrap()
+        });
+        assert_near(wide.values[0], 2500.0 * narrow.values[0], 1e-11);
+        assert_near(wide.along_x[0], narrow.along_x[0], 1e-11);
+        assert_near(wide.along_z[0], narrow.along_z[0], 1e-11);
+    }
+}
+
+#[test]
+fn only_norms_and_angles_matter_in_any_dimension() {
+    const COPIES: usize = 150;
+    let repeated = |point| vector(point).repeat(COPIES);
+    let spec = DeepSpec {
+        depth: 3,
+        weight_scale: 1.4,
+        bias: 0.2,
+        tangent: true,
+    };
+    for phi in [RELU, TANH] {
+        let flat = try_kernel(phi, spec, &POINTS[..7], Effort::Usual).unwrap();
+        let columns = POINTS.map(repeated);
+        let x = Arc::new(Mat::from_fn(D * COPIES, POINTS.len(), |i, j| columns[j][i]));
+        let properties = Arc::new(phi.properties());
+        let tall =
+            DeepLimitKernel::new(Arc::new(phi), properties, spec, x, 7, Effort::Usual).unwrap();
+        let [flat_gram, tall_gram] = [&flat, &tall].map(|kernel| kernel.gram(&Unmetered).unwrap());
+        assert!((flat_gram - tall_gram).norm_max() < 1e-12);
+        for z in TESTS {
+            let (flat, tall) = (
+                flat.cross(&vector(z)).unwrap(),
+                tall.cross(&repeated(z)).unwrap(),
+            );
+            for (i, &x) in POINTS[..7].iter().enumerate() {
+                let [expected, found] =
+                    [&flat, &tall].map(|cross| gradient(cross, i, vector(x), vector(z)));
+                assert_near(tall.values[i], flat.values[i], 1e-12);
+                (0..D).for_each(|axis| {
+                    assert_near(found[axis] * COPIES as f64, expected[axis], 1e-10)
+                });
             }
         }
     }

@@ -11,6 +11,12 @@ use crate::mesh::Mesh;
 use crate::survey::Function;
 use crate::{ActivationProperties, Error};
 
+/// A mesh with more edges, kinks counting twice, is refused. This bounds the memory of every
+/// layer and every integral.
+const MOST_EDGES: usize = 2048;
+/// What a thread holds while it surveys φ, or integrates it on the finest mesh.
+pub(super) const SCRATCH_BYTES: usize = 16 << 20;
+
 /// What all layers share.
 pub(super) struct Network {
     pub activation: Arc<dyn Activation>,
@@ -38,6 +44,9 @@ pub(super) struct Layer {
 }
 
 impl Layer {
+    /// Two meshes, each with its edges and kinks in vectors that grew by doubling.
+    pub const BYTES: usize = size_of::<Self>() + 4 * MOST_EDGES * size_of::<f64>();
+
     /// Whether the meshes cover inputs of the given deviation.
     pub fn serves(&self, deviation: f64) -> bool {
         let mut methods = std::iter::once(&self.value).chain(&self.slope);
@@ -52,7 +61,11 @@ impl Network {
             let g = self.function(order);
             let mesh = training_mesh(&self.properties, g, deviation);
             let mesh = mesh.map_err(|cause| in_layer(number, deviation, cause))?;
-            Ok::<_, Error>(Method {
+            if mesh.edges.len() + mesh.kinks.len() > MOST_EDGES {
+                let reach = mesh.reach;
+                return Err(in_layer(number, deviation, Error::Rough { order, reach }));
+            }
+            Ok(Method {
                 order,
                 closed_form: Homogeneous::of(g, &mesh),
                 mesh,

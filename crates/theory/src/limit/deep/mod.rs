@@ -24,6 +24,7 @@
 
 mod correlation;
 mod estimate;
+mod gradient;
 mod homogeneous;
 mod integrated;
 mod layer;
@@ -45,17 +46,16 @@ use sharplaw_linalg::dot;
 use super::angle::scaled_norm;
 use super::cross::Cross;
 use super::pair::{Effort, LargestError, share};
-use super::point::{SCRATCH_BYTES, STRIP};
+use super::point::STRIP;
 use crate::series::largest;
 use crate::{ActivationProperties, Error};
 use correlation::Correlation;
-use layer::{Layer, Network};
+use gradient::Gradient;
+use layer::{Layer, Network, SCRATCH_BYTES};
 use recursion::{Jet, Path};
 pub use spec::DeepSpec;
 use trace::Trace;
 
-/// The meshes of one layer, unless φ needs hundreds of panels.
-const LAYER_BYTES: f64 = 16384.0;
 /// The meter is asked once in about so many layers of entries.
 const LAYERS_AT_ONCE: usize = 64;
 
@@ -74,7 +74,8 @@ pub struct DeepLimitKernel {
 impl DeepLimitKernel {
     /// The kernel on the first `n` columns of `x`.
     ///
-    /// Fails if a variance grows beyond 1e280, or falls below 1e-280 without being zero.
+    /// Fails if a variance grows beyond 1e280, or falls below 1e-280 without being zero, or if φ
+    /// needs over 2048 panels on a layer's inputs.
     pub fn new(
         activation: Arc<dyn Activation>,
         properties: Arc<ActivationProperties>,
@@ -127,7 +128,7 @@ impl DeepLimitKernel {
         let threads = rayon::current_num_threads() as f64;
         // A point's index, its norm twice, and its deviation in a vector that grows by doubling.
         let point = Trace::bytes(spec) + 48.0;
-        let layers = spec.depth as f64 * LAYER_BYTES;
+        let layers = spec.depth as f64 * Layer::BYTES as f64;
         (n as f64 + threads) * point + (1.0 + threads) * layers + threads * SCRATCH_BYTES as f64
     }
 
@@ -201,24 +202,14 @@ impl DeepLimitKernel {
             let a = self.path(i).trace.input.rms.value;
             let inner = dot(self.x.col_as_slice(i), z) / d;
             let (jet, correlation) = self.entry::<true>(i, z, path, inner)?;
-            // ‖z‖·∇K = radial·z/‖z‖ + b·transverse·(x/‖x‖ − c·z/‖z‖).
-            let (cosine, turn) = (correlation.cosine(), jet.transverse * b);
-            let along_z = jet.radial.value - cosine.value * turn.value;
-            let along_z = if b > 0.0 { along_z / b / b / d } else { 0.0 };
-            let along_x = share(jet.transverse.value, a) / d;
-            if !(along_x.is_finite() && along_z.is_finite()) {
-                let layer = self.layers.len();
-                return Err(Error::Explodes { layer });
-            }
-            // The two parts cancel as the sine shrinks, and their rounding does not.
-            let cancelled = turn.value.abs() * (cosine.error + 4.0 * f64::EPSILON);
-            let in_gradient =
-                jet.radial.error + correlation.angle().0.sine * turn.error + cancelled;
-            let in_both = jet.value.error.max(in_gradient);
+            let gradient = Gradient::of(jet, correlation, [a, b], d);
+            let layer = self.layers.len();
+            let gradient = gradient.ok_or(Error::Explodes { layer })?;
+            let in_both = jet.value.error.max(gradient.error);
             error = largest(&[error, share(in_both, self.size(i, path))]);
             cross.values.push(jet.value.value);
-            cross.along_x.push(along_x);
-            cross.along_z.push(along_z);
+            cross.along_x.push(gradient.along_x);
+            cross.along_z.push(gradient.along_z);
         }
         self.error.record(error);
         Ok(cross)
