@@ -41,3 +41,4 @@ mod suite;
 mod support;
 mod sweeps;
 mod theorems;
+mod training;

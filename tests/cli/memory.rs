@@ -192,6 +192,31 @@ fn a_trained_network() {
 }
 
 #[test]
+fn an_mlp_along_its_checkpoints() {
+    let data = "d = 300; n = 40; test_points = 4";
+    let model = "kind = 'mlp'; activation = 'tanh'; k = 900; depth = 2; zero_start = true";
+    assert_route_holds(data, model, "[solver]\nepochs = [0, 1, 2, 3]");
+}
+
+#[test]
+fn an_mlp_against_an_adversary() {
+    let data = "d = 1500; n = 600; test_points = 4";
+    let model = "kind = 'mlp'; activation = 'relu'; k = 30";
+    assert_route_holds(data, model, "[solver]\nepochs = 1\ntrain_delta = 0.1");
+}
+
+#[test]
+fn trained_features_that_are_kept_only_where_they_fit() {
+    let data = "d = 10; n = 6000; test_points = 4";
+    let model = "kind = 'rf'; activation = 'relu'; k = 1200";
+    assert_route_holds(
+        data,
+        model,
+        "[solver]\nmethod = 'adam'\nbatch = 100\nepochs = 1",
+    );
+}
+
+#[test]
 fn preprocessed_points() {
     let data = "d = 1000; n = 10; test_points = 1500; preprocess = ['center', 'sphere']";
     let solver = "[solver]\nridge = [0.001, 0.01, 1]";

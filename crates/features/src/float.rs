@@ -2,10 +2,11 @@
 
 use faer::MatRef;
 use sharplaw_activation::{Activation, EvalError, Order};
-use sharplaw_linalg::{Real, Storage, convert};
+use sharplaw_linalg::{Storage, convert};
+use sharplaw_train::Trainable;
 
 /// A precision in which activations are evaluated.
-pub trait Float: Real {
+pub trait Float: Trainable {
     /// The largest usable value: sums of its square must stay finite.
     const LIMIT: Self;
     /// The time of one operation and the size of one entry, against f64.

@@ -14,6 +14,7 @@
 
 mod activation;
 mod architecture;
+mod backprop;
 mod centring;
 mod deep;
 mod family;
@@ -24,6 +25,7 @@ mod hidden;
 pub mod keys;
 mod layer;
 mod limit;
+mod mlp;
 mod mlp_ntk;
 mod network;
 mod neurons;
@@ -45,6 +47,7 @@ pub use float::Float;
 pub use hidden::{Block, Hidden};
 pub use layer::{Layer, Points};
 pub use limit::LimitPoints;
+pub use mlp::Mlp;
 pub use mlp_ntk::MlpTangent;
 pub use network::Network;
 pub use neurons::Neurons;
@@ -53,11 +56,12 @@ pub use response::{
     Evaluations, Fit, POINTS_AT_ONCE, PointScale, Response, Responses, share_along_gradient,
 };
 pub use rf::{RandomFeatures, evaluate as evaluate_rf, respond as respond_rf};
-pub use trainer::{Trained, Trainer, TrainingSet};
+pub use trainer::{Trained, Trainer, TrainingOptions, TrainingRun, TrainingSet};
 pub use whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};
 
 /// Every family, in the order of the manual.
-pub static FAMILIES: &[&dyn Family] = &[&RandomFeatures, &NeuralTangent, &Network, &MlpTangent];
+pub static FAMILIES: &[&dyn Family] =
+    &[&RandomFeatures, &NeuralTangent, &Network, &Mlp, &MlpTangent];
 
 #[cfg(test)]
 mod tests;

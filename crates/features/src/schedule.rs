@@ -1,7 +1,9 @@
 //! The keys of training by stochastic gradient descent or Adam.
 
+use sharplaw_attack::Threat;
 use sharplaw_attack::keys::declare;
 use sharplaw_core::{Column, Domain, Key, KeyValues, Role};
+use sharplaw_train::{Adversary, Budget, Optimiser, Schedule};
 
 /// The words of `method`. With the first two a kernel system is solved.
 pub const METHODS: &[&str] = &["direct", "gd", "sgd", "adam"];
@@ -117,4 +119,51 @@ pub fn keys() -> impl Iterator<Item = &'static Key> {
         &TRAIN_EPSILON,
     ];
     own.into_iter().chain(&THREAT)
+}
+
+/// The epochs after which a cell is measured; zero if it has none.
+pub fn epochs(keys: &KeyValues) -> usize {
+    keys.get(&EPOCHS).map_or(0, |epochs| epochs as usize)
+}
+
+/// What a cell's keys say of its training.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Recipe {
+    pub optimiser: Optimiser,
+    learning_rate: f64,
+    batch: Option<usize>,
+    pub adversary: Option<Adversary>,
+}
+
+impl Recipe {
+    pub fn of(keys: &KeyValues) -> Self {
+        let given = |key: &Key| keys.get(key).filter(|_| keys.is_set(key));
+        let relative = given(&TRAIN_DELTA).map(Budget::Relative);
+        let budget = given(&TRAIN_EPSILON).map(Budget::Absolute).or(relative);
+        let threat = Threat::of(keys);
+        Self {
+            optimiser: match keys.get(&METHOD) == Some(SGD) {
+                true => Optimiser::Sgd,
+                false => Optimiser::Adam,
+            },
+            learning_rate: keys.or_default(&LEARNING_RATE),
+            batch: keys.get(&BATCH).map(|batch| batch as usize),
+            adversary: budget.map(|budget| Adversary { threat, budget }),
+        }
+    }
+
+    /// The samples of a whole batch, out of `n`.
+    pub fn batch(&self, n: usize) -> usize {
+        self.batch.unwrap_or(n).min(n)
+    }
+
+    /// The schedule of a run on `n` samples, whose loss has a term `weight_decay`·‖θ‖²/2.
+    pub fn schedule(&self, n: usize, weight_decay: f64) -> Schedule {
+        Schedule {
+            optimiser: self.optimiser,
+            learning_rate: self.learning_rate,
+            batch: self.batch(n),
+            weight_decay,
+        }
+    }
 }

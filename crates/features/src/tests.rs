@@ -5,11 +5,12 @@ use sharplaw_activation::{Activation, EvalError, Order};
 use sharplaw_core::{Evaluation, Predictor, Unmetered};
 use sharplaw_data::{Key, Purpose, draw_neuron, fill_normal};
 use sharplaw_linalg::{dot, norm, product};
+use sharplaw_train::LeastSquares;
 
 use crate::network::weights::Objective;
 use crate::*;
 
-const KEY: Key = Key {
+pub(crate) const KEY: Key = Key {
     seed: 7,
     trial: 0,
     salt: 0,
@@ -30,7 +31,7 @@ impl Activation for Wave {
     }
 }
 
-fn wave() -> Arc<dyn Activation> {
+pub(crate) fn wave() -> Arc<dyn Activation> {
     Arc::new(Wave(f64::INFINITY))
 }
 
@@ -38,7 +39,7 @@ fn feature_maps() -> impl Iterator<Item = Arc<dyn FeatureMap>> {
     FAMILIES.iter().filter_map(|family| family.features())
 }
 
-fn normal(rows: usize, columns: usize, first: u64) -> Mat<f64> {
+pub(crate) fn normal(rows: usize, columns: usize, first: u64) -> Mat<f64> {
     let mut matrix = Mat::zeros(rows, columns);
     (0..columns).for_each(|j| {
         fill_normal(
@@ -51,14 +52,14 @@ fn normal(rows: usize, columns: usize, first: u64) -> Mat<f64> {
     matrix
 }
 
-fn points(x: &Mat<f64>) -> Points {
+pub(crate) fn points(x: &Mat<f64>) -> Points {
     Points {
         all: Arc::new(x.clone()),
         n: x.ncols(),
     }
 }
 
-fn neurons(d: usize, block: usize) -> Neurons {
+pub(crate) fn neurons(d: usize, block: usize) -> Neurons {
     Neurons::new(d, |j, out| draw_neuron(KEY, j, out)).in_blocks_of(block)
 }
 
@@ -126,7 +127,9 @@ fn gradients_match_finite_differences_the_predictor_and_the_interaction_matrix()
             };
             assert_gradients_match_differences(evaluate, &z);
             let together = evaluate(z.as_ref());
-            let predictor = features.predictor(&hidden, *fit, &Unmetered).unwrap();
+            let predictor = features
+                .predictor(&hidden, fit.k, &[fit.alpha], &Unmetered)
+                .unwrap();
             let alone = predictor.evaluate(z.as_ref(), &Unmetered).unwrap();
             let mut interaction = features.interaction(&hidden, z.as_ref());
             let add = |block: Block<'_, f64>| interaction.add(block, &[], &Unmetered);
@@ -152,7 +155,9 @@ fn points_beyond_one_pass_get_what_they_get_alone() {
     for features in feature_maps() {
         let hidden = Hidden::new(&layer(&x, 8), &wave(), features.order());
         let fits = [fit(7, alpha.col_as_slice(0))];
-        let predictor = features.predictor(&hidden, fits[0], &Unmetered).unwrap();
+        let predictor = features
+            .predictor(&hidden, fits[0].k, &[fits[0].alpha], &Unmetered)
+            .unwrap();
         let alone = predictor.evaluate(last, &Unmetered).unwrap();
         let in_a_pass = respond(&*features, &hidden, &fits, z.as_ref(), Gradients::Double);
         let predicted = predictor.evaluate(z.as_ref(), &Unmetered).unwrap();
@@ -250,7 +255,7 @@ fn single_precision_states_its_error_with_offsets_cancellation_and_underflow() {
 
         let hidden = Hidden::new(&layer(&x, 512), &wave(), Order::Value);
         let double = respond(
-            &RandomFeatures,
+            &*feature_maps().next().unwrap(),
             &hidden,
             &fits,
             z.as_ref(),
@@ -291,6 +296,9 @@ fn a_network_step_follows_its_tangent_kernel_and_its_gradients_match_differences
         let (x, residual) = (normal(5, n, 0), normal(n, 1, 200));
         let residual = residual.col_as_slice(0);
         let set = TrainingSet {
+            fixed_length: None,
+            streams: KEY,
+            ridge: 0.0,
             points: points(&x),
             labels: residual,
             neurons: &neurons(5, 8),

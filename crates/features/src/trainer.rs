@@ -1,29 +1,70 @@
-//! How a model that is not solved is trained.
+//! What a route needs to know of a model that is trained.
 
 use std::sync::Arc;
 
 use sharplaw_activation::Activation;
-use sharplaw_core::{Cost, Error, Measurements, Meter, Predictor, Sizes};
-use sharplaw_solvers::DescentLimits;
+use sharplaw_core::{Column, Cost, Error, Measurements, Meter, Predictor, Sizes};
+use sharplaw_data::Key;
+use sharplaw_solvers::{Algorithm, DescentLimits};
 
 use crate::layer::Points;
 use crate::neurons::Neurons;
 
+/// ‖W − W at the start‖/‖W at the start‖, over all of a network's weights.
+pub(crate) static WEIGHT_MOVEMENT: Column =
+    Column::measured("weight_movement", "weight movement").of_version_0_1();
+
 /// What one model is trained on.
+#[derive(Clone)]
 pub struct TrainingSet<'a> {
     /// The training points.
     pub points: Points,
-    /// Their labels.
+    /// Their labels, point by point.
     pub labels: &'a [f64],
-    /// The neurons to start from.
+    /// The length that a relative budget takes for every point, instead of its own.
+    pub fixed_length: Option<f64>,
+    /// The first layer's neurons at the start.
     pub neurons: &'a Neurons,
-    /// How many of them.
+    /// The streams of the other layers, and of the batches.
+    pub streams: Key,
+    /// The width.
     pub k: usize,
     /// φ.
     pub activation: &'a Arc<dyn Activation>,
+    /// The ridge, per parameter.
+    pub ridge: f64,
 }
 
-/// A model that descent has fitted.
+impl TrainingSet<'_> {
+    /// C.
+    pub(crate) fn outputs(&self) -> usize {
+        self.labels.len() / self.points.n
+    }
+
+    /// Its sizes, without any test points.
+    pub(crate) fn sizes(&self) -> Sizes {
+        Sizes {
+            d: self.points.x().nrows() as f64,
+            n: self.points.n as f64,
+            k: self.k as f64,
+            points: 0.0,
+            outputs: self.outputs() as f64,
+        }
+    }
+}
+
+/// What a trainer may use.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TrainingOptions {
+    /// When descent to a tolerance stops.
+    pub limits: DescentLimits,
+    /// Whether steps may be taken in f32.
+    pub allows_single: bool,
+    /// Whether fixed features may be held for all n points.
+    pub keep_features: bool,
+}
+
+/// A model that training has reached.
 pub struct Trained {
     /// The model.
     pub predictor: Arc<dyn Predictor>,
@@ -31,25 +72,37 @@ pub struct Trained {
     pub fitted: Vec<f64>,
     /// ‖f − Y‖/‖Y‖.
     pub residual: f64,
-    /// The steps taken.
-    pub steps: usize,
-    /// Values for [`Family::columns`].
+    /// What ran, and for how many steps.
+    pub algorithm: Algorithm,
+    /// Whether the steps saw residuals that rounding had spoilt.
+    pub lost_digits: bool,
+    /// Values for [`Family::columns`](crate::Family::columns).
     pub measurements: Measurements,
 }
 
-/// Trains a model that is not linear in its parameters.
+/// Trains a model, one cell at a time.
 pub trait Trainer: Send + Sync {
-    /// The cost of [`Trainer::train`], and the memory of what it returns.
-    fn training_cost(&self, sizes: Sizes, limits: DescentLimits) -> Cost;
+    /// The cost of a run of so many epochs, and the memory of a model that it returns.
+    fn training_cost(&self, sizes: Sizes, epochs: usize, options: TrainingOptions) -> Cost;
+
+    /// What each checkpoint adds to that.
+    fn checkpoint_cost(&self, sizes: Sizes) -> Cost;
 
     /// The cost of one call of the predictor, at `sizes.points` points.
     fn evaluation_cost(&self, sizes: Sizes) -> Cost;
 
-    /// Trains until the labels are fitted.
-    fn train(
+    /// A run that has taken no step.
+    fn start<'a>(
         &self,
-        set: TrainingSet<'_>,
-        limits: DescentLimits,
-        meter: &dyn Meter,
-    ) -> Result<Trained, Error>;
+        set: TrainingSet<'a>,
+        options: TrainingOptions,
+        meter: &'a dyn Meter,
+    ) -> Result<Box<dyn TrainingRun + 'a>, Error>;
+}
+
+/// Training under way.
+pub trait TrainingRun {
+    /// The model after so many epochs, which must not be fewer than at the last call. A trainer that
+    /// has no epochs goes on until the labels are fitted.
+    fn checkpoint(&mut self, epochs: usize) -> Result<Trained, Error>;
 }

@@ -1,7 +1,6 @@
 //! How each model was fitted.
 
 use sharplaw_core::{Column, Error, Sizes};
-use sharplaw_solvers::Algorithm;
 
 use crate::metric::{Metric, MetricCost, Needs, Scope};
 use crate::views::{Findings, ModelView};
@@ -46,7 +45,7 @@ impl Metric for SolverDiagnostics {
         row.set(&RANK, diagnostics.rank.filter(|_| model.case.ridge == 0.0));
         row.set(&RESIDUAL, diagnostics.residual);
         row.set(&SOLVER, diagnostics.algorithm.name());
-        if let Algorithm::Descent { steps, stop } = diagnostics.algorithm {
+        if let Some((steps, stop)) = diagnostics.algorithm.steps() {
             row.set(&STEPS, steps);
             row.set(&STOP, stop.to_string());
         }

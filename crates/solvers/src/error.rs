@@ -47,6 +47,8 @@ pub enum Stop {
     Converged,
     /// K is singular, and the residual of the normal equations fell below the tolerance.
     Stationary,
+    /// It took the epochs that it was set.
+    Epochs,
     /// The residual grew without bound.
     Diverged,
     /// No step lowers the loss.
@@ -62,6 +64,7 @@ impl fmt::Display for Stop {
         f.write_str(match self {
             Self::Converged => "converged",
             Self::Stationary => "stationary",
+            Self::Epochs => "epochs",
             Self::Diverged => "diverged",
             Self::Stalled => "stalled",
             Self::OutOfSteps => "ran out of steps (max_steps)",

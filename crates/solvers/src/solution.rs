@@ -35,6 +35,20 @@ pub enum Algorithm {
         /// Why it ended.
         stop: Stop,
     },
+    /// Stochastic gradient descent, for a set number of epochs.
+    Sgd {
+        /// The steps taken.
+        steps: usize,
+        /// Whether they were taken in f32.
+        single: bool,
+    },
+    /// Adam, for a set number of epochs.
+    Adam {
+        /// The steps taken.
+        steps: usize,
+        /// Whether they were taken in f32.
+        single: bool,
+    },
 }
 
 impl Algorithm {
@@ -49,6 +63,19 @@ impl Algorithm {
             Self::PcgFeatures => "pcg_features",
             Self::PcgF32Features => "pcg_f32_features",
             Self::Descent { .. } => "gd",
+            Self::Sgd { single: false, .. } => "sgd",
+            Self::Sgd { single: true, .. } => "sgd_f32",
+            Self::Adam { single: false, .. } => "adam",
+            Self::Adam { single: true, .. } => "adam_f32",
+        }
+    }
+
+    /// The steps that it took and why it took no more, if it is a method of descent.
+    pub fn steps(self) -> Option<(usize, Stop)> {
+        match self {
+            Self::Descent { steps, stop } => Some((steps, stop)),
+            Self::Sgd { steps, .. } | Self::Adam { steps, .. } => Some((steps, Stop::Epochs)),
+            _ => None,
         }
     }
 }

@@ -3,14 +3,16 @@
 //! The planner's estimate is finer, but it depends on the machine. Shards on different machines
 //! must divide a sweep identically, so this count depends on the cells alone.
 
-use sharplaw_features::Training;
+use sharplaw_core::Sizes;
+use sharplaw_features::schedule::{epochs, is_trained};
+use sharplaw_features::{Training, TrainingOptions};
 
 use crate::cell::{Cell, FitKey};
 
 /// The neurons that cost as much as the quadrature of an infinite width.
 const INFINITE_WIDTH: f64 = 2000.0;
 
-/// The steps of gradient descent that a trained model is taken to need.
+/// The steps of gradient descent that a model without epochs is taken to need.
 const DESCENT_STEPS: f64 = 1000.0;
 
 /// The operations that a draw, a call or a row costs beside its products.
@@ -22,11 +24,12 @@ pub struct ShareCost {
     d: f64,
     nested: bool,
     total: f64,
-    /// The last cell, and what has been paid for its kernel and its factor.
+    /// The last cell, and what has been paid for its kernel, its factor and its training.
     last: Option<FitKey>,
     kernel_rows: f64,
     kernel: f64,
     factor: f64,
+    training: f64,
 }
 
 impl ShareCost {
@@ -40,6 +43,7 @@ impl ShareCost {
             kernel_rows: 0.0,
             kernel: 0.0,
             factor: 0.0,
+            training: 0.0,
         }
     }
 
@@ -65,8 +69,12 @@ impl ShareCost {
             self.kernel_rows = 0.0;
             self.kernel = 0.0;
         }
-        if last.is_none_or(|last| last.k != key.k || last.solver_keys != key.solver_keys) {
+        let last = last.filter(|last| last.k == key.k && last.solver_keys == key.solver_keys);
+        if last.is_none() {
             self.factor = 0.0;
+        }
+        if last.is_none_or(|last| last.n != key.n || last.labels != key.labels) {
+            self.training = 0.0;
         }
         self.last = Some(key);
 
@@ -74,6 +82,21 @@ impl ShareCost {
         let k = cell.k.finite().map_or(INFINITE_WIDTH, |k| k as f64);
         let mut extra = OVERHEAD + 4.0 * n * (n + k + self.d);
         match cell.family.training(&cell.keys) {
+            Training::Descent(trainer) if is_trained(&cell.keys) => {
+                let sizes = Sizes {
+                    d: self.d,
+                    n,
+                    k,
+                    points: 0.0,
+                    outputs: 1.0,
+                };
+                let options = TrainingOptions {
+                    keep_features: true,
+                    ..TrainingOptions::default()
+                };
+                let run = trainer.training_cost(sizes, epochs(&cell.keys), options);
+                extra += pay(&mut self.training, run.work) + trainer.checkpoint_cost(sizes).work;
+            }
             Training::Descent(_) => extra += DESCENT_STEPS * 8.0 * n * k * self.d,
             Training::Kernel(_) | Training::Whole(_) => {
                 self.kernel_rows = self.kernel_rows.max(n);

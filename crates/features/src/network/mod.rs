@@ -1,8 +1,6 @@
 //! The two-layer network f(z) = s·Σ_j [φ(w¹_j·z) − φ(w²_j·z)], whose halves both start at W.
 //!
-//! It is trained by full-batch gradient descent. The step starts at 1/λ_max of the tangent kernel,
-//! as in the linear model. Outside the lazy regime the loss grows sharper as the weights move, so a
-//! step that would raise it is halved.
+//! It is trained by full-batch gradient descent, until it fits its labels.
 
 mod predictor;
 pub(crate) mod weights;
@@ -10,23 +8,19 @@ pub(crate) mod weights;
 use std::sync::Arc;
 
 use sharplaw_core::{Column, Cost, Error, Key, KeyValues, Measurements, Meter, Sizes};
-use sharplaw_linalg::norm;
-use sharplaw_solvers::{DescentLimits, Stop, largest_eigenvalue};
+use sharplaw_solvers::{Algorithm, DescentLimits, Stop};
 use sharplaw_theory::ClosedForms;
+use sharplaw_train::{descend, relative_residual};
 
 use crate::family::{Family, Ridge, Training};
 use crate::fault::ACTIVATION_WORK;
 use crate::keys::{NORMALIZE, OUTPUT_SCALE};
 use crate::response::POINTS_AT_ONCE;
-use crate::trainer::{Trained, Trainer, TrainingSet};
+use crate::trainer::{
+    Trained, Trainer, TrainingOptions, TrainingRun, TrainingSet, WEIGHT_MOVEMENT,
+};
 use crate::whole::WholeKernel;
-use weights::{Objective, Weights};
-
-static WEIGHT_MOVEMENT: Column =
-    Column::measured("weight_movement", "weight movement").of_version_0_1();
-
-/// Descent has stalled once its step is this share of the first.
-const LEAST_RATE: f64 = 1e-12;
+use weights::Objective;
 
 /// The family `network`.
 pub struct Network;
@@ -76,10 +70,19 @@ struct FullBatch {
 }
 
 impl Trainer for FullBatch {
-    fn training_cost(&self, Sizes { d, n, k, .. }: Sizes, limits: DescentLimits) -> Cost {
+    fn training_cost(
+        &self,
+        Sizes { d, n, k, .. }: Sizes,
+        _epochs: usize,
+        options: TrainingOptions,
+    ) -> Cost {
         let entries = 2.0 * k * (8.0 * n + 3.0 * d) + n * n.min(2.0 * d);
         let step = 2.0 * k * n * (2.0 * n.min(2.0 * d) + 4.0 * ACTIVATION_WORK);
-        Cost::of_entries(entries, limits.expected_steps() * step)
+        Cost::of_entries(entries, options.limits.expected_steps() * step)
+    }
+
+    fn checkpoint_cost(&self, _: Sizes) -> Cost {
+        Cost::default()
     }
 
     fn evaluation_cost(&self, Sizes { d, k, points, .. }: Sizes) -> Cost {
@@ -91,73 +94,46 @@ impl Trainer for FullBatch {
         )
     }
 
-    fn train(
+    fn start<'a>(
         &self,
-        set: TrainingSet<'_>,
-        limits: DescentLimits,
-        meter: &dyn Meter,
-    ) -> Result<Trained, Error> {
-        let objective = Objective::new(&set, self.output_scale, meter);
-        let (weights, steps) = descend(&objective, set.labels, limits)?;
+        set: TrainingSet<'a>,
+        options: TrainingOptions,
+        meter: &'a dyn Meter,
+    ) -> Result<Box<dyn TrainingRun + 'a>, Error> {
+        Ok(Box::new(Descent {
+            set,
+            output_scale: self.output_scale,
+            limits: options.limits,
+            meter,
+        }))
+    }
+}
+
+struct Descent<'a> {
+    set: TrainingSet<'a>,
+    output_scale: f64,
+    limits: DescentLimits,
+    meter: &'a dyn Meter,
+}
+
+impl TrainingRun for Descent<'_> {
+    fn checkpoint(&mut self, _epochs: usize) -> Result<Trained, Error> {
+        let labels = self.set.labels;
+        let objective = Objective::new(&self.set, self.output_scale, self.meter);
+        let (weights, steps) = descend(&objective, objective.untrained()?, labels, self.limits)?;
         let (model, movement) = objective.model(&weights);
         let mut measurements = Measurements::default();
         measurements.set(&WEIGHT_MOVEMENT, movement);
         Ok(Trained {
             predictor: Arc::new(model),
-            residual: relative_residual(&weights, set.labels),
+            residual: relative_residual(&weights.outputs, labels),
             fitted: weights.outputs,
-            steps,
+            algorithm: Algorithm::Descent {
+                steps,
+                stop: Stop::Converged,
+            },
+            lost_digits: false,
             measurements,
         })
-    }
-}
-
-fn residual(weights: &Weights, y: &[f64]) -> Vec<f64> {
-    y.iter().zip(&weights.outputs).map(|(y, f)| y - f).collect()
-}
-
-fn relative_residual(weights: &Weights, y: &[f64]) -> f64 {
-    norm(&residual(weights, y)) / norm(y).max(f64::MIN_POSITIVE)
-}
-
-/// The weights that fit the labels, and the steps taken.
-fn descend(
-    objective: &Objective<'_>,
-    y: &[f64],
-    limits: DescentLimits,
-) -> Result<(Weights, usize), Error> {
-    let mut weights = objective.untrained()?;
-    // An error here comes again at the first step.
-    let tangent_times = |v: &[f64]| objective.tangent_times(&weights, v).unwrap_or_default();
-    let sharpness = largest_eigenvalue(y.len(), 20, tangent_times);
-    let mut rate = 1.0;
-    let mut steps = 0;
-    loop {
-        let misfit = relative_residual(&weights, y);
-        let failure = |stop| {
-            let residual = misfit;
-            Error::from(sharplaw_solvers::Error::Descent {
-                stop,
-                steps,
-                residual,
-            })
-        };
-        if misfit <= limits.tolerance {
-            return Ok((weights, steps));
-        }
-        if steps == limits.max_steps {
-            return Err(failure(Stop::OutOfSteps));
-        }
-        let direction = objective.direction(&weights, &residual(&weights, y))?;
-        weights = loop {
-            match objective.step(&weights, &direction, rate / sharpness) {
-                Ok(tried) if relative_residual(&tried, y) < misfit => break tried,
-                _ if rate > LEAST_RATE => rate /= 2.0,
-                Err(_) if sharpness > 0.0 => return Err(failure(Stop::Diverged)),
-                _ => return Err(failure(Stop::Stalled)),
-            }
-        };
-        rate = f64::min(1.0, 1.05 * rate);
-        steps += 1;
     }
 }

@@ -9,6 +9,7 @@ use faer::{Mat, MatRef};
 use sharplaw_activation::Order;
 use sharplaw_core::{Error, Meter};
 use sharplaw_linalg::{add_scaled, for_each_column, frobenius_norm, gram, multiply_add, product};
+use sharplaw_train::LeastSquares;
 
 use super::predictor::Model;
 use crate::trainer::TrainingSet;
@@ -61,60 +62,6 @@ impl<'a> Objective<'a> {
         })
     }
 
-    /// The direction of steepest descent of ½‖f − y‖², given y − f.
-    pub fn direction(&self, weights: &Weights, residual: &[f64]) -> Result<Coordinates, Error> {
-        let mut moves = self.slopes(weights)?;
-        for_each_column(moves.as_mut(), |j, slopes| {
-            let weight = self.start.output_weight(j);
-            for (slope, residual) in slopes.iter_mut().zip(residual) {
-                *slope *= weight * residual;
-            }
-        });
-        let preactivations = match &self.gram {
-            Some(gram) => product(gram.as_ref(), moves.as_ref()),
-            None => product(self.x.transpose(), product(self.x, moves.as_ref()).as_ref()),
-        };
-        let (d, n) = self.x.shape();
-        self.meter
-            .spend(2.0 * (n * n.min(2 * d) * moves.ncols()) as f64)?;
-        Ok(Coordinates {
-            moves,
-            preactivations,
-        })
-    }
-
-    /// The weights after a step of the given rate.
-    pub fn step(
-        &self,
-        weights: &Weights,
-        direction: &Coordinates,
-        rate: f64,
-    ) -> Result<Weights, Error> {
-        let advance = |from: &Mat<f64>, along: &Mat<f64>| {
-            let mut to = from.clone();
-            for_each_column(to.as_mut(), |j, to| {
-                add_scaled(to, rate, along.col_as_slice(j))
-            });
-            to
-        };
-        self.weights(Coordinates {
-            moves: advance(&weights.at.moves, &direction.moves),
-            preactivations: advance(&weights.at.preactivations, &direction.preactivations),
-        })
-    }
-
-    /// The tangent kernel at `weights` times a vector.
-    pub fn tangent_times(&self, weights: &Weights, vector: &[f64]) -> Result<Vec<f64>, Error> {
-        let mut changes = self.direction(weights, vector)?.preactivations;
-        let slopes = self.slopes(weights)?;
-        for_each_column(changes.as_mut(), |j, changes| {
-            for (change, slope) in changes.iter_mut().zip(slopes.col_as_slice(j)) {
-                *change *= slope;
-            }
-        });
-        Ok(self.start.readout(changes.as_ref()))
-    }
-
     /// The network with these weights, and how far they moved as a share of their starting length.
     pub fn model(&self, weights: &Weights) -> (Model, f64) {
         let moves = weights.at.moves.as_ref();
@@ -141,5 +88,65 @@ impl<'a> Objective<'a> {
             .activate(Order::Value, at.preactivations.as_ref())?;
         let outputs = self.start.readout(hidden.as_ref());
         Ok(Weights { at, outputs })
+    }
+}
+
+impl LeastSquares for Objective<'_> {
+    type Weights = Weights;
+    type Direction = Coordinates;
+
+    fn outputs<'w>(&self, weights: &'w Weights) -> &'w [f64] {
+        &weights.outputs
+    }
+
+    fn direction(&self, weights: &Weights, residual: &[f64]) -> Result<Coordinates, Error> {
+        let mut moves = self.slopes(weights)?;
+        for_each_column(moves.as_mut(), |j, slopes| {
+            let weight = self.start.output_weight(j);
+            for (slope, residual) in slopes.iter_mut().zip(residual) {
+                *slope *= weight * residual;
+            }
+        });
+        let preactivations = match &self.gram {
+            Some(gram) => product(gram.as_ref(), moves.as_ref()),
+            None => product(self.x.transpose(), product(self.x, moves.as_ref()).as_ref()),
+        };
+        let (d, n) = self.x.shape();
+        self.meter
+            .spend(2.0 * (n * n.min(2 * d) * moves.ncols()) as f64)?;
+        Ok(Coordinates {
+            moves,
+            preactivations,
+        })
+    }
+
+    fn step(
+        &self,
+        weights: &Weights,
+        direction: &Coordinates,
+        rate: f64,
+    ) -> Result<Weights, Error> {
+        let advance = |from: &Mat<f64>, along: &Mat<f64>| {
+            let mut to = from.clone();
+            for_each_column(to.as_mut(), |j, to| {
+                add_scaled(to, rate, along.col_as_slice(j))
+            });
+            to
+        };
+        self.weights(Coordinates {
+            moves: advance(&weights.at.moves, &direction.moves),
+            preactivations: advance(&weights.at.preactivations, &direction.preactivations),
+        })
+    }
+
+    fn tangent_times(&self, weights: &Weights, vector: &[f64]) -> Result<Vec<f64>, Error> {
+        let mut changes = self.direction(weights, vector)?.preactivations;
+        let slopes = self.slopes(weights)?;
+        for_each_column(changes.as_mut(), |j, changes| {
+            for (change, slope) in changes.iter_mut().zip(slopes.col_as_slice(j)) {
+                *change *= slope;
+            }
+        });
+        Ok(self.start.readout(changes.as_ref()))
     }
 }

@@ -6,6 +6,7 @@ mod interaction;
 mod predictor;
 mod respond;
 mod shallow;
+mod trained;
 
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use crate::architecture::Architecture;
 use crate::family::{Family, Ridge, Training};
 use crate::keys::{BIAS, DEPTH, NORMALIZE, WEIGHT_SCALE};
 use crate::limit::Limit;
+use crate::schedule::{self, METHOD, Recipe, is_trained};
 use crate::whole::WholeKernel;
 pub use respond::{evaluate, respond};
 
@@ -28,7 +30,9 @@ impl Family for RandomFeatures {
     }
 
     fn keys(&self) -> Vec<&'static Key> {
-        vec![&DEPTH, &WEIGHT_SCALE, &BIAS, &NORMALIZE]
+        let mut keys = vec![&DEPTH, &WEIGHT_SCALE, &BIAS, &NORMALIZE, &METHOD];
+        keys.extend(schedule::keys());
+        keys
     }
 
     fn columns(&self) -> Vec<&'static Column> {
@@ -58,6 +62,13 @@ impl Family for RandomFeatures {
 
     fn training(&self, keys: &KeyValues) -> Training {
         let architecture = Architecture::of(keys);
+        if is_trained(keys) {
+            let recipe = Recipe::of(keys);
+            return Training::Descent(Arc::new(trained::LastLayer {
+                architecture,
+                recipe,
+            }));
+        }
         match architecture.depth {
             1 => Training::Kernel(Arc::new(shallow::Shallow(architecture))),
             _ => Training::Whole(Arc::new(deep::Deep(architecture))),
@@ -65,6 +76,9 @@ impl Family for RandomFeatures {
     }
 
     fn limit(&self, keys: &KeyValues) -> Result<Arc<dyn WholeKernel>, &'static str> {
+        if is_trained(keys) {
+            return Err("has a finite width when it is trained by sgd or adam");
+        }
         match Architecture::of(keys) {
             Architecture::PLAIN => Ok(Arc::new(Limit::TwoLayer(ClosedForms::Rf))),
             _ => Err("has no infinite width with these layers"),

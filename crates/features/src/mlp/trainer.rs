@@ -1,0 +1,183 @@
+//! Trains every layer by SGD or Adam.
+
+use std::sync::Arc;
+
+use faer::MatRef;
+use sharplaw_activation::Activation;
+use sharplaw_core::{Cost, Error, Measurements, Meter, Sizes};
+use sharplaw_train::Optimiser;
+
+use super::predictor::{Design, Layers, Network};
+use crate::architecture::Dense;
+use crate::backprop::{
+    self, Affine, Chain, Factors, Model, Shape, Snapshot, Snapshots, SquaredLoss,
+};
+use crate::float::Float;
+use crate::neurons::Neurons;
+use crate::schedule::Recipe;
+use crate::trainer::{Trainer, TrainingOptions, TrainingRun, TrainingSet, WEIGHT_MOVEMENT};
+
+/// Above this output scale s, training is in f64. Fitting labels of order one cancels log₁₀ s digits
+/// of s·g, and f32 has only seven.
+const LARGEST_SINGLE_SCALE: f64 = 100.0;
+
+/// The work of taking one parameter into or out of a chain, which transposes it.
+const COPY_WORK: f64 = 600.0;
+
+pub(super) struct AllLayers {
+    pub design: Design,
+    /// Whether the optimiser moves √m·W and √m·V.
+    pub ntk_parametrization: bool,
+    pub recipe: Recipe,
+}
+
+impl AllLayers {
+    fn is_single(&self, options: TrainingOptions) -> bool {
+        options.allows_single && self.design.output_scale <= LARGEST_SINGLE_SCALE
+    }
+
+    fn shape(&self, sizes: Sizes) -> Shape {
+        Shape {
+            inputs: sizes.d as usize,
+            width: sizes.k as usize,
+            depth: self.design.architecture.depth,
+            outputs: sizes.outputs as usize,
+            batch: self.recipe.batch(sizes.n as usize),
+            optimiser: self.recipe.optimiser,
+            trains_hidden_layers: true,
+            zero_start: self.design.zero_start,
+            adversarial: self.recipe.adversary.is_some(),
+        }
+    }
+
+    /// s·g at its start, which is frozen if it has no optimiser.
+    fn chain<T: Float>(&self, drawn: &Drawn, optimiser: Option<Optimiser>) -> Chain<T> {
+        let architecture = self.design.architecture;
+        let affine = |(index, layer): (usize, &Dense)| {
+            let is_output = index == architecture.depth;
+            let scale = if is_output {
+                self.design.output_scale
+            } else {
+                1.0
+            };
+            let root_of_inputs = (layer.weights.nrows() as f64).sqrt();
+            let factors = Factors {
+                weights: scale * architecture.weight_scale,
+                biases: scale * architecture.bias,
+                parametrization: if self.ntk_parametrization {
+                    root_of_inputs
+                } else {
+                    1.0
+                },
+            };
+            Affine::new(layer, factors, optimiser)
+        };
+        Chain {
+            layers: drawn.layers.iter().enumerate().map(affine).collect(),
+            width: drawn.layers.output.weights.nrows(),
+            activation: drawn.activation.clone(),
+        }
+    }
+
+    fn start_in<'a, T: Float>(
+        &self,
+        set: TrainingSet<'a>,
+        meter: &'a dyn Meter,
+    ) -> Result<Box<dyn TrainingRun + 'a>, Error> {
+        let architecture = self.design.architecture;
+        let layers = Layers {
+            hidden: architecture
+                .hidden_layers(set.neurons, set.streams, set.k)
+                .into(),
+            output: Arc::new(Dense::output(set.streams, set.k, set.outputs())),
+        };
+        meter.spend(architecture.cost(set.sizes()).work)?;
+        let drawn = Drawn {
+            design: self.design,
+            layers,
+            activation: set.activation.clone(),
+        };
+        let model = Model::<T> {
+            shape: self.shape(set.sizes()),
+            chain: self.chain(&drawn, Some(self.recipe.optimiser)),
+            start: self.design.zero_start.then(|| self.chain(&drawn, None)),
+        };
+        let objective = SquaredLoss::new(model, &set, self.recipe.adversary, meter)?;
+        let schedule = self.recipe.schedule(set.points.n, 0.0);
+        Ok(backprop::start(objective, schedule, drawn, set, meter))
+    }
+}
+
+impl Trainer for AllLayers {
+    fn training_cost(&self, sizes: Sizes, epochs: usize, options: TrainingOptions) -> Cost {
+        let shape = self.shape(sizes);
+        let steps = match self.is_single(options) {
+            true => shape.cost::<f32>(sizes.n, epochs as f64),
+            false => shape.cost::<f64>(sizes.n, epochs as f64),
+        };
+        let layers = self.design.architecture.cost(sizes);
+        let drawn = layers.beside(Neurons::cost(sizes.k + 1.0, sizes.outputs));
+        // The trained layers, and the coefficients of two readouts.
+        let returned = Cost {
+            bytes: drawn.bytes + 16.0 * sizes.k * sizes.outputs,
+            work: COPY_WORK * self.design.architecture.parameters(sizes),
+        };
+        steps.beside(drawn).beside(returned)
+    }
+
+    fn checkpoint_cost(&self, sizes: Sizes) -> Cost {
+        let architecture = self.design.architecture;
+        let values = backprop::fitted_cost(architecture, sizes);
+        let passes = 1.0 + f64::from(self.design.zero_start);
+        Cost {
+            bytes: values.bytes,
+            work: passes * values.work + COPY_WORK * architecture.parameters(sizes),
+        }
+    }
+
+    fn evaluation_cost(&self, sizes: Sizes) -> Cost {
+        self.design.evaluation_cost(sizes)
+    }
+
+    fn start<'a>(
+        &self,
+        set: TrainingSet<'a>,
+        options: TrainingOptions,
+        meter: &'a dyn Meter,
+    ) -> Result<Box<dyn TrainingRun + 'a>, Error> {
+        match self.is_single(options) {
+            true => self.start_in::<f32>(set, meter),
+            false => self.start_in::<f64>(set, meter),
+        }
+    }
+}
+
+/// The network at its start.
+struct Drawn {
+    design: Design,
+    layers: Layers,
+    activation: Arc<dyn Activation>,
+}
+
+impl Snapshots for Drawn {
+    fn take<T: Float>(
+        &self,
+        chain: &Chain<T>,
+        x: MatRef<'_, f64>,
+        meter: &dyn Meter,
+    ) -> Result<Snapshot, Error> {
+        let hidden = chain.layers.iter().zip(&*self.layers.hidden);
+        let trained = Layers {
+            hidden: hidden.map(|(layer, start)| layer.trained(start)).collect(),
+            output: Arc::new(chain.output_layer().trained(&self.layers.output)),
+        };
+        let mut measurements = Measurements::default();
+        measurements.set(&WEIGHT_MOVEMENT, trained.movement_from(&self.layers));
+        let network = Network::new(self.design, self.layers.clone(), trained, &self.activation);
+        Ok(Snapshot {
+            fitted: network.values(x, meter)?,
+            predictor: Arc::new(network),
+            measurements,
+        })
+    }
+}

@@ -1,0 +1,225 @@
+//! A matrix of parameters, with what an optimiser keeps for it.
+
+use faer::{MatMut, MatRef};
+use rayon::prelude::*;
+use sharplaw_core::Cost;
+
+use crate::error::Error;
+use crate::optimiser::{Optimiser, Step, Tile, Trainable};
+
+/// The entries of a tile, so that its gradient is still in cache when it is applied.
+const TILE_ENTRIES: usize = 1 << 15;
+
+/// The fewest columns of a tile, below which the product that gives its gradient slows down.
+const TILE_COLUMNS: usize = 64;
+
+/// The work of updating one number, for each array that the rule reads.
+const UPDATE_WORK: f64 = 8.0;
+
+/// A column-major matrix that is trained, or that is frozen and keeps nothing but its values.
+pub struct Parameters<T> {
+    rows: usize,
+    columns: usize,
+    values: Vec<T>,
+    /// For each tile in turn: its gradient, its compensation and Adam's moments.
+    state: Vec<T>,
+}
+
+/// The arrays of state.
+fn arrays(optimiser: Option<Optimiser>) -> usize {
+    optimiser.map_or(0, |optimiser| 2 + optimiser.moments())
+}
+
+impl<T: Trainable> Parameters<T> {
+    /// A matrix with these entries, which is frozen if it has no optimiser.
+    pub fn new(
+        (rows, columns): (usize, usize),
+        entry: impl Fn(usize, usize) -> f64,
+        optimiser: Option<Optimiser>,
+    ) -> Self {
+        let stride = Self::stride(rows);
+        let mut values = vec![T::ZERO; stride * columns];
+        for (j, column) in values.chunks_mut(stride).enumerate() {
+            for (i, value) in column[..rows].iter_mut().enumerate() {
+                *value = T::round_from(entry(i, j));
+            }
+        }
+        Self {
+            rows,
+            columns,
+            state: vec![T::ZERO; arrays(optimiser) * values.len()],
+            values,
+        }
+    }
+
+    /// The memory of such a matrix, and the work of one update.
+    pub fn cost(rows: f64, columns: f64, optimiser: Option<Optimiser>) -> Cost {
+        let entries = (1 + arrays(optimiser)) as f64 * Self::stride(rows as usize) as f64 * columns;
+        let bytes = size_of::<T>() as f64 * entries;
+        let work = optimiser.map_or(0.0, |_| UPDATE_WORK * bytes / 8.0);
+        Cost { bytes, work }
+    }
+
+    /// An odd number of cache lines, so that the entries of a row fall in different cache sets.
+    /// The padding has no gradient, and stays zero.
+    fn stride(rows: usize) -> usize {
+        let line = 64 / size_of::<T>();
+        match rows < 128 {
+            true => rows.max(1),
+            false => (rows.div_ceil(line) | 1) * line,
+        }
+    }
+
+    /// The entries of a whole tile.
+    fn tile_length(&self) -> usize {
+        let stride = Self::stride(self.rows);
+        stride * (TILE_ENTRIES / stride).max(TILE_COLUMNS)
+    }
+
+    /// Whether it has an optimiser.
+    pub fn is_trained(&self) -> bool {
+        !self.state.is_empty()
+    }
+
+    /// The values.
+    pub fn view(&self) -> MatRef<'_, T> {
+        let stride = Self::stride(self.rows);
+        MatRef::from_column_major_slice_with_stride(&self.values, self.rows, self.columns, stride)
+    }
+
+    /// The sum of the steps that an entry has taken from `start`, with the digits that its value
+    /// cannot hold.
+    pub fn movement(&self, i: usize, j: usize, start: f64) -> f64 {
+        let index = j * Self::stride(self.rows) + i;
+        let first = index - index % self.tile_length();
+        let length = self.tile_length().min(self.values.len() - first);
+        let arrays = self.state.len() / self.values.len();
+        let compensation = self.state.get(arrays * first + length + (index - first));
+        let held = self.values[index].into() - T::round_from(start).into();
+        held + compensation.map_or(0.0, |&rest| rest.into())
+    }
+
+    /// Has `accumulate` work on the gradient, and then takes `step` if there is one. Both happen a
+    /// tile at a time, on all threads. `accumulate` gets a tile's first column and its gradient as
+    /// the last call left it.
+    pub fn update(
+        &mut self,
+        accumulate: impl Fn(usize, MatMut<'_, T>) + Sync,
+        step: Option<Step>,
+    ) -> Result<(), Error> {
+        if !self.is_trained() {
+            return Ok(());
+        }
+        let rows = self.rows;
+        let stride = Self::stride(rows);
+        let length = self.tile_length();
+        let arrays = self.state.len() / self.values.len();
+        let values = self.values.par_chunks_mut(length);
+        let tiles = values.zip(self.state.par_chunks_mut(arrays * length));
+        let finite = tiles.enumerate().all(|(index, (values, state))| {
+            let mut state = state.chunks_mut(values.len());
+            let [gradient, compensation, first_moment, second_moment] =
+                std::array::from_fn(|_| state.next().unwrap_or_default());
+            let padded =
+                MatMut::from_column_major_slice_mut(gradient, stride, values.len() / stride);
+            accumulate(index * length / stride, padded.subrows_mut(0, rows));
+            let tile = Tile {
+                values,
+                gradient,
+                compensation,
+                first_moment,
+                second_moment,
+            };
+            step.is_none_or(|step| T::update(tile, step))
+        });
+        finite.then_some(()).ok_or(Error::Overflow)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn step(optimiser: Optimiser, number: usize, weight_decay: f64) -> Option<Step> {
+        Some(Step {
+            optimiser,
+            learning_rate: 0.05,
+            number,
+            weight_decay,
+        })
+    }
+
+    fn fill<T: Trainable>(entry: impl Fn(usize, usize) -> f64) -> impl Fn(usize, MatMut<'_, T>) {
+        move |first, mut tile| {
+            for j in 0..tile.ncols() {
+                for i in 0..tile.nrows() {
+                    tile[(i, j)] = T::round_from(entry(i, first + j));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn each_rule_follows_its_recursion_in_every_tile() {
+        let start = |i: usize, j: usize| ((3 * i + j) as f64).sin();
+        let gradient = |t: usize, i: usize, j: usize| ((t * i + 7 * j) as f64).cos() / 100.0;
+        for optimiser in [Optimiser::Sgd, Optimiser::Adam] {
+            let mut parameters = Parameters::<f64>::new((130, 500), start, Some(optimiser));
+            for t in 1..=4 {
+                let accumulate = fill(|i, j| gradient(t, i, j));
+                parameters
+                    .update(accumulate, step(optimiser, t, 0.01))
+                    .unwrap();
+            }
+            for (i, j) in [(0, 0), (129, 0), (64, 250), (129, 499)] {
+                let (mut theta, mut m, mut v) = (start(i, j), 0.0, 0.0);
+                for t in 1..=4 {
+                    let g = gradient(t, i, j) + 0.01 * theta;
+                    m = 0.9 * m + 0.1 * g;
+                    v = 0.999 * v + 0.001 * g * g;
+                    let m_hat = m / (1.0 - 0.9_f64.powi(t as i32));
+                    let v_hat = v / (1.0 - 0.999_f64.powi(t as i32));
+                    theta -= match optimiser {
+                        Optimiser::Sgd => 0.05 * g,
+                        Optimiser::Adam => 0.05 * m_hat / (v_hat.sqrt() + 1e-8),
+                    };
+                }
+                assert!((parameters.view()[(i, j)] - theta).abs() < 1e-13);
+            }
+        }
+    }
+
+    #[test]
+    fn idle_moments_never_become_subnormal() {
+        let mut parameters = Parameters::<f32>::new((1, 1), |_, _| 1.0, Some(Optimiser::Adam));
+        for t in 1..2000 {
+            let accumulate = fill(|_, _| f64::from(t == 1));
+            parameters
+                .update(accumulate, step(Optimiser::Adam, t, 0.0))
+                .unwrap();
+            assert!(!parameters.state.iter().any(|entry| entry.is_subnormal()));
+        }
+    }
+
+    #[test]
+    fn steps_below_the_last_digit_add_up() {
+        let mut parameters = Parameters::<f32>::new((130, 500), |_, _| 1.1, Some(Optimiser::Sgd));
+        let gradient = |i: usize, j: usize| 1e-10 * (i + j + 1) as f64;
+        for t in 1..=50 {
+            parameters
+                .update(fill(gradient), step(Optimiser::Sgd, t, 0.0))
+                .unwrap();
+        }
+        for (i, j) in [(0, 0), (64, 250), (129, 499)] {
+            let expected = -50.0 * 0.05 * gradient(i, j);
+            assert!((parameters.movement(i, j, 1.1) / expected - 1.0).abs() < 1e-5);
+        }
+    }
+
+    #[test]
+    fn a_second_moment_that_overflows_is_an_error() {
+        let mut parameters = Parameters::<f32>::new((1, 1), |_, _| 1.0, Some(Optimiser::Adam));
+        let updated = parameters.update(fill(|_, _| 1e25), step(Optimiser::Adam, 1, 0.0));
+        assert_eq!(updated, Err(Error::Overflow));
+    }
+}
