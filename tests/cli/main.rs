@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod activations;
+mod attacks;
 mod beyond;
 mod classes;
 #[path = "../common/mod.rs"]

@@ -60,17 +60,40 @@ impl Threat {
     /// Moves `offset` to the nearest one within `radius` that keeps `centre` + `offset` in the box.
     /// The centre must lie in the box.
     pub fn project(self, offset: &mut [f64], centre: &[f64], radius: f64) {
-        let [low, high] = self.bounds.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
+        self.scale_into(offset, centre, radius, 1.0);
+    }
+
+    /// Turns a gradient into the offset of that region which gains most along it.
+    pub fn farthest(self, gradient: &mut [f64], centre: &[f64], radius: f64) {
+        self.steepest(gradient);
+        self.scale_into(gradient, centre, radius, f64::MAX);
+    }
+
+    /// Writes `centre` + `offset`, and keeps its rounding from crossing a face of the box.
+    pub fn place(self, point: &mut [f64], centre: &[f64], offset: &[f64]) {
+        let [low, high] = self.ends();
+        for (x, (centre, step)) in point.iter_mut().zip(centre.iter().zip(offset)) {
+            *x = (centre + step).max(low).min(high);
+        }
+    }
+
+    fn ends(self) -> [f64; 2] {
+        self.bounds.unwrap_or([f64::NEG_INFINITY, f64::INFINITY])
+    }
+
+    /// Projects `most` times the offset, without forming that product.
+    fn scale_into(self, offset: &mut [f64], centre: &[f64], radius: f64, most: f64) {
+        let [low, high] = self.ends();
         let in_box = |step: f64, centre: f64| step.max(low - centre).min(high - centre);
         let scale = match (self.norm, self.bounds) {
-            (Norm::Linf, _) => 1.0,
-            (Norm::L2, None) => (radius / norm(offset)).min(1.0),
+            (Norm::Linf, _) => most,
+            (Norm::L2, None) => (radius / norm(offset)).min(most),
             (Norm::L2, Some(_)) => {
                 let room = |(&step, &centre): (&f64, &f64)| {
                     let to_face = in_box(f64::INFINITY.copysign(step), centre);
                     (step.abs(), to_face.abs())
                 };
-                scale_in_box(offset.iter().zip(centre).map(room).collect(), radius)
+                scale_in_box(offset.iter().zip(centre).map(room).collect(), radius, most)
             }
         };
         for (step, &centre) in offset.iter_mut().zip(centre) {
@@ -79,21 +102,27 @@ impl Threat {
     }
 }
 
-/// The largest t ≤ 1 at which Σ min(t·step, room)² ≤ radius². By the Karush–Kuhn–Tucker conditions,
-/// scaling by it and then clipping is the projection.
-fn scale_in_box(mut free: Vec<(f64, f64)>, radius: f64) -> f64 {
-    let mut left = radius * radius;
+/// The largest t ≤ `most` at which Σ min(t·step, room)² ≤ radius². By the Karush–Kuhn–Tucker
+/// conditions, scaling by it and then clipping is the projection.
+fn scale_in_box(mut free: Vec<(f64, f64)>, radius: f64, most: f64) -> f64 {
+    // The share of radius² that the coordinates at their faces leave.
+    let mut left = 1.0_f64;
+    let mut scale = 0.0;
     // Each round's t is a lower bound, so a coordinate that has reached its face stays there.
     loop {
         let steps: Vec<f64> = free.iter().map(|&(step, _)| step).collect();
-        let scale = (left.max(0.0).sqrt() / norm(&steps)).min(1.0);
+        let filling = radius * left.max(0.0).sqrt() / norm(&steps);
+        // Rounding can use up what is left, and must not take back what earlier rounds gave.
+        scale = filling.min(most).max(scale);
         let before = free.len();
         free.retain(|&(step, room)| {
             let reaches = scale * step > room;
-            left -= if reaches { room * room } else { 0.0 };
+            if reaches {
+                left -= (room / radius) * (room / radius);
+            }
             !reaches
         });
-        if free.len() == before || scale == 1.0 {
+        if free.len() == before || scale == most {
             return scale;
         }
     }

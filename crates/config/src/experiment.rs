@@ -74,8 +74,10 @@ fn read(root: &mut Node, mut registry: Registry, inputs: &Inputs) -> Result<Expe
     let trials = trials.count(1..=limits::TRIALS)?;
     activations::add_plugins(top.or("plugins", toml::value::Array::new()), &mut registry)?;
 
+    let bounds = top.get("measure").and_then(|measure| measure.get("bounds"));
+    let bounds = bounds.map(|bounds| bounds.place.clone());
     let data = top.require("data", "[data] followed by `source`, `d` and `n`")?;
-    let blocks = data::read(data, &registry, inputs)?;
+    let blocks = data::read(data, bounds.as_ref(), &registry, inputs)?;
     let has_several_d = blocks.iter().any(|block| block.dimensions.len() > 1);
     let model = top.require("model", "[model] followed by `kind`, `activation` and `k`")?;
     let model = model::read(model, has_several_d, &registry, inputs)?;

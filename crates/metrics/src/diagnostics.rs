@@ -34,7 +34,7 @@ impl Metric for SolverDiagnostics {
         Needs::default()
     }
 
-    fn cost(&self, _: Sizes, _cells: f64) -> MetricCost {
+    fn cost(&self, _: Sizes) -> MetricCost {
         MetricCost::default()
     }
 

@@ -33,7 +33,7 @@ impl Metric for Errors {
         Needs::default()
     }
 
-    fn cost(&self, _: Sizes, _cells: f64) -> MetricCost {
+    fn cost(&self, _: Sizes) -> MetricCost {
         MetricCost::default()
     }
 
@@ -78,4 +78,15 @@ pub(crate) fn margin(f: &[f64], y: &[f64]) -> f64 {
 pub(crate) fn accuracy(margins: &[f64]) -> f64 {
     let right = margins.iter().filter(|&&margin| margin > 0.0);
     right.count() as f64 / margins.len() as f64
+}
+
+/// The place of the class that one point's outputs, or its labels, stand for; none for a tie.
+pub(crate) fn class_of(f: &[f64]) -> Option<usize> {
+    let scores = match f {
+        [f] => &[*f, -f],
+        several => several,
+    };
+    let top = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let mut winners = (0..scores.len()).filter(|&c| scores[c] == top);
+    winners.next().filter(|_| winners.next().is_none())
 }

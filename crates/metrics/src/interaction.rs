@@ -51,7 +51,7 @@ impl Metric for Interaction {
         }
     }
 
-    fn cost(&self, Sizes { d, n, points, .. }: Sizes, _cells: f64) -> MetricCost {
+    fn cost(&self, Sizes { d, n, points, .. }: Sizes) -> MetricCost {
         let side = n.min(d);
         let entries = n * n + 3.0 * n * d + side * side;
         let own = Cost {

@@ -11,8 +11,10 @@ mod attack;
 mod diagnostics;
 mod errors;
 mod interaction;
+mod jacobian;
 mod lipschitz;
 mod metric;
+mod model;
 mod sensitivity;
 mod spectrum;
 mod statistics;
@@ -23,7 +25,9 @@ pub use metric::{Metric, MetricCost, Needs, Scope};
 pub use sensitivity::sensitivities;
 pub use statistics::{mean, root_mean_square};
 pub use theory::{PREDICTED, predict};
-pub use views::{Case, Diagnostics, Findings, InteractionAt, KernelView, ModelView, TestSet};
+pub use views::{
+    Attacked, Case, Diagnostics, Findings, InteractionAt, KernelView, ModelView, TestSet,
+};
 
 /// Every metric, in the order of its columns. One can read what those before it have measured.
 pub static METRICS: &[&dyn Metric] = &[
@@ -37,5 +41,7 @@ pub static METRICS: &[&dyn Metric] = &[
     &theory::Theory,
 ];
 
+#[cfg(test)]
+mod testing;
 #[cfg(test)]
 mod tests;

@@ -67,6 +67,19 @@ pub struct MetricCost {
     pub points_a_call: f64,
 }
 
+impl MetricCost {
+    /// The cost of doing `next` after this has given back its memory.
+    pub fn then(self, next: Self) -> Self {
+        let points_a_call = self.points_a_call.max(next.points_a_call);
+        let points = self.calls * self.points_a_call + next.calls * next.points_a_call;
+        Self {
+            own: self.own.then(next.own),
+            calls: points / points_a_call.max(1.0),
+            points_a_call,
+        }
+    }
+}
+
 /// A group of columns. Of the four stages that can fill them, a metric takes those that it needs.
 pub trait Metric: Sync {
     /// The word in `extra` that asks for it; none if it is always measured.
@@ -79,8 +92,13 @@ pub trait Metric: Sync {
     /// What it needs.
     fn needs(&self) -> Needs;
 
-    /// What it costs for one model, whose `cells` differ in the metrics' keys alone.
-    fn cost(&self, sizes: Sizes, cells: f64) -> MetricCost;
+    /// What it costs for one model, apart from [`Metric::measure_at`].
+    fn cost(&self, sizes: Sizes) -> MetricCost;
+
+    /// What [`Metric::measure_at`] costs.
+    fn cost_at(&self, _sizes: Sizes, _keys: &KeyValues) -> MetricCost {
+        MetricCost::default()
+    }
 
     /// The keys that it reads. Each value of one has a row of its own.
     fn keys(&self) -> Vec<&'static Key> {

@@ -36,7 +36,7 @@ impl Metric for Sensitivity {
         Needs::default()
     }
 
-    fn cost(&self, Sizes { d, points, .. }: Sizes, _cells: f64) -> MetricCost {
+    fn cost(&self, Sizes { d, points, .. }: Sizes) -> MetricCost {
         MetricCost {
             own: Cost::of_entries(2.0 * points, 100.0 * d * points),
             ..MetricCost::default()

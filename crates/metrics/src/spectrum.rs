@@ -45,7 +45,7 @@ impl Metric for Spectrum {
         }
     }
 
-    fn cost(&self, Sizes { n, .. }: Sizes, _cells: f64) -> MetricCost {
+    fn cost(&self, Sizes { n, .. }: Sizes) -> MetricCost {
         let own = Cost {
             bytes: eigen_scratch_bytes(n as usize, false),
             work: 1.5 * eigenvalue_work(n),

@@ -48,7 +48,7 @@ impl Metric for Theory {
         Needs::default()
     }
 
-    fn cost(&self, _: Sizes, _cells: f64) -> MetricCost {
+    fn cost(&self, _: Sizes) -> MetricCost {
         MetricCost::default()
     }
 

@@ -88,19 +88,7 @@ pub struct ModelView<'a> {
     pub wants_arrays: bool,
 }
 
-/// f and ∇f at the columns of its argument.
-pub(crate) type Evaluate<'a> = dyn Fn(MatRef<'_, f64>) -> Result<Evaluation, Error> + 'a;
-
 impl ModelView<'_> {
-    /// f and ∇f at any points.
-    ///
-    /// # Panics
-    /// If the metric did not say that it needs the predictor.
-    pub fn evaluate(&self, z: MatRef<'_, f64>) -> Result<Evaluation, Error> {
-        let predictor = self.predictor.expect("the metric needs the predictor");
-        predictor.evaluate(z, self.meter)
-    }
-
     /// Whether the kernel has an eigenvalue that counts as zero.
     pub fn is_singular(&self) -> bool {
         self.diagnostics.rank.is_some_and(|rank| rank < self.case.n)
@@ -135,4 +123,19 @@ pub struct Findings {
     pub warnings: Vec<String>,
     /// Values for [`Metric::arrays`](crate::Metric::arrays), a point a column.
     pub arrays: Vec<(&'static str, Mat<f64>)>,
+    /// The first few test points under attack, if they have classes.
+    pub examples: Vec<Attacked>,
+}
+
+/// What an attack made of a test point. Classes go by their place in the data's list.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attacked {
+    /// z + Δ.
+    pub point: Vec<f64>,
+    /// The true class.
+    pub class: usize,
+    /// The class that the model gives z; none for a tie.
+    pub predicted: Option<usize>,
+    /// The same for z + Δ.
+    pub predicted_attacked: Option<usize>,
 }

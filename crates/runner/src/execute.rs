@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use sharplaw_core::{Array, Column, Measurements, Value};
 use sharplaw_linalg::BufferCache;
+use sharplaw_metrics::Attacked;
 use sharplaw_sweep::{Observer, Outcome, Plan};
 
 use crate::error::Error;
@@ -235,6 +236,16 @@ impl Observer for Trial<'_> {
         let save = &self.crew.run.experiment.settings.save;
         if let Some(folder) = &self.crew.folder
             && let Err(error) = folder.write_arrays(self.name(cell), self.unit.trial, arrays, save)
+        {
+            self.send(Err(error));
+        }
+    }
+
+    fn attacked(&self, cell: usize, examples: &[Attacked]) {
+        let stage = &self.crew.run.stages[self.unit.stage];
+        if let (Some(folder), 0) = (&self.crew.folder, self.unit.trial)
+            && let Some(examples) = stage.pictures(examples)
+            && let Err(error) = folder.examples().write(self.name(cell), examples)
         {
             self.send(Err(error));
         }

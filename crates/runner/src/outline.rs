@@ -1,6 +1,6 @@
 //! The rows that a sweep asks for, apart from any config, data or plugin.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use sharplaw_activation::Resolved;
 use sharplaw_core::{Columns, Origin, Value};
@@ -28,6 +28,20 @@ pub(crate) struct NamedCell {
 impl Outline {
     pub fn rows(&self) -> u64 {
         self.cells.len() as u64 * self.trials as u64
+    }
+
+    /// The cells, in groups that have the same raw points.
+    pub fn cells_by_points(&self) -> Vec<Vec<&NamedCell>> {
+        let columns = ["data", "classes"].map(|name| self.columns.key(name));
+        let mut places = HashMap::new();
+        let mut groups: Vec<Vec<&NamedCell>> = Vec::new();
+        for cell in &self.cells {
+            let points = columns.map(|column| column.map(|column| &cell.key[column]));
+            let place = *places.entry(points).or_insert(groups.len());
+            groups.resize_with(places.len(), Vec::new);
+            groups[place].push(cell);
+        }
+        groups
     }
 
     /// A cell in words.

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 use sharplaw_activation::{Order, Resolved};
-use sharplaw_report::{Profile, Report};
+use sharplaw_report::{Gallery, Profile, Report};
 use sharplaw_theory::Parity;
 
+use crate::folder::MOST_GALLERIES;
 use crate::run::Run;
 use crate::wording::number;
 
@@ -31,8 +32,18 @@ pub(crate) fn of(run: &Run) -> Report {
         plots: experiment.plots.clone(),
         profiles: activations.map(profile).collect(),
         warnings: run.warnings().map(String::from).collect(),
+        galleries: vec![Gallery::default(); most_galleries(run)],
         ..Report::default()
     }
+}
+
+/// The figures of attacked images that the run may come to have, whose memory is planned for.
+fn most_galleries(run: &Run) -> usize {
+    let metrics = &run.experiment.settings.metrics;
+    let attacks = metrics.iter().any(|one| one.extra() == Some("attack"));
+    let stages = run.stages.iter();
+    let of_images = stages.filter(|stage| attacks && stage.sources[0].images().is_some());
+    of_images.take(MOST_GALLERIES).count()
 }
 
 fn profile(activation: &Resolved) -> Profile {

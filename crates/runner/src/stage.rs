@@ -1,6 +1,10 @@
 //! The cells that share their points.
 
+use sharplaw_attack::Threat;
+use sharplaw_core::Role;
 use sharplaw_data::Source;
+use sharplaw_metrics::Attacked;
+use sharplaw_report::{Example, Picture};
 use sharplaw_sweep::{Cell, Settings, ShareCost, Width};
 
 use crate::error::Error;
@@ -46,9 +50,11 @@ impl<'a> Stage<'a> {
                 .map_or(0, |last| last.first + last.cells.len());
             let more = (sources.len() * sizes.len()) as f64 * experiment.cells_of_a_size();
             check_count(first as f64 + more, experiment.trials)?;
+            let cells = experiment.cells(sources.len(), &sizes);
+            check_bounds(points, test_points, &cells).map_err(|error| data.locate(error))?;
             stages.push(Self {
                 data,
-                cells: experiment.cells(sources.len(), &sizes),
+                cells,
                 sources: sources.clone(),
                 test_points,
                 settings: Settings {
@@ -77,6 +83,24 @@ impl<'a> Stage<'a> {
         self.sources.iter().map(identity).collect()
     }
 
+    /// Its first test points under attack as pictures, if they are images.
+    pub(crate) fn pictures(&self, attacked: &[Attacked]) -> Option<Vec<Example>> {
+        let source = &self.sources[0];
+        let set = source.images()?;
+        let name = |place: usize| set.class_name(&source.classes()[place]);
+        let example = |(t, attacked): (usize, &Attacked)| {
+            let [clean, worst] = source.pictures(t, &attacked.point)?;
+            Some(Example {
+                clean: Picture::new(set.side(), clean)?,
+                attacked: Picture::new(set.side(), worst)?,
+                class: name(attacked.class),
+                predicted: attacked.predicted.map(name),
+                predicted_attacked: attacked.predicted_attacked.map(name),
+            })
+        };
+        attacked.iter().enumerate().map(example).collect()
+    }
+
     /// The relative cost of some of its cells in one trial.
     pub(crate) fn cost(&self, cells: impl IntoIterator<Item = usize>) -> f64 {
         let cells = cells.into_iter().map(|cell| &self.cells[cell]);
@@ -100,6 +124,26 @@ fn check_sizes(experiment: &Experiment, sizes: &[(usize, Width)]) -> Result<(), 
         Some(reason) => Err(Error::Invalid(reason)),
         None => Ok(()),
     }
+}
+
+/// Refuses a box that does not hold every point which these cells attack, in training or after it.
+fn check_bounds(
+    points: &Source,
+    test_points: usize,
+    cells: &[Cell],
+) -> Result<(), sharplaw_data::Error> {
+    let mut boxes = Vec::new();
+    for cell in cells {
+        let Some(bounds) = Threat::of(&cell.keys).bounds else {
+            continue;
+        };
+        let trains = cell.keys.iter().any(|(key, _)| key.role == Role::Threat);
+        if !boxes.contains(&(bounds, trains)) {
+            points.check_bounds(bounds, test_points, trains)?;
+            boxes.push((bounds, trains));
+        }
+    }
+    Ok(())
 }
 
 fn check_count(cells: f64, trials: usize) -> Result<(), Error> {

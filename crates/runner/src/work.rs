@@ -114,7 +114,7 @@ impl Work<'_> {
         let (Some(Store { folder, page, .. }), Shard::WHOLE) = (store, self.shard) else {
             return Ok(results);
         };
-        let gathered = folder.present(results, page);
+        let gathered = folder.present(&run.outline, results, page);
         let write = || gathered.write_within(folder.path(), self.schedule.drawing_budget);
         run.resources.pool.install(write)?;
         Ok(gathered.results)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use faer::Mat;
 use sharplaw_core::{Array, Cost, Error, Evaluation, Predictor, Sizes};
 use sharplaw_features::Architecture;
-use sharplaw_metrics::{Diagnostics, Findings, ModelView};
+use sharplaw_metrics::{Diagnostics, Findings, MetricCost, ModelView};
 
 use crate::job::Job;
 use crate::observer::Outcome;
@@ -43,7 +43,9 @@ impl FittedProblem<'_> {
             .iter()
             .filter(|metric| !metric.needs().kernel);
         let costs = of_models.map(|metric| {
-            let cost = metric.cost(sizes, problem.members.len() as f64);
+            let at = |&cell: &usize| metric.cost_at(sizes, &job.cells[cell].keys);
+            let of_cells = problem.members.iter().map(at);
+            let cost = of_cells.fold(metric.cost(sizes), MetricCost::then);
             if cost.calls == 0.0 {
                 return cost.own;
             }
@@ -98,6 +100,9 @@ impl FittedProblem<'_> {
                 // A search can leave the region where φ is usable at one budget and not at another.
                 Err(error) => Err(trial.reason(problem, &error)),
             };
+            if metrics.is_ok() && !findings.examples.is_empty() {
+                observer.attacked(cell, &findings.examples);
+            }
             if save.is_on() {
                 self.save(trial, cell, &findings.arrays);
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use sharplaw_core::{Array, Error, Measurements, Meter, Predictor};
-use sharplaw_metrics::Diagnostics;
+use sharplaw_metrics::{Attacked, Diagnostics};
 
 /// The result of one cell in one trial.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +24,9 @@ pub trait Observer: Sync {
 
     /// A cell's named arrays, before its outcome, when `save` is set.
     fn arrays(&self, _cell: usize, _arrays: &[Array<'_>]) {}
+
+    /// A cell's first test points under attack, before its outcome, if they have classes.
+    fn attacked(&self, _cell: usize, _examples: &[Attacked]) {}
 
     /// A cell's fitted model, before its outcome, when `keep_models` is set.
     fn model(&self, _cell: usize, _model: &Arc<dyn Predictor>, _diagnostics: Diagnostics) {}

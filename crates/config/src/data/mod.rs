@@ -39,11 +39,17 @@ pub struct Block {
     blame: Blame,
 }
 
-pub fn read(node: &mut Node, registry: &Registry, inputs: &Inputs) -> Result<Vec<Block>> {
+/// `bounds` is the place of that key of `[measure]`, which the points must agree with.
+pub fn read(
+    node: &mut Node,
+    bounds: Option<&Place>,
+    registry: &Registry,
+    inputs: &Inputs,
+) -> Result<Vec<Block>> {
     node.some_items()?;
     let blocks = node.items_mut().iter_mut();
     blocks
-        .map(|node| Block::read(node, registry, inputs))
+        .map(|node| Block::read(node, bounds, registry, inputs))
         .collect()
 }
 
@@ -59,7 +65,12 @@ pub fn note(data: &[DataSweep]) -> Option<String> {
 }
 
 impl Block {
-    fn read(node: &mut Node, registry: &Registry, inputs: &Inputs) -> Result<Self> {
+    fn read(
+        node: &mut Node,
+        bounds: Option<&Place>,
+        registry: &Registry,
+        inputs: &Inputs,
+    ) -> Result<Self> {
         let mut data = Section::open(node, "[data]", keys::DATA)?;
         let sources = sources::names(&mut data, inputs)?;
         let origins = sources
@@ -94,7 +105,7 @@ impl Block {
             n,
             test_points,
             preprocess,
-            blame: blame(node),
+            blame: blame(node, bounds),
         })
     }
 
@@ -174,8 +185,9 @@ fn test_points(data: &mut Section, sources: &[Source]) -> Result<Vec<TestPoints>
 }
 
 /// Puts a caret under the key that a late error blames.
-fn blame(block: &Node) -> Blame {
+fn blame(block: &Node, bounds: Option<&Place>) -> Blame {
     let mut places: HashMap<String, Place> = HashMap::new();
+    places.extend(bounds.map(|place| ("bounds".to_owned(), place.clone())));
     if let Value::Table(entries) = &block.value {
         places.extend(
             entries

@@ -1,17 +1,26 @@
 //! What a search near each test point finds.
 
-pub(crate) mod ball;
+mod adaptive;
+mod climb;
+mod found;
+mod linear;
+mod pgd;
 pub(crate) mod sphere;
+mod stability;
+mod starts;
 
-use faer::MatRef;
-use sharplaw_core::{Column, Cost, Domain, Error, Evaluation, Key, KeyValues, Role, Sizes};
+use sharplaw_attack::Threat;
+use sharplaw_attack::keys::MEASURING;
+use sharplaw_core::{Column, Cost, Domain, Error, Key, KeyValues, Role, Sizes};
 use sharplaw_data::{Purpose, fill_normal};
 
-use crate::errors::{accuracy, margins};
+use crate::errors::accuracy;
 use crate::metric::{Metric, MetricCost, Needs, Scope};
-use crate::sensitivity::{self, sensitivities};
+use crate::model::Model;
 use crate::statistics::mean;
 use crate::views::{Findings, ModelView};
+use crate::{jacobian, sensitivity};
+use found::Target;
 
 static EPSILON: Key = Key {
     column: Column::setting("epsilon", "attack budget ε", "ε").measure_only(),
@@ -57,8 +66,10 @@ static LIPSCHITZ_LOWER: Column = declare(
 );
 static STABILITY: Column = declare("average_stability", "average stability", "change in f");
 
-/// Evaluations of a model that each search takes, on average.
-const CALLS: f64 = 10.0;
+const ADVERSARIAL: &str = "Z_adversarial";
+
+/// The test points that are kept for a figure.
+const EXAMPLES: usize = 8;
 
 pub(crate) struct Attack;
 
@@ -72,8 +83,11 @@ impl Metric for Attack {
     }
 
     fn keys(&self) -> Vec<&'static Key> {
-        // Not read yet: `EPSILON` and `sharplaw_attack::keys::MEASURING` join this list with their attacks.
-        vec![&DELTA]
+        [&EPSILON, &DELTA].into_iter().chain(&MEASURING).collect()
+    }
+
+    fn arrays(&self) -> Vec<&'static str> {
+        vec![ADVERSARIAL]
     }
 
     fn needs(&self) -> Needs {
@@ -83,22 +97,27 @@ impl Metric for Attack {
         }
     }
 
-    fn cost(&self, Sizes { d, points, .. }: Sizes, cells: f64) -> MetricCost {
-        let climbs = ball::CLIMBS_A_POINT as f64 * points;
-        let points_a_call = climbs.min(ball::CLIMBS_AT_ONCE as f64).max(points);
-        let entries = d * (4.0 * climbs.min(ball::CLIMBS_AT_ONCE as f64)).max(4.0 * points);
-        let evaluated = CALLS * climbs * (1.0 + cells);
+    fn cost(&self, sizes: Sizes) -> MetricCost {
+        sphere::cost(sizes)
+    }
+
+    fn cost_at(&self, sizes: Sizes, keys: &KeyValues) -> MetricCost {
+        let Sizes { d, points, .. } = sizes;
+        let search = match is_adaptive(keys, sizes.outputs as usize) {
+            true => adaptive::cost(sizes),
+            false => pgd::cost(sizes),
+        };
+        let entries = (points + EXAMPLES as f64) * (d + sizes.outputs + 4.0);
+        let found = Cost::of_entries(entries, stability::work(sizes, Threat::of(keys)));
+        let beside = found.beside(jacobian::cost(sizes, 2.0 * points));
         MetricCost {
-            own: Cost::of_entries(entries, 100.0 * d * evaluated),
-            calls: evaluated / points_a_call,
-            points_a_call,
+            own: search.own.beside(beside),
+            ..search
         }
     }
 
     fn measure(&self, model: &ModelView<'_>, findings: &mut Findings) -> Result<(), Error> {
-        let evaluate = |z: MatRef<'_, f64>| model.evaluate(z);
-        let (_, reached) = sphere::ascend(&evaluate, model.test.z)?;
-        let reached = sensitivities(&reached, model.test.lengths);
+        let reached = sphere::ascend(Model::of(model), model.test.z, model.test.lengths)?;
         findings.values.set(&LIPSCHITZ_LOWER, mean(&reached));
 
         let activation = model.case.activation;
@@ -121,33 +140,43 @@ impl Metric for Attack {
         keys: &KeyValues,
         findings: &mut Findings,
     ) -> Result<(), Error> {
-        let delta = keys.or_default(&DELTA);
-        let radii: Vec<f64> = model
-            .test
-            .lengths
-            .iter()
-            .map(|length| delta * length)
-            .collect();
-        let normal = |index: usize, out: &mut [f64]| {
-            fill_normal(model.test.streams, Purpose::Attack, index as u64, out);
+        let (test, threat) = (model.test, Threat::of(keys));
+        let radius = |&length: &f64| match keys.get(&EPSILON) {
+            Some(epsilon) => epsilon,
+            None => threat.radius(keys.or_default(&DELTA), length, model.case.d),
         };
-        let evaluate = |z: MatRef<'_, f64>| model.evaluate(z);
-        let found = ball::attack(&evaluate, model.test.z, &radii, &normal)?;
+        let radii: Vec<f64> = test.lengths.iter().map(radius).collect();
+        let target = Target {
+            z: test.z,
+            clean: model.evaluation,
+            labels: model.case.facts.signed_labels.then_some(model.test_labels),
+            threat,
+            radii: &radii,
+        };
+        let normal = |index: usize, out: &mut [f64]| {
+            fill_normal(test.streams, Purpose::Attack, index as u64, out);
+        };
+        let found = match is_adaptive(keys, target.outputs()) {
+            true => adaptive::attack(Model::of(model), target, &normal)?,
+            false => pgd::attack(Model::of(model), target, &normal)?,
+        };
+
         let row = &mut findings.values;
-        row.set(&SHIFT, found.shift());
-        row.set(&STABILITY, average_stability(model.evaluation, &radii));
-        if model.case.facts.signed_labels {
-            let worst = found.worst_outputs(&model.evaluation.values, model.test_labels);
-            row.set(&ACCURACY, accuracy(&margins(&worst, model.test_labels, 1)));
+        row.set(&SHIFT, mean(&found.shifts));
+        row.set(&STABILITY, stability::average_stability(target));
+        row.set(&ACCURACY, target.labels.map(|_| accuracy(&found.margins)));
+        findings.examples = found.examples(EXAMPLES);
+        if model.wants_arrays {
+            findings.arrays.push((ADVERSARIAL, found.points));
         }
         Ok(())
     }
 }
 
-/// The mean over points of E|∇f·Δ|, for Δ uniform in the ball of each radius.
-pub(crate) fn average_stability(evaluation: &Evaluation, radii: &[f64]) -> f64 {
-    // E|u₁| for u uniform in the unit ball is Γ(d/2 + 1) / (√π·Γ(d/2 + 3/2)).
-    let half = evaluation.gradients.nrows() as f64 / 2.0;
-    let gamma_ratio = (libm::lgamma(half + 1.0) - libm::lgamma(half + 1.5)).exp();
-    gamma_ratio / std::f64::consts::PI.sqrt() * mean(&sensitivities(evaluation, radii))
+/// Whether this is the attack that was first released, whose results stand.
+fn is_adaptive(keys: &KeyValues, outputs: usize) -> bool {
+    outputs == 1 && keys.get(&EPSILON).is_none() && Threat::of(keys) == Threat::default()
 }
+
+#[cfg(test)]
+mod tests;

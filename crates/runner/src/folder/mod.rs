@@ -1,11 +1,12 @@
 //! The run folder.
 //!
 //! `run.toml` says whose folder it is, `sweep.json` which rows are wanted, and `parts/` which are
-//! done. Everything else is derived from those three and can be made again.
+//! done. The tables, figures and page are derived from those and `examples/`, and can be made again.
 
 mod arrays;
 mod atomic;
 mod entry;
+mod examples;
 mod names;
 mod outputs;
 mod part;
@@ -25,6 +26,8 @@ use crate::error::Error;
 use crate::ledger::Ledger;
 use crate::outline::Outline;
 use crate::results::Results;
+pub(crate) use examples::MOST_GALLERIES;
+use examples::{EXAMPLES, Examples};
 use names::Names;
 use outputs::FIGURES;
 pub use outputs::Gathered;
@@ -85,12 +88,18 @@ impl Folder {
         let (outline, page) = self.read_sweep()?;
         let mut ledger = Ledger::new(&outline);
         self.parts(&outline).load(&mut ledger)?;
-        Ok(self.present(ledger.gather(), page))
+        Ok(self.present(&outline, ledger.gather(), page))
     }
 
     /// Results with their page, which says how this folder's run was made.
-    pub(crate) fn present(&self, results: Results, page: Report) -> Gathered {
+    pub(crate) fn present(
+        &self,
+        outline: &Outline,
+        mut results: Results,
+        page: Report,
+    ) -> Gathered {
         let page = Report {
+            galleries: self.examples().galleries(outline, &mut results.warnings),
             provenance: self.provenance.facts(),
             config: self.provenance.config_text(),
             ..page
@@ -157,7 +166,7 @@ impl Folder {
             &self.path.join(SWEEP),
             &sweep_file::encode(outline, page, &self.names()),
         )?;
-        let subfolders = [PARTS, ARRAYS, FIGURES].map(|name| self.path.join(name));
+        let subfolders = [PARTS, ARRAYS, EXAMPLES, FIGURES].map(|name| self.path.join(name));
         for folder in iter::once(&self.path).chain(&subfolders) {
             atomic::remove_abandoned(folder);
         }
@@ -177,6 +186,13 @@ impl Folder {
             is_auto: self.provenance.is_auto(),
         };
         Parts::new(self.path.join(PARTS), schema)
+    }
+
+    pub(crate) fn examples(&self) -> Examples {
+        Examples {
+            path: self.path.join(EXAMPLES),
+            names: self.names(),
+        }
     }
 
     fn arrays_path(&self, cell: &str, trial: u64) -> PathBuf {

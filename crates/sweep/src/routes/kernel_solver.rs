@@ -258,6 +258,6 @@ fn measuring_cost(job: &Job<'_>, group: &[&Problem]) -> Cost {
     let sizes = group
         .chunk_by(|a, b| a.cell.n == b.cell.n)
         .map(|same_n| job.sizes(same_n));
-    let costs = sizes.flat_map(|sizes| metrics().map(move |metric| metric.cost(sizes, 1.0).own));
+    let costs = sizes.flat_map(|sizes| metrics().map(move |metric| metric.cost(sizes).own));
     costs.fold(Cost::default(), Cost::then)
 }

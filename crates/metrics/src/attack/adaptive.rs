@@ -1,54 +1,25 @@
-//! Projected gradient ascent on ±f within a ball about each test point, for one output.
+//! Projected gradient ascent on ±f in a whole ℓ₂ ball, for one output, with a step that adapts to
+//! what it gains. Its results are released, so its arithmetic must not change.
 
-use faer::{Mat, MatRef};
-use sharplaw_core::Error;
+use faer::Mat;
+use sharplaw_core::{Cost, Error, Sizes};
 use sharplaw_linalg::{add_scaled, column, norm};
 
-use crate::statistics::mean;
-use crate::views::Evaluate;
+use super::found::{Found, Target};
+use super::starts::Normal;
+use crate::metric::MetricCost;
+use crate::model::Model;
 
 /// For each sign: from the point itself, then from two random ones on the ball's surface.
-pub(super) const CLIMBS_A_POINT: usize = 6;
-pub(super) const CLIMBS_AT_ONCE: usize = 128 * CLIMBS_A_POINT;
+const CLIMBS_A_POINT: usize = 6;
+const CLIMBS_AT_ONCE: usize = 128 * CLIMBS_A_POINT;
 const MAX_STEPS: usize = 30;
 
 /// A climb ends once a step gains less than this share of its height.
 const LEAST_GAIN: f64 = 1e-5;
 
-/// The extreme changes of f that were found, at each test point.
-#[derive(Clone, Debug)]
-pub(crate) struct Extremes {
-    /// The largest f(z + Δ) − f(z).
-    pub rises: Vec<f64>,
-    /// The largest f(z) − f(z + Δ).
-    pub falls: Vec<f64>,
-}
-
-impl Extremes {
-    /// The mean over points of the largest |f(z + Δ) − f(z)|.
-    pub fn shift(&self) -> f64 {
-        let pairs = self.rises.iter().zip(&self.falls);
-        let shifts: Vec<f64> = pairs.map(|(rise, fall)| rise.max(*fall)).collect();
-        mean(&shifts)
-    }
-
-    /// Each output, pushed as far as was found against its ±1 label.
-    pub fn worst_outputs(&self, outputs: &[f64], labels: &[f64]) -> Vec<f64> {
-        let worst = |t: usize| match labels[t] > 0.0 {
-            true => outputs[t] - self.falls[t],
-            false => outputs[t] + self.rises[t],
-        };
-        (0..outputs.len()).map(worst).collect()
-    }
-
-    fn record(&mut self, climb: &Climb) {
-        let best = match climb.sign > 0.0 {
-            true => &mut self.rises[climb.point],
-            false => &mut self.falls[climb.point],
-        };
-        *best = best.max(climb.height);
-    }
-}
+/// The steps of a climb, on average.
+const USUAL_STEPS: f64 = 10.0;
 
 struct Climb {
     point: usize,
@@ -62,7 +33,7 @@ struct Climb {
 }
 
 impl Climb {
-    fn start(index: usize, d: usize, normal: &dyn Fn(usize, &mut [f64])) -> Self {
+    fn start(index: usize, d: usize, normal: &Normal<'_>) -> Self {
         let mut gradient = vec![0.0; d];
         // A first step along a random "gradient" is a random start.
         if index % CLIMBS_A_POINT >= 2 {
@@ -110,24 +81,28 @@ impl Climb {
     }
 }
 
-/// Attacks each point within its radius. `normal(i, out)` draws the i-th standard normal vector.
-pub(crate) fn attack(
-    evaluate: &Evaluate<'_>,
-    z: MatRef<'_, f64>,
-    radii: &[f64],
-    normal: &dyn Fn(usize, &mut [f64]),
-) -> Result<Extremes, Error> {
-    let (d, points) = z.shape();
-    let centres = evaluate(z)?.values;
-    if centres.len() != points {
-        return Err(Error::Numerical(
-            "an attack needs a model of one output".into(),
-        ));
+pub(super) fn cost(Sizes { d, points, .. }: Sizes) -> MetricCost {
+    let climbs = CLIMBS_A_POINT as f64 * points;
+    let held = climbs.min(CLIMBS_AT_ONCE as f64);
+    let evaluated = USUAL_STEPS * climbs;
+    let points_a_call = held.max(points);
+    MetricCost {
+        own: Cost::of_entries(4.0 * d * held, 100.0 * d * evaluated),
+        calls: evaluated / points_a_call,
+        points_a_call,
     }
-    let mut found = Extremes {
-        rises: vec![0.0; points],
-        falls: vec![0.0; points],
-    };
+}
+
+/// Attacks each point within its radius.
+pub(crate) fn attack<'a>(
+    model: Model<'_>,
+    target: Target<'a>,
+    normal: &Normal<'_>,
+) -> Result<Found<'a>, Error> {
+    let Target { z, radii, .. } = target;
+    let (d, points) = z.shape();
+    let centres = model.evaluate(z)?.values;
+    let mut found = Found::new(target);
     let total = CLIMBS_A_POINT * points;
     for first in (0..total).step_by(CLIMBS_AT_ONCE) {
         let indices = first..total.min(first + CLIMBS_AT_ONCE);
@@ -142,14 +117,15 @@ pub(crate) fn attack(
                 tried.col_as_slice_mut(c).copy_from_slice(&offsets[c]);
                 add_scaled(tried.col_as_slice_mut(c), 1.0, column(z, climb.point));
             }
-            let there = evaluate(tried.as_ref())?;
+            let there = model.evaluate(tried.as_ref())?;
             let mut offsets = offsets.into_iter().enumerate();
             climbs.retain_mut(|climb| {
                 let (c, offset) = offsets.next().expect("an offset for each climb");
                 let change = there.values[c] - centres[climb.point];
-                let goes_on = climb.advance(offset, change, there.gradients.col_as_slice(c));
-                found.record(climb);
-                goes_on
+                if climb.sign * change > 0.0 {
+                    found.record(climb.point, tried.col_as_slice(c), &[change]);
+                }
+                climb.advance(offset, change, there.gradients.col_as_slice(c))
             });
             if climbs.is_empty() {
                 break;
