@@ -185,6 +185,10 @@ impl Check {
         }
         for ((cell, _), row) in &rows {
             if let Some(failure) = &row.failure {
+                if out == "tight" && failure.contains("raise --memory") {
+                    self.tally.add("rows that asked for more memory", 1);
+                    continue;
+                }
                 self.violations
                     .push(format!("{cell} failed in {out}: {failure}"));
                 continue;

@@ -108,6 +108,8 @@ fn methods(
     }
     if solves == ["gd"] {
         settings.method = Method::Gd;
+        let reason = "is solved for directly; use method = \"direct\", or remove it";
+        solver.refuse("gradient_penalty", reason)?;
     }
     Ok((trains || families.iter().any(always_trained)).then_some(methods))
 }

@@ -8,6 +8,7 @@ use sharplaw_core::{Column, Key, KeyValues, Sizes};
 use sharplaw_theory::ClosedForms;
 
 use crate::feature_map::FeatureMap;
+use crate::penalty::GradientPenalty;
 use crate::trainer::Trainer;
 use crate::whole::WholeKernel;
 
@@ -94,6 +95,8 @@ pub enum Training {
     Kernel(Arc<dyn FeatureMap>),
     /// Its kernel is computed anew for each width, and cells share work over n.
     Whole(Arc<dyn WholeKernel>),
+    /// It is solved for θ under a gradient penalty, one cell at a time.
+    Penalised(GradientPenalty),
     /// It is trained by descent.
     Descent(Arc<dyn Trainer>),
 }
@@ -103,7 +106,7 @@ impl Training {
     pub fn features(&self) -> Option<&Arc<dyn FeatureMap>> {
         match self {
             Self::Kernel(features) => Some(features),
-            Self::Whole(_) | Self::Descent(_) => None,
+            Self::Whole(_) | Self::Penalised(_) | Self::Descent(_) => None,
         }
     }
 
@@ -112,12 +115,20 @@ impl Training {
         matches!(self, Self::Kernel(_) | Self::Whole(_))
     }
 
+    /// How many points of the draw a model of `n` samples reads.
+    pub fn points(&self, n: usize) -> usize {
+        match self {
+            Self::Penalised(penalty) => n.max(penalty.points(n)),
+            _ => n,
+        }
+    }
+
     /// The highest derivative of φ in f itself.
     pub fn order(&self) -> Order {
         match self {
             Self::Kernel(features) => features.order(),
             Self::Whole(kernel) => kernel.order(),
-            Self::Descent(_) => Order::Value,
+            Self::Penalised(_) | Self::Descent(_) => Order::Value,
         }
     }
 
@@ -126,7 +137,7 @@ impl Training {
         match self {
             Self::Kernel(features) => features.closed_forms(),
             Self::Whole(kernel) => kernel.closed_forms(),
-            Self::Descent(_) => None,
+            Self::Penalised(_) | Self::Descent(_) => None,
         }
     }
 }

@@ -30,6 +30,7 @@ mod mlp_ntk;
 mod network;
 mod neurons;
 mod ntk;
+mod penalty;
 mod response;
 mod rf;
 pub mod schedule;
@@ -52,10 +53,13 @@ pub use mlp_ntk::MlpTangent;
 pub use network::Network;
 pub use neurons::Neurons;
 pub use ntk::NeuralTangent;
+pub use penalty::GradientPenalty;
 pub use response::{
     Evaluations, Fit, POINTS_AT_ONCE, PointScale, Response, Responses, share_along_gradient,
 };
-pub use rf::{RandomFeatures, evaluate as evaluate_rf, respond as respond_rf};
+pub use rf::{
+    PenaltyInputs, PenaltySystem, RandomFeatures, evaluate as evaluate_rf, respond as respond_rf,
+};
 pub use trainer::{Trained, Trainer, TrainingOptions, TrainingRun, TrainingSet};
 pub use whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};
 

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use sharplaw_activation::Order;
 use sharplaw_core::{Cost, Error, Evaluation, Meter, Predictor, Pullback, Sizes};
 use sharplaw_linalg::{add_scaled, column, dot, for_each_column, product};
-use sharplaw_theory::{ClosedForms, Cross, LimitKernel};
+use sharplaw_theory::{ClosedForms, Cross, DeepLimitKernel, DeepSpec, LimitKernel};
 
+use crate::architecture::Architecture;
 use crate::layer::Points;
 use crate::response::{evaluate_in_pieces, points_at_once, pull_back_in_pieces};
 use crate::whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};
@@ -24,13 +25,26 @@ const ENTRIES_A_POINT: f64 = 1000.0;
 pub(crate) enum Limit {
     /// One of the paper's.
     TwoLayer(ClosedForms),
+    /// One with more layers, a weight scale or biases.
+    Deep(DeepSpec),
 }
 
 impl Limit {
+    /// That of the last layer's features, or of the `tangent` features.
+    pub fn deep(architecture: Architecture, tangent: bool) -> Self {
+        Self::Deep(DeepSpec {
+            depth: architecture.depth,
+            weight_scale: architecture.weight_scale,
+            bias: architecture.bias,
+            tangent,
+        })
+    }
+
     /// The expectations in one entry.
     fn integrals(self) -> f64 {
         match self {
             Self::TwoLayer(_) => 1.0,
+            Self::Deep(spec) => spec.depth as f64 * (1.0 + f64::from(spec.tangent)),
         }
     }
 }
@@ -40,12 +54,15 @@ impl WholeKernel for Limit {
         match self {
             Self::TwoLayer(ClosedForms::Rf) => Order::Value,
             Self::TwoLayer(ClosedForms::Ntk) => Order::First,
+            Self::Deep(spec) if spec.tangent => Order::First,
+            Self::Deep(_) => Order::Value,
         }
     }
 
     fn closed_forms(&self) -> Option<ClosedForms> {
         match *self {
             Self::TwoLayer(forms) => Some(forms),
+            Self::Deep(_) => None,
         }
     }
 
@@ -60,6 +77,7 @@ impl WholeKernel for Limit {
     fn cost(&self, Sizes { d, n, .. }: Sizes) -> Cost {
         let held = match *self {
             Self::TwoLayer(_) => LimitKernel::bytes(n as usize),
+            Self::Deep(spec) => DeepLimitKernel::bytes(spec, n as usize),
         };
         Cost {
             bytes: 8.0 * n * n + held,
@@ -97,6 +115,9 @@ impl WholeKernel for Limit {
             Self::TwoLayer(forms) => {
                 Entries::TwoLayer(LimitKernel::new(function, properties, forms, x, n, effort)?)
             }
+            Self::Deep(spec) => Entries::Deep(DeepLimitKernel::new(
+                function, properties, spec, x, n, effort,
+            )?),
         };
         Ok(Box::new(Built {
             limit: *self,
@@ -108,6 +129,7 @@ impl WholeKernel for Limit {
 
 enum Entries {
     TwoLayer(LimitKernel),
+    Deep(DeepLimitKernel),
 }
 
 #[derive(Clone)]
@@ -126,6 +148,7 @@ impl Built {
         let entries = &*self.entries;
         let cross = |z: &[f64]| match entries {
             Entries::TwoLayer(kernel) => kernel.cross(z),
+            Entries::Deep(kernel) => kernel.cross(z),
         };
         LimitPoints::of(&cross, self.limit.integrals(), self.points.x(), z, meter)
     }
@@ -142,6 +165,7 @@ impl BuiltKernel for Built {
         meter.spend(self.limit.cost(sizes).work)?;
         match &*self.entries {
             Entries::TwoLayer(kernel) => Ok(kernel.gram()?),
+            Entries::Deep(kernel) => kernel.gram(meter),
         }
     }
 
@@ -152,6 +176,7 @@ impl BuiltKernel for Built {
     fn entry_error(&self) -> f64 {
         match &*self.entries {
             Entries::TwoLayer(kernel) => kernel.relative_error(),
+            Entries::Deep(kernel) => kernel.relative_error(),
         }
     }
 

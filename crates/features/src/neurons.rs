@@ -100,6 +100,19 @@ impl Neurons {
         for_each_column(w, |j, weights| (self.draw)(first + j, weights));
     }
 
+    /// The same, holding the first `k`. No later one may then be asked for.
+    pub(crate) fn held(mut self, k: usize) -> Self {
+        let mut weights = Storage::scratch(self.d, k);
+        self.draw(0, weights.view_mut());
+        self.hold(weights);
+        self
+    }
+
+    /// The weights that it holds, d×k.
+    pub(crate) fn weights(&self) -> Option<MatRef<'_, f64>> {
+        self.kept.as_ref().map(|kept| kept.view())
+    }
+
     pub(crate) fn hold(&mut self, weights: Storage<f64>) {
         self.kept = Some(Arc::new(weights));
     }

@@ -44,6 +44,13 @@ impl<'a> Stage<'a> {
         points
             .check_sizes(n, test_points)
             .map_err(|error| data.locate(error))?;
+        let read = experiment.points_read(n);
+        if let Some(rows) = points.available().filter(|rows| read > rows.train) {
+            return Err(data.refuse(format!(
+                "`penalty_points` is {read}, and this source has {} training rows; use at most that",
+                rows.train
+            )));
+        }
         for &scale in &experiment.scales {
             let first = stages
                 .last()

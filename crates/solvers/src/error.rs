@@ -5,13 +5,18 @@ use std::fmt;
 /// Why a system has no solution to report.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
+    /// A penalty is below the rounding of features that lack full rank.
+    #[error(
+        "the gradient penalty is too small or too large for these features; bring it nearer to 1, or add a ridge"
+    )]
+    Penalty,
     /// A decomposition failed.
     #[error("the kernel cannot be decomposed: {0}")]
     Decomposition(#[from] sharplaw_linalg::Error),
     /// The solution does not satisfy its system.
     #[error("the solve is inaccurate: its backward error is {0:.1e}")]
     Inaccurate(f64),
-    /// The kernel is indefinite beyond rounding, and the budget has no room for its eigenvectors.
+    /// Only the eigenvectors of this kernel would do, and the budget has no room for them.
     #[error(
         "the kernel is singular, and least squares needs {0} MiB more memory: raise --memory or set a ridge"
     )]

@@ -59,7 +59,11 @@ enum Form {
         /// The shifted eigenvalues of those that count.
         values: Vec<f64>,
     },
-    Filter(Filter),
+    Filter {
+        filter: Filter,
+        /// The further memory that eigenvectors would take.
+        mebibytes: u64,
+    },
 }
 
 /// The inverse of K + shift·I, or its pseudo-inverse if it is singular.
@@ -104,7 +108,7 @@ impl Inverse {
         let filter = Filter::new(kernel, shift).ok_or(Error::NoRoom(mebibytes))?;
         Ok(Self {
             conditioning: filter.conditioning(),
-            form: Form::Filter(filter),
+            form: Form::Filter { filter, mebibytes },
         })
     }
 
@@ -144,7 +148,7 @@ impl Inverse {
                 }
                 multiply(b, vectors, coefficients.as_ref());
             }
-            Form::Filter(filter) => {
+            Form::Filter { filter, .. } => {
                 for first in (0..b.ncols()).step_by(FILTERED_COLUMNS) {
                     let count = FILTERED_COLUMNS.min(b.ncols() - first);
                     let filtered = filter.apply(b.as_ref().subcols(first, count));
@@ -165,10 +169,17 @@ impl Inverse {
         let algorithm = match self.form {
             _ if self.conditioning.rank < system.order() => Algorithm::MinNorm,
             Form::Spectral { .. } => Algorithm::Eigen,
-            Form::Cholesky(_) | Form::Filter(_) => Algorithm::Cholesky,
+            Form::Cholesky(_) | Form::Filter { .. } => Algorithm::Cholesky,
         };
         let inverse = |vectors: &[&[f64]]| self.times(vectors);
-        solve_directly(system, rhs, self.conditioning, algorithm, &inverse)
+        let solutions = solve_directly(system, rhs, self.conditioning, algorithm, &inverse);
+        // A filter cannot part eigenvalues that lie close to the threshold, as eigenvectors can.
+        let explain = |error: Error| match (&self.form, error) {
+            (Form::Filter { mebibytes, .. }, Error::Inaccurate(_)) => Error::NoRoom(*mebibytes),
+            (_, error) => error,
+        };
+        let explained = solutions.into_iter().map(|found| found.map_err(explain));
+        explained.collect()
     }
 }
 

@@ -3,7 +3,8 @@
 //! [`NestedSolver`] solves the kernels of one trial as the width grows. It picks, for each, between
 //! a Cholesky factor, conjugate gradients preconditioned by an earlier factor, and the
 //! pseudo-inverse of a singular K. [`descend`] is plain gradient descent, and
-//! [`conjugate_gradients`] serves callers who never form K.
+//! [`conjugate_gradients`] serves callers who never form K. [`Penalised`] solves for θ under a
+//! quadratic penalty.
 //!
 //! Kernels are read from their lower triangle. A right-hand side of n entries belongs to the
 //! leading n×n block, so one call serves several n. An eigenvalue below n·ε·λ_max counts as zero.
@@ -17,6 +18,7 @@ mod error;
 mod filter;
 mod inverse;
 mod nested;
+mod penalised;
 mod refine;
 mod solution;
 mod spectrum;
@@ -28,6 +30,7 @@ pub use descent::{DescentLimits, descend};
 pub use error::{Error, Stop};
 pub use inverse::{Inverse, eigen_bytes};
 pub use nested::{Iteration, NestedSolver, SolverOptions};
+pub use penalised::{Penalised, PenalisedSolution, Preconditioner};
 pub use solution::{Algorithm, DIGITS_LOST, ErrorEstimate, Solution};
 pub use spectrum::{largest_eigenvalue, zero_threshold};
 pub use system::{SUMMED_ENTRY_ERROR, System, unit_noise};

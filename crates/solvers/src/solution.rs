@@ -28,6 +28,10 @@ pub enum Algorithm {
     PcgFeatures,
     /// Conjugate gradients on f32 features, without forming the kernel.
     PcgF32Features,
+    /// Least squares under a penalty whose matrix is formed and factored.
+    PenaltyCholesky,
+    /// The same by conjugate gradients, without that matrix.
+    PenaltyPcg,
     /// Gradient descent.
     Descent {
         /// The steps taken.
@@ -62,6 +66,8 @@ impl Algorithm {
             Self::PcgF32Factor => "pcg_f32_factor",
             Self::PcgFeatures => "pcg_features",
             Self::PcgF32Features => "pcg_f32_features",
+            Self::PenaltyCholesky => "penalty_cholesky",
+            Self::PenaltyPcg => "penalty_pcg",
             Self::Descent { .. } => "gd",
             Self::Sgd { single: false, .. } => "sgd",
             Self::Sgd { single: true, .. } => "sgd_f32",

@@ -163,6 +163,12 @@ pub(crate) fn largest_n(problems: &[&Problem]) -> usize {
         .unwrap_or(0)
 }
 
+/// How many points of the draw the problems read.
+pub(crate) fn points_read(problems: &[&Problem]) -> usize {
+    let of_each = problems.iter().map(|one| one.training.points(one.cell.n));
+    of_each.max().unwrap_or(0)
+}
+
 /// The largest finite width.
 pub(crate) fn largest_k(problems: &[&Problem]) -> usize {
     problems

@@ -98,6 +98,17 @@ impl ShareCost {
                 extra += pay(&mut self.training, run.work) + trainer.checkpoint_cost(sizes).work;
             }
             Training::Descent(_) => extra += DESCENT_STEPS * 8.0 * n * k * self.d,
+            Training::Penalised(penalty) => {
+                let sizes = Sizes {
+                    d: self.d,
+                    n,
+                    k,
+                    ..Sizes::default()
+                };
+                let [formed, applied] =
+                    [true, false].map(|formed| penalty.cost(sizes, 1.0, formed));
+                extra += formed.work.min(applied.work);
+            }
             Training::Kernel(_) | Training::Whole(_) => {
                 self.kernel_rows = self.kernel_rows.max(n);
                 let kernel = self.kernel_rows * k * (2.0 * self.d + self.kernel_rows);

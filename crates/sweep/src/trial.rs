@@ -12,7 +12,7 @@ use sharplaw_metrics::TestSet;
 use crate::job::Job;
 use crate::observer::{Observer, Outcome, Progress};
 use crate::pre_activation::PreActivationSize;
-use crate::problem::{Problem, largest_n};
+use crate::problem::{Problem, points_read};
 use crate::warnings;
 
 /// Numbers that every trial of a job would compute alike, by the name of what they are.
@@ -67,12 +67,9 @@ impl<'a> Trial<'a> {
     /// The cost of [`Trial::draw`]. The memory is held while the routes run.
     pub fn cost(job: &Job<'_>, problems: &[&Problem]) -> Cost {
         let Sizes {
-            d,
-            n,
-            points,
-            outputs,
-            ..
+            d, points, outputs, ..
         } = job.sizes(problems);
+        let n = points_read(problems) as f64;
         let labellings = job.sources.len().min(problems.len()) as f64;
         let labels = Cost::of_entries((labellings + 1.0) * outputs * (2.0 * n + points), 0.0);
         job.source()
@@ -100,7 +97,7 @@ impl<'a> Trial<'a> {
             progress.observer.finished(outcomes.collect());
         };
         let source = job.source();
-        let drawn = source.draw_points(streams, largest_n(problems), job.test_points);
+        let drawn = source.draw_points(streams, points_read(problems), job.test_points);
         let drawn = drawn
             .map_err(|error| fail(problems, error.to_string()))
             .ok()?;
@@ -165,6 +162,12 @@ impl<'a> Trial<'a> {
     /// The training labels of a problem's own output.
     pub fn labels(&self, problem: &Problem) -> &[f64] {
         &self.labels[&problem.cell.labels].by_output[problem.output][..problem.cell.n]
+    }
+
+    /// Those of each output.
+    pub fn labels_by_output(&self, problem: &Problem) -> impl Iterator<Item = &[f64]> {
+        let outputs = self.labels[&problem.cell.labels].by_output.iter();
+        outputs.map(|labels| &labels[..problem.cell.n])
     }
 
     /// Those of all the outputs, point by point.

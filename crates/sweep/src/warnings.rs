@@ -2,7 +2,7 @@
 
 use faer::MatRef;
 use sharplaw_activation::Order;
-use sharplaw_features::NamedActivation;
+use sharplaw_features::{NamedActivation, Training};
 use sharplaw_linalg::frobenius_norm;
 
 use crate::problem::Problem;
@@ -24,6 +24,10 @@ pub(crate) const LIMIT_KERNEL: &str = "digits are lost at k = inf in some cells,
 
 pub(crate) const DESCENT: &str = "gradient descent met its tolerance in some cells while S or f was \
     still more than 1e-5 from where it would end, so digits are lost there: lower solver.tolerance";
+
+pub(crate) const PENALTY: &str = "digits are lost under the gradient penalty in some cells, so S or f may \
+    be off by more than 1e-5 there: its system is too ill conditioned, which a ridge or more penalty_points \
+    can mend";
 
 pub(crate) const UNDERFLOW: &str = "K is zero in some cells, or so small that digits are lost to \
     underflow: rescale φ or the data";
@@ -53,8 +57,12 @@ pub(crate) fn about_model(
     let model = problem.cell.family.name();
     let mut warnings = Vec::new();
     if !problem.training.has_kernel() && settings.needs().kernel {
+        let how = match problem.training {
+            Training::Penalised(_) => "penalised",
+            _ => "trained",
+        };
         warnings.push(format!(
-            "a trained {model} has no fixed kernel, so its spectrum and interaction columns are empty"
+            "a {how} {model} has no fixed kernel, so its spectrum and interaction columns are empty"
         ));
     }
     let Ok(properties) = activation.properties() else {

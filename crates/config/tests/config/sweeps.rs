@@ -203,7 +203,7 @@ fn the_output_scale_multiplies_only_the_networks_cells() {
         .map(|cell| {
             (
                 cell.family.name(),
-                cell.coordinate("output_scale"),
+                cell.coordinate("output_scale").number(),
                 cell.coordinate("delta").number().unwrap(),
             )
         })

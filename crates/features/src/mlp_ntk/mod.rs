@@ -15,6 +15,7 @@ use sharplaw_theory::ClosedForms;
 use crate::architecture::Architecture;
 use crate::family::{Family, Ridge, Training};
 use crate::keys::{BIAS, DEPTH, NORMALIZE, WEIGHT_SCALE};
+use crate::limit::Limit;
 use crate::whole::WholeKernel;
 
 /// The family `mlp_ntk`.
@@ -54,7 +55,7 @@ impl Family for MlpTangent {
         Training::Whole(Arc::new(kernel::Tangent(Architecture::of(keys))))
     }
 
-    fn limit(&self, _keys: &KeyValues) -> Result<Arc<dyn WholeKernel>, &'static str> {
-        Err("has no infinite width with these layers")
+    fn limit(&self, keys: &KeyValues) -> Result<Arc<dyn WholeKernel>, &'static str> {
+        Ok(Arc::new(Limit::deep(Architecture::of(keys), true)))
     }
 }

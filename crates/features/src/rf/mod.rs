@@ -3,6 +3,7 @@
 mod audit;
 mod deep;
 mod interaction;
+mod penalty_system;
 mod predictor;
 mod respond;
 mod shallow;
@@ -18,7 +19,9 @@ use crate::family::{Family, Ridge, Training};
 use crate::keys::{BIAS, DEPTH, NORMALIZE, WEIGHT_SCALE};
 use crate::limit::Limit;
 use crate::schedule::{self, METHOD, Recipe, is_trained};
+use crate::penalty::{GRADIENT_PENALTY, GradientPenalty, PENALTY_POINTS};
 use crate::whole::WholeKernel;
+pub use penalty_system::{PenaltyInputs, PenaltySystem};
 pub use respond::{evaluate, respond};
 
 /// The family `rf`.
@@ -32,6 +35,8 @@ impl Family for RandomFeatures {
     fn keys(&self) -> Vec<&'static Key> {
         let mut keys = vec![&DEPTH, &WEIGHT_SCALE, &BIAS, &NORMALIZE, &METHOD];
         keys.extend(schedule::keys());
+        // The penalty's conditions read the keys of training, so it comes last.
+        keys.extend([&GRADIENT_PENALTY, &PENALTY_POINTS]);
         keys
     }
 
@@ -61,6 +66,9 @@ impl Family for RandomFeatures {
     }
 
     fn training(&self, keys: &KeyValues) -> Training {
+        if let Some(penalty) = GradientPenalty::of(keys) {
+            return Training::Penalised(penalty);
+        }
         let architecture = Architecture::of(keys);
         if is_trained(keys) {
             let recipe = Recipe::of(keys);
@@ -79,9 +87,14 @@ impl Family for RandomFeatures {
         if is_trained(keys) {
             return Err("has a finite width when it is trained by sgd or adam");
         }
-        match Architecture::of(keys) {
-            Architecture::PLAIN => Ok(Arc::new(Limit::TwoLayer(ClosedForms::Rf))),
-            _ => Err("has no infinite width with these layers"),
+        if keys.is_set(&GRADIENT_PENALTY) {
+            return Err(
+                "with a `gradient_penalty` is solved for each of its neurons, so its width is finite",
+            );
         }
+        Ok(Arc::new(match Architecture::of(keys) {
+            Architecture::PLAIN => Limit::TwoLayer(ClosedForms::Rf),
+            architecture => Limit::deep(architecture, false),
+        }))
     }
 }

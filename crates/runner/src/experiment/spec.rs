@@ -98,6 +98,15 @@ impl ExperimentSpec {
         })
     }
 
+    /// The most points of a draw that a model of `n` samples reads.
+    pub(crate) fn points_read(&self, n: usize) -> usize {
+        let of_family = |&family: &&'static dyn Family| {
+            let choices = self.choices(family).into_iter();
+            choices.map(move |keys| family.training(&keys).points(n))
+        };
+        self.families.iter().flat_map(of_family).max().unwrap_or(n)
+    }
+
     fn ridges_of(&self, family: &dyn Family) -> &[f64] {
         match family.ridge() {
             Ridge::Swept => &self.ridges,

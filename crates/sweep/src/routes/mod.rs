@@ -4,6 +4,7 @@ mod descent;
 mod formed;
 mod implicit;
 mod kernel_solver;
+mod penalised;
 mod route;
 mod whole;
 
@@ -20,5 +21,6 @@ pub(crate) static ROUTES: &[&dyn Route] = &[
     &formed::Formed { iterate: false },
     &whole::Whole(Effort::Usual),
     &whole::Whole(Effort::Utmost),
+    &penalised::Penalised,
     &descent::Descent,
 ];

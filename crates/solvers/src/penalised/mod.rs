@@ -1,0 +1,137 @@
+//! The shortest θ that minimises ‖Hθ − y‖² + θᵀMθ, for a positive semidefinite M that can be applied.
+//!
+//! Conjugate gradients run on (HᵀH + M)θ = Hᵀy. The preconditioner holds HᵀH exactly, beside a
+//! stand-in for M, so the steps do not grow as M shrinks. As it does, the misfit s = y − Hθ shrinks
+//! with it, and Hᵀs = Mθ would drown in the rounding of y − Hθ. So s is carried as an unknown of its
+//! own, and every product with H that a step needs comes from the preconditioner's multipliers.
+//!
+//! The preconditioner maps the range of HᵀH + M onto itself, so θ stays there, and is the shortest.
+
+mod preconditioner;
+
+use faer::MatRef;
+use sharplaw_core::Error;
+use sharplaw_linalg::{add_scaled, dot, norm};
+
+pub use preconditioner::Preconditioner;
+use preconditioner::times;
+
+/// The most steps of one solve.
+const MAX_STEPS: usize = 3000;
+
+/// The share of the error that the solve for the error may leave.
+const ERROR_TOLERANCE: f64 = 0.03;
+
+/// Applies M.
+pub type Penalty<'a> = dyn Fn(&[f64]) -> Result<Vec<f64>, Error> + 'a;
+
+/// One such problem, for any labels.
+pub struct Penalised<'a> {
+    /// H, n×k.
+    pub features: MatRef<'a, f64>,
+    /// M.
+    pub penalty: &'a Penalty<'a>,
+    /// One that was made for them.
+    pub preconditioner: &'a Preconditioner<'a>,
+}
+
+/// θ, with the evidence that it is right.
+#[derive(Clone, Debug)]
+pub struct PenalisedSolution {
+    /// θ.
+    pub theta: Vec<f64>,
+    /// Hθ.
+    pub fitted: Vec<f64>,
+    /// The change of θ that its residual calls for, which is as large as its error.
+    pub error: Vec<f64>,
+    /// ‖Hᵀy − (HᵀH + M)θ‖/‖Hᵀy‖.
+    pub residual: f64,
+    /// Whether that change was itself found, so that it can be believed.
+    pub converged: bool,
+}
+
+#[derive(Clone)]
+struct Iterate {
+    theta: Vec<f64>,
+    misfit: Vec<f64>,
+    /// The length of the preconditioned residual, as a share of θ's.
+    error: f64,
+}
+
+impl Penalised<'_> {
+    /// Solves until a step would change θ by less than the share `tolerance`.
+    pub fn solve(&self, y: &[f64], tolerance: f64) -> Result<PenalisedSolution, Error> {
+        let transposed = self.features.transpose();
+        let no_gradient = vec![0.0; self.features.ncols()];
+        let Iterate { theta, misfit, .. } = self.iterate(y, &no_gradient, tolerance)?;
+
+        let fitted = times(self.features, &theta);
+        let mut of_labels = y.to_vec();
+        add_scaled(&mut of_labels, -1.0, &fitted);
+        add_scaled(&mut of_labels, -1.0, &misfit);
+        let mut gradient = self.gradient(&theta, &misfit)?;
+        let correction = self.iterate(&of_labels, &gradient, ERROR_TOLERANCE)?;
+        add_scaled(&mut gradient, 1.0, &times(transposed, &of_labels));
+        Ok(PenalisedSolution {
+            theta,
+            fitted,
+            converged: correction.error <= 10.0 * ERROR_TOLERANCE,
+            error: correction.theta,
+            residual: norm(&gradient) / norm(&times(transposed, y)).max(f64::MIN_POSITIVE),
+        })
+    }
+
+    /// Hᵀs − Mθ.
+    fn gradient(&self, theta: &[f64], misfit: &[f64]) -> Result<Vec<f64>, Error> {
+        let mut gradient = times(self.features.transpose(), misfit);
+        add_scaled(&mut gradient, -1.0, &(self.penalty)(theta)?);
+        Ok(gradient)
+    }
+
+    /// The best iterate for (HᵀH + M)θ = Hᵀy + `extra`.
+    fn iterate(&self, y: &[f64], extra: &[f64], tolerance: f64) -> Result<Iterate, Error> {
+        let (theta, misfit) = self.preconditioner.start(y);
+        let mut residual = self.gradient(&theta, &misfit)?;
+        add_scaled(&mut residual, 1.0, extra);
+        let mut current = Iterate {
+            theta,
+            misfit,
+            error: f64::INFINITY,
+        };
+        let mut best = current.clone();
+        let mut best_step = 0;
+        let mut direction = vec![0.0; extra.len()];
+        let mut h_direction = vec![0.0; y.len()];
+        let mut last_rz = f64::INFINITY;
+        for step in 0..MAX_STEPS {
+            let mut applied = self.preconditioner.apply(&residual);
+            current.error = norm(&applied.z) / norm(&current.theta).max(f64::MIN_POSITIVE);
+            if current.error < best.error {
+                best = current.clone();
+                best_step = step;
+            }
+            let has_stalled = step > best_step + 50 + step / 3;
+            if best.error <= tolerance || has_stalled {
+                break;
+            }
+            add_scaled(&mut applied.z, applied.rz / last_rz, &direction);
+            add_scaled(&mut applied.h_z, applied.rz / last_rz, &h_direction);
+            direction = applied.z;
+            h_direction = applied.h_z;
+            last_rz = applied.rz;
+
+            let m_direction = (self.penalty)(&direction)?;
+            let curvature = dot(&direction, &m_direction) + dot(&h_direction, &h_direction);
+            let step_size = applied.rz / curvature;
+            if !(step_size > 0.0 && step_size.is_finite()) {
+                break;
+            }
+            add_scaled(&mut current.theta, step_size, &direction);
+            add_scaled(&mut current.misfit, -step_size, &h_direction);
+            add_scaled(&mut residual, -step_size, &m_direction);
+            let of_features = times(self.features.transpose(), &h_direction);
+            add_scaled(&mut residual, -step_size, &of_features);
+        }
+        Ok(best)
+    }
+}
