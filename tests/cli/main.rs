@@ -13,6 +13,7 @@ mod data_doubtful;
 mod data_fetch;
 mod data_files;
 mod data_sweeps;
+mod deep;
 mod doubts;
 mod figures;
 mod format;

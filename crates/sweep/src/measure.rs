@@ -35,8 +35,11 @@ impl FittedProblem<'_> {
             return Cost::default();
         }
         let sizes = job.sizes(&[problem]);
-        let has_w = job.settings.save.wants("W");
-        let saved = Cost::of_entries(f64::from(has_w) * sizes.k * sizes.d, 0.0);
+        let save = &job.settings.save;
+        let has_bias = Architecture::of(&problem.cell.keys).bias != 0.0;
+        let has_layer = has_bias && (save.wants("W1") || save.wants("b1"));
+        let copies = f64::from(save.wants("W")) + f64::from(has_layer);
+        let saved = Cost::of_entries(copies * sizes.k * sizes.d, 0.0);
         let of_models = job
             .settings
             .metrics
@@ -130,6 +133,18 @@ impl FittedProblem<'_> {
         arrays.push(Array::by_output("Y", trial.all_labels(problem), outputs));
         arrays.extend_from_slice(&self.arrays);
         arrays.extend(self.predictor.iter().flat_map(|model| model.arrays()));
+        // A model of one layer holds no layers of its own: it shares its neurons, already scaled.
+        let architecture = Architecture::of(&problem.cell.keys);
+        let lacks_layer = arrays.iter().all(|array| array.name != "b1");
+        let wants_layer = save.wants("W1") || save.wants("b1");
+        let first_layer =
+            (architecture.bias != 0.0 && lacks_layer && wants_layer && !problem.is_limit())
+                .then(|| architecture.hidden_layers(&trial.neurons, trial.streams, problem.k()));
+        arrays.extend(
+            first_layer
+                .iter()
+                .flat_map(|layer| architecture.arrays(layer, None, "")),
+        );
         let gradients = Array {
             name: "gradients".into(),
             shape: vec![self.evaluation.points(), outputs, trial.d()],

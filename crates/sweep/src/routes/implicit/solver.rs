@@ -9,7 +9,7 @@ use sharplaw_core::Error;
 use sharplaw_data::{Purpose, fill_normal};
 use sharplaw_features::{Fit, Float, Hidden, Response, evaluate_rf, respond_rf};
 use sharplaw_linalg::{Storage, add_scaled, cholesky_solve, dot, norm};
-use sharplaw_metrics::Findings;
+use sharplaw_metrics::{Findings, TestSet, root_mean_square, sensitivities};
 use sharplaw_solvers::{
     DIGITS_LOST, ErrorEstimate, Iterate, Solution, conjugate_gradients, tolerance_with_shift,
     unit_noise,
@@ -205,7 +205,7 @@ impl Solver<'_> {
         let trial = self.trial;
         let perturbations: Vec<Vec<f64>> = candidates
             .iter()
-            .map(|(_, one)| one.perturbation())
+            .map(|(_, one)| one.perturbation::<T>(trial.test()))
             .collect();
         let slices: Vec<&[f64]> = perturbations.iter().map(Vec::as_slice).collect();
         let mut errors = Vec::new();
@@ -260,9 +260,13 @@ impl Solver<'_> {
 
 impl Converged<'_> {
     /// The residual, plus the label noise that the rounding of H amounts to.
-    fn perturbation(&self) -> Vec<f64> {
+    fn perturbation<T: Float>(&self, test: TestSet<'_>) -> Vec<f64> {
         let theta_norm = dot(&self.iterate.x, &self.fitted).abs().sqrt();
-        let noise = self.response.entry_error * theta_norm;
+        let of_entries = self.response.entry_error * theta_norm;
+        // The rounding of X is the same for every neuron, so it adds up: it moves f by ∇f·δx.
+        let sensitivity = root_mean_square(&sensitivities(&self.response.evaluation, test.lengths));
+        let of_points = T::EPSILON / 2.0 * sensitivity / (test.z.nrows() as f64).sqrt();
+        let noise = of_entries.hypot(of_points);
         let residual = self.iterate.residual.iter().enumerate();
         residual.map(|(i, r)| r + noise * unit_noise(i)).collect()
     }
