@@ -75,7 +75,7 @@ fn theta_is_the_shortest_minimiser_with_the_matrix_and_without() {
                 let slope = pre[(i, j)].cos() + pre[(i, j)] / 2.0;
                 (gamma * N as f64 / m as f64).sqrt() * norm(x.col_as_slice(i)) * slope * w[(l, j)]
             }
-            Some(row) => f64::from(row - m * D == j) * shift.sqrt(),
+            Some(row) => f64::from(row - m * D == j) * f64::sqrt(shift),
         };
         let expected = least_squares(&Mat::from_fn(N + m * D + k, k, entry), y);
         for formed in [true, false] {
