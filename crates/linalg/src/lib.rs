@@ -7,6 +7,7 @@
 //! pool, which nests safely inside parallel trials and keeps the order of every sum fixed.
 //! Symmetric matrices are read from their lower triangle.
 
+mod aligned;
 mod cholesky;
 mod eigen;
 mod gram;
@@ -24,6 +25,7 @@ mod triangular;
 mod vector;
 mod weighted;
 
+pub use aligned::Aligned;
 pub use cholesky::cholesky_in_place;
 pub use eigen::{eigen, eigen_scratch_bytes, eigenvalues, operator_norm};
 pub use gram::{add_gram, gram};

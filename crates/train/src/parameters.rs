@@ -3,6 +3,7 @@
 use faer::{MatMut, MatRef};
 use rayon::prelude::*;
 use sharplaw_core::Cost;
+use sharplaw_linalg::Aligned;
 
 use crate::error::Error;
 use crate::optimiser::{Optimiser, Step, Tile, Trainable};
@@ -13,16 +14,17 @@ const TILE_ENTRIES: usize = 1 << 15;
 /// The fewest columns of a tile, below which the product that gives its gradient slows down.
 const TILE_COLUMNS: usize = 64;
 
-/// The work of updating one number, for each array that the rule reads.
-const UPDATE_WORK: f64 = 8.0;
+/// The work of an update, for each byte of state.
+const UPDATE_WORK: f64 = 3.0;
 
 /// A column-major matrix that is trained, or that is frozen and keeps nothing but its values.
 pub struct Parameters<T> {
     rows: usize,
     columns: usize,
-    values: Vec<T>,
+    values: Aligned<T>,
     /// For each tile in turn: its gradient, its compensation and Adam's moments.
-    state: Vec<T>,
+    state: Aligned<T>,
+    optimiser: Option<Optimiser>,
 }
 
 /// The arrays of state.
@@ -38,8 +40,8 @@ impl<T: Trainable> Parameters<T> {
         optimiser: Option<Optimiser>,
     ) -> Self {
         let stride = Self::stride(rows);
-        let mut values = vec![T::ZERO; stride * columns];
-        for (j, column) in values.chunks_mut(stride).enumerate() {
+        let mut values = Aligned::zeros(stride * columns, 1);
+        for (j, column) in values.entries_mut().chunks_mut(stride).enumerate() {
             for (i, value) in column[..rows].iter_mut().enumerate() {
                 *value = T::round_from(entry(i, j));
             }
@@ -47,16 +49,18 @@ impl<T: Trainable> Parameters<T> {
         Self {
             rows,
             columns,
-            state: vec![T::ZERO; arrays(optimiser) * values.len()],
+            state: Aligned::zeros(arrays(optimiser) * stride * columns, 1),
             values,
+            optimiser,
         }
     }
 
     /// The memory of such a matrix, and the work of one update.
     pub fn cost(rows: f64, columns: f64, optimiser: Option<Optimiser>) -> Cost {
-        let entries = (1 + arrays(optimiser)) as f64 * Self::stride(rows as usize) as f64 * columns;
-        let bytes = size_of::<T>() as f64 * entries;
-        let work = optimiser.map_or(0.0, |_| UPDATE_WORK * bytes / 8.0);
+        let entries = Self::stride(rows as usize) as f64 * columns;
+        let state = arrays(optimiser) as f64 * entries;
+        let bytes = Aligned::<T>::bytes(entries, 1.0) + Aligned::<T>::bytes(state, 1.0);
+        let work = UPDATE_WORK * size_of::<T>() as f64 * state;
         Cost { bytes, work }
     }
 
@@ -78,13 +82,18 @@ impl<T: Trainable> Parameters<T> {
 
     /// Whether it has an optimiser.
     pub fn is_trained(&self) -> bool {
-        !self.state.is_empty()
+        self.optimiser.is_some()
     }
 
     /// The values.
     pub fn view(&self) -> MatRef<'_, T> {
         let stride = Self::stride(self.rows);
-        MatRef::from_column_major_slice_with_stride(&self.values, self.rows, self.columns, stride)
+        MatRef::from_column_major_slice_with_stride(
+            self.values.entries(),
+            self.rows,
+            self.columns,
+            stride,
+        )
     }
 
     /// The sum of the steps that an entry has taken from `start`, with the digits that its value
@@ -92,10 +101,11 @@ impl<T: Trainable> Parameters<T> {
     pub fn movement(&self, i: usize, j: usize, start: f64) -> f64 {
         let index = j * Self::stride(self.rows) + i;
         let first = index - index % self.tile_length();
-        let length = self.tile_length().min(self.values.len() - first);
-        let arrays = self.state.len() / self.values.len();
-        let compensation = self.state.get(arrays * first + length + (index - first));
-        let held = self.values[index].into() - T::round_from(start).into();
+        let values = self.values.entries();
+        let length = self.tile_length().min(values.len() - first);
+        let tile = arrays(self.optimiser) * first;
+        let compensation = self.state.entries().get(tile + length + (index - first));
+        let held = values[index].into() - T::round_from(start).into();
         held + compensation.map_or(0.0, |&rest| rest.into())
     }
 
@@ -113,9 +123,9 @@ impl<T: Trainable> Parameters<T> {
         let rows = self.rows;
         let stride = Self::stride(rows);
         let length = self.tile_length();
-        let arrays = self.state.len() / self.values.len();
-        let values = self.values.par_chunks_mut(length);
-        let tiles = values.zip(self.state.par_chunks_mut(arrays * length));
+        let state_length = arrays(self.optimiser) * length;
+        let values = self.values.entries_mut().par_chunks_mut(length);
+        let tiles = values.zip(self.state.entries_mut().par_chunks_mut(state_length));
         let finite = tiles.enumerate().all(|(index, (values, state))| {
             let mut state = state.chunks_mut(values.len());
             let [gradient, compensation, first_moment, second_moment] =
@@ -197,7 +207,13 @@ mod tests {
             parameters
                 .update(accumulate, step(Optimiser::Adam, t, 0.0))
                 .unwrap();
-            assert!(!parameters.state.iter().any(|entry| entry.is_subnormal()));
+            assert!(
+                !parameters
+                    .state
+                    .entries()
+                    .iter()
+                    .any(|entry| entry.is_subnormal())
+            );
         }
     }
 

@@ -129,6 +129,8 @@ impl<T: Float> Affine<T> {
     }
 }
 
+/// y += scale·x. Inlined, it would lose the promise that the two do not overlap, and its vector code.
+#[inline(never)]
 fn add_scaled<T: Float>(y: &mut [T], scale: T, x: &[T]) {
     for (y, &x) in y.iter_mut().zip(x) {
         *y += scale * x;

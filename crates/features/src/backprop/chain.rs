@@ -17,6 +17,9 @@ use super::affine::Affine;
 use crate::fault::fill;
 use crate::float::Float;
 
+/// The least multiply-adds that repay handing a layer's update to another thread.
+const TASK: usize = 1 << 20;
+
 pub(crate) struct Chain<T> {
     /// The hidden layers, and last the output layer. Either all are trained, or at most the last.
     pub layers: Vec<Affine<T>>,
@@ -81,10 +84,7 @@ impl<T: Float> Chain<T> {
             self.activate(Order::First, delta.rb(), slopes.rb_mut())?;
             self.layers[layer + 1].backward(delta_above, Accum::Replace, delta.rb_mut());
             for t in 0..delta.ncols() {
-                let slopes = column(slopes.rb(), t);
-                for (entry, &slope) in column_mut(delta.rb_mut(), t).iter_mut().zip(slopes) {
-                    *entry = *entry * slope;
-                }
+                multiply_entries(column_mut(delta.rb_mut(), t), column(slopes.rb(), t));
             }
             delta_above = delta.into_const();
             rest = earlier;
@@ -107,7 +107,9 @@ impl<T: Float> Chain<T> {
     ) -> Result<(), Error> {
         let width = self.width;
         let depth = self.depth();
+        let layer_work = x.ncols() * width.max(1) * x.nrows().max(width);
         let layers = self.layers.par_iter_mut().enumerate();
+        let layers = layers.with_min_len(TASK.div_ceil(layer_work));
         layers.try_for_each(|(index, layer)| {
             let (before, from_u) = tape.split_at_row((1 + 2 * index) * width);
             let inputs = match index {
@@ -132,5 +134,13 @@ impl<T: Float> Chain<T> {
             }
         }
         Ok(())
+    }
+}
+
+/// a ← a∘b. Inlined, it would lose the promise that the two do not overlap, and its vector code.
+#[inline(never)]
+fn multiply_entries<T: Float>(a: &mut [T], b: &[T]) {
+    for (a, &b) in a.iter_mut().zip(b) {
+        *a = *a * b;
     }
 }

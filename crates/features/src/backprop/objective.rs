@@ -4,7 +4,7 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, Mat, MatMut};
 use rayon::prelude::*;
 use sharplaw_core::Meter;
-use sharplaw_linalg::{Storage, column, column_mut, dot, norm};
+use sharplaw_linalg::{Aligned, Storage, column, column_mut, dot, norm};
 use sharplaw_train::{Adversary, Error, Objective, Step};
 
 use super::model::{Model, Pass};
@@ -14,7 +14,7 @@ use crate::trainer::TrainingSet;
 pub(crate) struct SquaredLoss<'a, T> {
     pub model: Model<T>,
     inputs: Inputs<'a, T>,
-    workspace: Storage<T>,
+    workspace: Aligned<T>,
 }
 
 /// What the model is given.
@@ -42,6 +42,25 @@ impl<T: Float> Inputs<'_, T> {
             }
         }
         pass
+    }
+
+    /// Fills the workspace for an update in which each of these samples has this weight. Returns the
+    /// sum of their losses.
+    fn record(
+        &self,
+        model: &Model<T>,
+        workspace: MatMut<'_, T>,
+        samples: &[usize],
+        weight: f64,
+    ) -> Result<f64, Error> {
+        let mut pass = self.clean(model, workspace, samples);
+        self.attack(&mut pass, samples)?;
+        let mut sum = 0.0;
+        pass.forward(weight, |_, loss| sum += loss)?;
+        pass.backward()?;
+        self.meter
+            .spend(model.shape.gradient_work::<T>(samples.len() as f64))?;
+        Ok(sum)
     }
 
     /// Moves the points of a pass to where the adversary wants them.
@@ -77,7 +96,7 @@ impl<'a, T: Float> SquaredLoss<'a, T> {
             adversary.check(set.points.x())?;
         }
         Ok(Self {
-            workspace: Storage::scratch(model.shape.rows(), model.shape.block()),
+            workspace: Aligned::zeros(model.shape.rows(), model.shape.block()),
             model,
             inputs: Inputs {
                 set: set.clone(),
@@ -100,25 +119,21 @@ impl<'a, T: Float> SquaredLoss<'a, T> {
         // The blocks of a whole pass, however small the batches are.
         let n = inputs.set.points.n;
         let whole = model.shape.with_batch(n);
-        let mut workspace = Storage::scratch(whole.rows(), whole.block());
+        let mut workspace = Aligned::zeros(whole.rows(), whole.block());
         let mut features = Storage::scratch(whole.width, n);
+        let forward = |columns: MatMut<'_, T>, samples: &[usize]| {
+            inputs
+                .clean(&model, columns, samples)
+                .forward(1.0, |_, _| {})?;
+            inputs
+                .meter
+                .spend(whole.forward_work::<T>(samples.len() as f64))?;
+            Ok(0.0)
+        };
         let all = Vec::from_iter(0..n);
         for block in all.chunks(whole.block()) {
             let mut columns = workspace.view_mut().subcols_mut(0, block.len());
-            sum_over_chunks(
-                columns.rb_mut(),
-                block,
-                whole.chunk(),
-                |columns, samples| {
-                    inputs
-                        .clean(&model, columns, samples)
-                        .forward(1.0, |_, _| {})?;
-                    inputs
-                        .meter
-                        .spend(whole.forward_work::<T>(samples.len() as f64))?;
-                    Ok(0.0)
-                },
-            )?;
+            sum_over_chunks(columns.rb_mut(), block, whole.chunk(), forward)?;
             let found = model.chain.features(model.recorded(columns.rb()).1);
             let mut own = features.view_mut().subcols_mut(block[0], block.len());
             for t in 0..block.len() {
@@ -131,7 +146,7 @@ impl<'a, T: Float> SquaredLoss<'a, T> {
         model.shape = model.shape.on_features();
         inputs.features = Some(features);
         Ok(Self {
-            workspace: Storage::scratch(model.shape.rows(), model.shape.block()),
+            workspace: Aligned::zeros(model.shape.rows(), model.shape.block()),
             model,
             inputs,
         })
@@ -172,22 +187,10 @@ impl<T: Float> Objective for SquaredLoss<'_, T> {
         let mut loss = 0.0;
         for (index, block) in blocks.enumerate() {
             let mut columns = workspace.view_mut().subcols_mut(0, block.len());
-            loss += sum_over_chunks(
-                columns.rb_mut(),
-                block,
-                shape.chunk(),
-                |columns, samples| {
-                    let mut pass = inputs.clean(model, columns, samples);
-                    inputs.attack(&mut pass, samples)?;
-                    let mut sum = 0.0;
-                    pass.forward(weight, |_, loss| sum += loss)?;
-                    pass.backward()?;
-                    inputs
-                        .meter
-                        .spend(shape.gradient_work::<T>(samples.len() as f64))?;
-                    Ok(sum)
-                },
-            )?;
+            let passes = |columns: MatMut<'_, T>, samples: &[usize]| {
+                inputs.record(model, columns, samples, weight)
+            };
+            loss += sum_over_chunks(columns.rb_mut(), block, shape.chunk(), passes)?;
             let (x, tape) = model.recorded(columns.rb());
             let accumulate = if index == 0 {
                 Accum::Replace

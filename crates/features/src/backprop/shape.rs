@@ -1,7 +1,7 @@
 //! The sizes of a model in training: how its work is cut up, and what it costs.
 
 use sharplaw_core::Cost;
-use sharplaw_linalg::Storage;
+use sharplaw_linalg::Aligned;
 use sharplaw_train::{Adversary, Optimiser, Parameters};
 
 use crate::fault::ACTIVATION_WORK;
@@ -146,7 +146,7 @@ impl Shape {
     pub fn cost<T: Float>(self, n: f64, epochs: f64) -> Cost {
         let parameters = self.parameter_cost::<T>();
         let block = self.block() as f64;
-        let workspace = Storage::<T>::bytes(self.rows() as f64, block);
+        let workspace = Aligned::<T>::bytes(self.rows() as f64, block);
         let attack =
             Adversary::cost(self.inputs as f64, block).bytes + 8.0 * self.inputs as f64 * block;
         let order = 8.0 * n;
