@@ -54,10 +54,10 @@ fn sheet<'a>(name: String, gallery: &'a Gallery, grid: &Grid) -> Option<Sheet<'a
         rows.push((title, examples.iter().map(attacked).collect()));
     }
     rows.insert(0, ("Clean".to_owned(), longest.iter().map(clean).collect()));
-    let heading = grid.describe_common();
     (!longest.is_empty()).then_some(Sheet {
         name,
-        heading,
+        heading: grid.describe_common(),
+        details: grid.describe_details(),
         rows,
     })
 }

@@ -32,6 +32,8 @@ pub(crate) struct Tile<'a> {
 pub(crate) struct Sheet<'a> {
     pub name: String,
     pub heading: String,
+    /// In small print below the heading.
+    pub details: String,
     pub rows: Vec<(String, Vec<Tile<'a>>)>,
 }
 
@@ -41,6 +43,7 @@ struct Layout<'a> {
     width: i32,
     height: i32,
     heading: Vec<String>,
+    details: Vec<String>,
     titles: Vec<(Vec<String>, Pixel)>,
     tiles: Vec<(&'a Tile<'a>, Pixel)>,
 }
@@ -56,9 +59,10 @@ impl<'a> Layout<'a> {
         let mut layout = Self {
             width: width + 2 * MARGIN,
             heading: HEADING.wrap(&sheet.heading, width, 2),
+            details: SMALL.wrap(&sheet.details, width, 3),
             ..Self::default()
         };
-        let mut top = MARGIN + HEADING.height(&layout.heading);
+        let mut top = MARGIN + HEADING.height(&layout.heading) + SMALL.height(&layout.details);
         for (title, tiles) in &sheet.rows {
             let lines = LABEL.wrap(title, width, 2);
             let above = top + MARGIN;
@@ -80,6 +84,8 @@ impl<'a> Layout<'a> {
             (self.width / 2, MARGIN),
             HPos::Center,
         )?;
+        let below = (self.width / 2, MARGIN + HEADING.height(&self.heading));
+        SMALL.draw(canvas, &self.details, below, HPos::Center)?;
         for (lines, corner) in &self.titles {
             LABEL.draw(canvas, lines, *corner, HPos::Left)?;
         }

@@ -62,7 +62,7 @@ impl Stored {
 
 impl Examples {
     fn file_name(&self, cell: &str) -> String {
-        format!("{}.json", self.names.stored(cell))
+        self.names.file(cell, ".json")
     }
 
     pub fn write(&self, cell: &str, examples: Vec<Example>) -> Result<(), Error> {

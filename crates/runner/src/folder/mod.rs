@@ -196,10 +196,8 @@ impl Folder {
     }
 
     fn arrays_path(&self, cell: &str, trial: u64) -> PathBuf {
-        let cell = self.names().stored(cell);
-        self.path
-            .join(ARRAYS)
-            .join(format!("{cell}-trial{trial}.npz"))
+        let file = self.names().file(cell, &format!("-trial{trial}.npz"));
+        self.path.join(ARRAYS).join(file)
     }
 
     /// Whether those of a row's arrays that are wanted are there, and not cut short.
