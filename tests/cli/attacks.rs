@@ -179,7 +179,7 @@ fn plain_pgd(
     model: &Features,
     z: &Mat<f64>,
     (is_linf, epsilon): (bool, f64),
-    loss: &dyn Fn(usize, &[f64]) -> (f64, Vec<f64>),
+    loss: impl Fn(usize, &[f64]) -> (f64, Vec<f64>),
 ) -> Vec<f64> {
     let mut points = z.clone();
     let mut best = vec![f64::NEG_INFINITY; z.ncols()];
@@ -258,7 +258,7 @@ fn on_mnist_the_attack_is_feasible_and_beats_100_steps_of_plain_pgd() {
         let accuracy = |losses: &[f64]| mean(losses.iter().map(|&loss| f64::from(loss < 0.0)));
         assert_eq!(accuracy(&found), number(&row, "attack_accuracy"));
 
-        let plain = plain_pgd(&model, &z, ball, &against_label);
+        let plain = plain_pgd(&model, &z, ball, against_label);
         let shift = |t: usize, f: &[f64]| {
             // The shift has no gradient at z itself, so the first step is against the label.
             let change = difference(f, clean.col_as_slice(t));
@@ -267,7 +267,7 @@ fn on_mnist_the_attack_is_feasible_and_beats_100_steps_of_plain_pgd() {
                 size => (size, against_label(t, f).1),
             }
         };
-        let plain_shift = mean(plain_pgd(&model, &z, ball, &shift));
+        let plain_shift = mean(plain_pgd(&model, &z, ball, shift));
         println!(
             "{activation}, {name} {epsilon}: accuracy {} against {}, margin {:.3} against {:.3}, \
              shift {:.3} against {plain_shift:.3}",

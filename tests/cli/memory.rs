@@ -244,6 +244,23 @@ fn an_attack() {
 }
 
 #[test]
+fn the_searches_on_many_classes() {
+    let row = |i: usize| {
+        let entries = (0..400).map(|j| format!("0.{},", i * j % 97));
+        format!("{}{}\n", entries.collect::<String>(), i % 5)
+    };
+    let scratch = Scratch::new();
+    let table = scratch.write("rows.csv", (0..400).map(row).collect::<String>());
+    let config = format!(
+        "trials = 1\nplot = [{{ x = 'n' }}]\nmodel = {{ kind = 'rf', activation = 'tanh', k = 20 }}\n\
+         [data]\nsource = 'files'\ntrain = {table:?}\nlabel = -1\nheader = false\nclasses = 'all'\n\
+         n = 40\ntest_points = 80\n\
+         [measure]\nextra = ['attack', 'lipschitz']\nepsilon = 0.1\nbounds = [0, 1]\nsave = true"
+    );
+    assert_holds(&config, &TWO_THREADS, MIB);
+}
+
+#[test]
 fn saved_arrays() {
     let data = "d = 500; n = 100; test_points = 4";
     let model = "kind = 'rf'; activation = 'tanh'; k = 8000";

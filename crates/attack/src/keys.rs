@@ -8,7 +8,9 @@ const WHY_NOT: &str = "shapes an attack, and nothing here runs one; add \"attack
 /// `norm` and the two ends of `bounds`, for the cells that `take` them.
 pub const fn declare(role: Role, takes: fn(&KeyValues, f64) -> bool) -> [Key; 3] {
     let norm = Key {
-        column: Column::setting("norm", "norm of the attack", "norm").text(),
+        column: Column::setting("norm", "norm of the attack", "norm")
+            .text()
+            .measure_only(),
         role,
         domain: Domain::Words(&["l2", "linf"]),
         defaults: &[],
