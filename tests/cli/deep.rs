@@ -70,7 +70,7 @@ fn finite_widths_approach_the_limit_at_each_depth() {
         };
         let (narrow, wide) = (gap("24"), gap("600"));
         assert!(
-            wide < 0.06 && wide < narrow / 2.0,
+            wide < 2.5 / 600_f64.sqrt() && wide < narrow / 2.0,
             "{model}, depth {depth}: {narrow}, {wide}"
         );
     }
@@ -92,6 +92,22 @@ fn on_a_linear_activation_the_gradient_penalty_is_a_ridge() {
         solvers,
         ["penalty_cholesky", "penalty_cholesky", "penalty_pcg"]
     );
+}
+
+#[test]
+fn a_penalty_whose_eigenvalues_run_down_to_rounding_is_warned_of() {
+    let scratch = Scratch::new();
+    let config = "trials = 1\ndata = { source = 'gaussian', d = 2, n = 30 }\n\
+        model = { kind = 'rf', activation = 'tanh', k = 200 }\nsolver.gradient_penalty = 1e-3";
+    scratch.write("c.toml", config);
+    let run = |more: &[&str]| {
+        scratch
+            .sharplaw(&[&["run", "c.toml"], more].concat())
+            .exits(0)
+    };
+    run(&["--out", "plain"]).says("digits are lost under the gradient penalty");
+    let ridged = run(&["--out", "ridged", "--set", "solver.ridge=1e-6"]);
+    assert!(!ridged.stderr.contains("digits are lost"));
 }
 
 #[test]

@@ -121,8 +121,8 @@ fn read(root: &mut Node, mut registry: Registry, inputs: &Inputs) -> Result<Expe
         spec.data.extend(block.sweeps(&mut count, cells_of_a_size)?);
     }
     // Only now are the cells known to be few enough to list.
-    swept::resolve(&mut top, &spec)?;
     spec.settings.save = settings::save(&mut top, &spec)?;
+    swept::resolve(&mut top, &spec)?;
     if let Some((place, reason)) = model.k.infinite().zip(spec.why_no_limit()) {
         return Err(place.error(reason));
     }

@@ -265,15 +265,19 @@ impl<'a, T: Float> Sums<'a, T> {
             let sums = &self.at_points[c * points..(c + 1) * points];
             let gradients = self.gradients.view().subcols(c * points, points);
             let gradients = Mat::from_fn(d, points, |i, t| gradients[(i, t)].into());
+            let scale = |(t, sum): (usize, &AtPoint)| {
+                let mut scale = sum.scale::<T>(d, fit.k, theta_error);
+                let of_partial_sums =
+                    accumulation_error::<T>(fit.k) * norm(gradients.col_as_slice(t));
+                scale.gradient_error += of_partial_sums;
+                scale
+            };
             Ok(Response {
+                scales: sums.iter().enumerate().map(scale).collect(),
                 evaluation: Evaluation::scalar(
                     sums.iter().map(|sum| sum.value).collect(),
                     gradients,
                 ),
-                scales: sums
-                    .iter()
-                    .map(|sum| sum.scale::<T>(d, fit.k, theta_error))
-                    .collect(),
                 fitted: Some(fitted),
                 entry_error: measured[c].entry_error.max(fit.entry_error),
             })
@@ -281,6 +285,14 @@ impl<'a, T: Float> Sums<'a, T> {
         let fitted = std::mem::take(&mut self.fitted);
         fitted.into_iter().enumerate().map(respond).collect()
     }
+}
+
+/// The relative error of a sum of `k` terms that point one way, as they do in few dimensions. Each
+/// addition rounds a partial sum, within a strip and then over the strips. This is three standard
+/// deviations.
+fn accumulation_error<T: Float>(k: usize) -> f64 {
+    let strips = k.div_ceil(STRIP) as f64;
+    0.35 * T::EPSILON * (k.min(STRIP) as f64 / strips + strips).sqrt()
 }
 
 impl AtPoint {

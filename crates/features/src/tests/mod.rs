@@ -256,8 +256,6 @@ fn single_precision_states_its_error_with_offsets_cancellation_and_underflow() {
             );
         }
 
-        // In f32, rf is fitted to rounded points, and its solver answers for that.
-        let x = Mat::from_fn(d, n, |i, j| f64::from(x[(i, j)] as f32));
         let hidden = Hidden::new(&layer(&x, 512), &wave(), Order::Value);
         let double = respond(
             &*feature_maps().next().unwrap(),

@@ -46,7 +46,11 @@ fn solve(
         .solve(&[y], formed, 1e-13, &Unmetered)
         .unwrap()
         .remove(0);
-    assert!(solution.converged && norm(&solution.error) < 1e-8 * norm(&solution.theta));
+    let error = norm(&solution.error) / norm(&solution.theta);
+    assert!(
+        solution.converged && error < 1e-8,
+        "k = {k}, formed: {formed}: {error:e}"
+    );
     solution.theta
 }
 

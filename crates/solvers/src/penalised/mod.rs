@@ -22,6 +22,12 @@ const MAX_STEPS: usize = 3000;
 /// The share of the error that the solve for the error may leave.
 const ERROR_TOLERANCE: f64 = 0.03;
 
+/// The share of θ below which the steps have converged, and not stalled.
+const SETTLED: f64 = 1e-9;
+
+/// The share of θ up to which a step can be rounding alone.
+const NULL_SPACE_NOISE: f64 = 1e-11;
+
 /// Applies M.
 pub type Penalty<'a> = dyn Fn(&[f64]) -> Result<Vec<f64>, Error> + 'a;
 
@@ -54,8 +60,14 @@ pub struct PenalisedSolution {
 struct Iterate {
     theta: Vec<f64>,
     misfit: Vec<f64>,
-    /// The length of the preconditioned residual, as a share of θ's.
-    error: f64,
+    /// The length of the preconditioned residual, which is that of a step.
+    step: f64,
+}
+
+impl Iterate {
+    fn is_within(&self, tolerance: f64) -> bool {
+        self.step <= tolerance * norm(&self.theta)
+    }
 }
 
 impl Penalised<'_> {
@@ -63,7 +75,11 @@ impl Penalised<'_> {
     pub fn solve(&self, y: &[f64], tolerance: f64) -> Result<PenalisedSolution, Error> {
         let transposed = self.features.transpose();
         let no_gradient = vec![0.0; self.features.ncols()];
-        let Iterate { theta, misfit, .. } = self.iterate(y, &no_gradient, tolerance)?;
+        let first = self.iterate(y, &no_gradient, tolerance)?;
+        // Where eigenvalues run down to rounding, the steps stall with most of them unresolved, and
+        // so would those of the correction.
+        let has_settled = self.preconditioner.is_exact() || first.is_within(SETTLED);
+        let Iterate { theta, misfit, .. } = first;
 
         let fitted = times(self.features, &theta);
         let mut of_labels = y.to_vec();
@@ -72,10 +88,12 @@ impl Penalised<'_> {
         let mut gradient = self.gradient(&theta, &misfit)?;
         let correction = self.iterate(&of_labels, &gradient, ERROR_TOLERANCE)?;
         add_scaled(&mut gradient, 1.0, &times(transposed, &of_labels));
+        // Rounding leaves a part of the residual in the null space, which no step can remove.
+        let is_rounding = correction.step <= NULL_SPACE_NOISE * norm(&theta);
         Ok(PenalisedSolution {
             theta,
             fitted,
-            converged: correction.error <= 10.0 * ERROR_TOLERANCE,
+            converged: has_settled && (is_rounding || correction.is_within(10.0 * ERROR_TOLERANCE)),
             error: correction.theta,
             residual: norm(&gradient) / norm(&times(transposed, y)).max(f64::MIN_POSITIVE),
         })
@@ -96,7 +114,7 @@ impl Penalised<'_> {
         let mut current = Iterate {
             theta,
             misfit,
-            error: f64::INFINITY,
+            step: f64::INFINITY,
         };
         let mut best = current.clone();
         let mut best_step = 0;
@@ -105,13 +123,13 @@ impl Penalised<'_> {
         let mut last_rz = f64::INFINITY;
         for step in 0..MAX_STEPS {
             let mut applied = self.preconditioner.apply(&residual);
-            current.error = norm(&applied.z) / norm(&current.theta).max(f64::MIN_POSITIVE);
-            if current.error < best.error {
+            current.step = norm(&applied.z);
+            if current.step < best.step {
                 best = current.clone();
                 best_step = step;
             }
             let has_stalled = step > best_step + 50 + step / 3;
-            if best.error <= tolerance || has_stalled {
+            if best.is_within(tolerance) || has_stalled {
                 break;
             }
             add_scaled(&mut applied.z, applied.rz / last_rz, &direction);

@@ -20,6 +20,7 @@ const BLOCK: usize = 256;
 pub struct Preconditioner<'a> {
     features: MatRef<'a, f64>,
     form: Form,
+    is_exact: bool,
 }
 
 enum Form {
@@ -60,15 +61,16 @@ fn factor(mut matrix: Storage<f64>) -> Result<Storage<f64>, Error> {
     Ok(matrix)
 }
 
-/// The factor of a positive semidefinite matrix, or of one close to it if it is singular.
-fn regular_factor(lower: MatRef<'_, f64>) -> Result<Storage<f64>, Error> {
+/// The factor of a positive semidefinite matrix, or of one close to it if it is singular, and
+/// whether it is the first.
+fn regular_factor(lower: MatRef<'_, f64>) -> Result<(Storage<f64>, bool), Error> {
     if let Some(exact) = Cholesky::new(lower, 0.0) {
-        return Ok(exact.l);
+        return Ok((exact.l, true));
     }
     let order = lower.nrows();
     let mean = (0..order).map(|j| lower[(j, j)]).sum::<f64>() / order as f64;
     let shift = if mean > 0.0 { REGULARISER * mean } else { 1.0 };
-    factor(Storage::lower_of(lower, shift))
+    Ok((factor(Storage::lower_of(lower, shift))?, false))
 }
 
 fn identity(order: usize) -> Storage<f64> {
@@ -93,10 +95,10 @@ impl<'a> Preconditioner<'a> {
         let primal = || {
             let mut sum = Storage::lower_of(penalty, 0.0);
             add_gram(sum.view_mut(), 1.0, features.transpose());
-            regular_factor(sum.view()).map(Form::Primal)
+            regular_factor(sum.view()).map(|(l, is_exact)| (Form::Primal(l), is_exact))
         };
         let dual = || {
-            let l = regular_factor(penalty)?;
+            let (l, is_exact) = regular_factor(penalty)?;
             let mut inner = identity(n);
             for first in (0..n).step_by(BLOCK) {
                 let count = BLOCK.min(n - first);
@@ -107,18 +109,23 @@ impl<'a> Preconditioner<'a> {
                     .submatrix_mut(first, first, n - first, count);
                 multiply_add(lower, 1.0, features.get(first.., ..), solved.as_ref());
             }
-            Ok(Form::Dual {
+            let form = Form::Dual {
                 base: Base::Factor(l),
                 further: Mat::zeros(0, k),
                 inner: factor(inner)?,
-            })
+            };
+            Ok((form, is_exact))
         };
         // The dual form keeps a small M's digits, but only where H has full row rank.
-        let form = match k > n {
+        let (form, is_exact) = match k > n {
             true => dual().or_else(|_: Error| primal())?,
             false => primal()?,
         };
-        Ok(Self { features, form })
+        Ok(Self {
+            features,
+            form,
+            is_exact,
+        })
     }
 
     /// The memory that [`Preconditioner::dense`] takes beside M.
@@ -149,7 +156,16 @@ impl<'a> Preconditioner<'a> {
             further,
             inner: factor(inner)?,
         };
-        Ok(Self { features, form })
+        Ok(Self {
+            features,
+            form,
+            is_exact: false,
+        })
+    }
+
+    /// Whether P is HᵀH + M itself.
+    pub(super) fn is_exact(&self) -> bool {
+        self.is_exact
     }
 
     /// Fᵀv.
