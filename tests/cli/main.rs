@@ -30,6 +30,7 @@ mod native_plugins;
 mod numerics;
 mod panics;
 mod reference;
+mod reference_models;
 mod release;
 mod reproduce;
 mod resume;
