@@ -188,6 +188,26 @@ fn divergence_fails_the_later_checkpoints_and_names_the_epoch() {
 }
 
 #[test]
+fn the_epoch_that_is_named_is_the_first_whose_checkpoint_fails() {
+    let scratch = Scratch::new();
+    let solver = "method = 'sgd'; learning_rate = 3; epochs = { from = 0, to = 40, step = 1 }";
+    scratch.write(
+        "sweep.toml",
+        config("kind = 'mlp'; activation = 'tanh'; k = 20", solver),
+    );
+    scratch.sharplaw(&run_into("out", &[])).exits(1);
+    let rows = results(&scratch, "out");
+    let first = rows.iter().position(|row| row["status"] != "ok").unwrap();
+    assert!(first < 40);
+    for row in &rows[first..] {
+        assert!(
+            row["status"].contains(&format!("in epoch {first}:")),
+            "{row:?}"
+        );
+    }
+}
+
+#[test]
 fn adversarial_training_lowers_the_sensitivity() {
     let solver = "method = 'adam'; learning_rate = 0.02; epochs = 150; train_delta = [0, 0.3]";
     let config = config(BOTH, solver) + "\n[measure]\nnorm = ['l2', 'linf']";

@@ -21,11 +21,16 @@ impl Batches {
         }
     }
 
+    /// Whether an epoch is one batch.
+    pub fn is_single(&self) -> bool {
+        self.size >= self.order.len()
+    }
+
     /// The samples of each batch. The last may be short. What a seed draws here never changes.
     pub fn of_epoch(&mut self, epoch: usize) -> Chunks<'_, usize> {
         let n = self.order.len();
         // A single batch has the same loss in any order.
-        if self.size < n {
+        if !self.is_single() {
             for (i, sample) in self.order.iter_mut().enumerate() {
                 *sample = i;
             }

@@ -12,12 +12,12 @@ pub enum Error {
     /// The loss grew by this factor, which no healthy run does.
     #[error("the loss has grown {0:.0e} times")]
     Growth(f64),
-    /// The first step failed, so the optimiser is not to blame.
+    /// One of the above, at the first step, so the run's course is not to blame.
     #[error(
-        "the loss or its gradient overflows at the first step, in epoch 1: rescale the data or the \
-         labels, lower solver.learning_rate, or set solver.precision = \"f64\""
+        "training fails at the first step of epoch 1: {0}; rescale the data, the labels or the \
+         weights, lower solver.learning_rate, or set solver.precision = \"f64\""
     )]
-    OverflowAtStart,
+    AtStart(Box<Error>),
     /// One of the above, after some steps.
     #[error("training diverged in epoch {epoch}: {cause}; lower solver.learning_rate")]
     Diverged {

@@ -87,14 +87,17 @@ impl Run {
 
     /// What a failure of the model at its training points means at this stage of the run.
     pub fn explain(&self, error: Error) -> Error {
+        let diverged = |epoch: usize, cause: Error| Error::Diverged {
+            epoch,
+            cause: Box::new(cause),
+        };
         match error {
             Error::Model(sharplaw_core::Error::Stopped) => error,
-            Error::Overflow if self.steps == 0 && self.epoch > 0 => Error::OverflowAtStart,
-            _ if self.steps == 0 => error,
-            _ => Error::Diverged {
-                epoch: self.epoch,
-                cause: Box::new(error),
-            },
+            _ if self.epoch == 0 => error,
+            _ if self.steps == 0 => Error::AtStart(Box::new(error)),
+            // The loss of a whole batch is the one that a checkpoint after the last step finds.
+            Error::Growth(_) if self.batches.is_single() => diverged(self.steps, error),
+            _ => diverged(self.epoch, error),
         }
     }
 

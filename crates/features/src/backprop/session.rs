@@ -91,7 +91,9 @@ impl<T: Float, S: Snapshots> Session<'_, T, S> {
         // In f64 both sides would cancel the same digits, and agree.
         let cancelled = T::EPSILON * norm(&subtracted);
         let allowed = RESIDUAL_TOLERANCE * norm(fitted).max(norm(labels));
-        Ok(!(norm(&errors) <= allowed && cancelled <= allowed))
+        let is_accurate = norm(&errors) <= allowed && cancelled <= allowed;
+        // With labels of zero, a model that stays at zero is exact.
+        Ok(!is_accurate && allowed > 0.0)
     }
 
     fn algorithm(&self) -> Algorithm {

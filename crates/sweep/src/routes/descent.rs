@@ -18,8 +18,8 @@ use crate::trial::Trial;
 use crate::warnings;
 
 const LOST_DIGITS: &str = "rounding spoils the residuals that training follows in some cells, by more \
-    than 1e-3, so digits are lost there: f is a sum of far larger terms that cancel, which \
-    solver.precision = \"f64\" or a lower output_scale or weight_scale can mend";
+    than 1e-3, so digits are lost there: far larger terms cancel in f, or the labels underflow, \
+    which solver.precision = \"f64\" or a lower output_scale or weight_scale can mend";
 
 pub(super) struct Descent;
 
