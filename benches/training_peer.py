@@ -14,6 +14,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import jax
@@ -79,7 +80,7 @@ def by_scan(state: State, x: Array, y: Array, order: Array) -> State:
 
 
 def main() -> None:
-    folder, epochs = Path(sys.argv[1]) / "mnist", int(sys.argv[2]) if sys.argv[2:] else 5
+    folder, epochs = Path(sys.argv[1]) / "mnist", int(sys.argv[2]) if sys.argv[2:] else 10
     x, y = read(folder, "train")
     test_x, test_y = read(folder, "t10k")
     ways: dict[str, Callable[[State, Array, Array, Order], State]] = {
@@ -88,7 +89,7 @@ def main() -> None:
     }
     for name, take_epoch in ways.items():
         rng = np.random.default_rng(0)
-        shapes = list(zip(WIDTHS, WIDTHS[1:]))
+        shapes = list(pairwise(WIDTHS))
         weights = [jnp.asarray(rng.normal(0, m**-0.5, (m, k)), jnp.float32) for m, k in shapes]
         first, second = ([jnp.zeros(shape) for shape in shapes] for _ in range(2))
         state: State = (weights, first, second, jnp.zeros(()))
@@ -96,7 +97,8 @@ def main() -> None:
         for _ in range(epochs):
             start = time.perf_counter()
             order = rng.permutation(len(x)).astype(np.int32)
-            state = jax.block_until_ready(take_epoch(state, x, y, order))
+            state = take_epoch(state, x, y, order)
+            state[0][0].block_until_ready()
             seconds.append(time.perf_counter() - start)
         accuracy = jnp.mean(network(state[0], test_x).argmax(1) == test_y.argmax(1))
         print(f"{name}: {statistics.median(seconds[1:]):.3f} s an epoch, accuracy {accuracy:.4f}")
