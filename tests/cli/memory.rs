@@ -195,7 +195,7 @@ fn a_trained_network() {
 fn an_mlp_along_its_checkpoints() {
     let data = "d = 300; n = 40; test_points = 4";
     let model = "kind = 'mlp'; activation = 'tanh'; k = 900; depth = 2; zero_start = true";
-    assert_route_holds(data, model, "[solver]\nepochs = [0, 1, 2, 3]");
+    assert_route_holds(data, model, "[solver]\nepochs = [0, 1, 2, 3, 4, 5, 6]");
 }
 
 #[test]

@@ -231,14 +231,21 @@ fn adversarial_training_lowers_the_sensitivity() {
 }
 
 #[test]
-fn adversarial_training_refuses_points_outside_the_bounds() {
+fn a_training_point_outside_the_bounds_is_refused() {
     let scratch = Scratch::new();
-    let config =
-        config(BOTH, "method = 'adam'; train_epsilon = 0.1") + "\n[measure]\nbounds = [0, 1]";
-    scratch.write("sweep.toml", config);
-    let finished = scratch.sharplaw(&run_into("out", &[]));
-    assert_ne!(finished.code, Some(0));
-    finished.says("outside");
+    scratch.write("x.csv", "a,b,y\n0.1,0.9,1\n0.5,1.5,-1\n0.7,0.2,1\n");
+    scratch.write("z.csv", "a,b,y\n0.5,0.4,1\n0.3,0.6,-1\n0.2,0.8,1\n");
+    let files = "train = 'x.csv'; test = 'z.csv'; label = 'y'";
+    let solver = "method = 'adam'; train_epsilon = 0.1";
+    let config = format!(
+        "[data]; source = 'files'; {files}; n = 3; test_points = 3; [model]; {BOTH}; \
+         [solver]; {solver}; [measure]; bounds = [0, 1]"
+    );
+    scratch.write("sweep.toml", config.replace("; ", "\n"));
+    scratch
+        .sharplaw(&run_into("out", &[]))
+        .exits(2)
+        .says("x.csv lies outside [0, 1]");
 }
 
 #[test]

@@ -175,6 +175,19 @@ mod tests {
     }
 
     #[test]
+    fn a_point_outside_the_box_is_named() {
+        let adversary = Adversary {
+            threat: Threat {
+                norm: Norm::L2,
+                bounds: Some([0.0, 1.0]),
+            },
+            budget: Budget::Absolute(0.5),
+        };
+        let points = MatRef::from_column_major_slice(&[0.0, 1.0, 0.5, 1.5], 2, 2);
+        assert_eq!(adversary.check(points), Err(Error::OutOfBounds(2)));
+    }
+
+    #[test]
     fn a_point_without_a_gradient_stays() {
         for norm in [Norm::L2, Norm::Linf] {
             for bounds in [None, Some([0.0, 1.0])] {

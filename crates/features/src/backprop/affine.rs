@@ -1,8 +1,8 @@
 //! One layer in training: u = (factor)·Pa + (factor)·b.
 
 use faer::reborrow::ReborrowMut;
-use faer::{Accum, Mat, MatMut, MatRef};
-use sharplaw_linalg::{column, column_mut, multiply_in_strips};
+use faer::{Accum, MatMut, MatRef};
+use sharplaw_linalg::{column, column_mut, for_each_column, multiply_in_strips};
 use sharplaw_train::{Error, Optimiser, Parameters, Step};
 
 use crate::architecture::Dense;
@@ -110,21 +110,20 @@ impl<T: Float> Affine<T> {
         }
     }
 
-    /// The layer as it now stands. Its movement is added to `start` in f64, so a weight that has not
-    /// moved is the one that was drawn, to the last digit.
-    pub fn trained(&self, start: &Dense) -> Dense {
+    /// Writes the layer as it now stands over a copy of `start`. Its movement is added in f64, so a
+    /// weight that has not moved is the one that was drawn, to the last digit.
+    pub fn write(&self, start: &Dense, trained: &mut Dense) {
         let scale = self.factors.parametrization;
-        let weight = |i: usize, j: usize| {
-            let drawn = start.weights[(i, j)];
-            drawn + self.weights.movement(j, i, scale * drawn) / scale
-        };
-        let bias = |(j, &drawn): (usize, &f64)| match &self.biases {
-            Some(biases) => drawn + biases.movement(j, 0, drawn),
-            None => drawn,
-        };
-        Dense {
-            weights: Mat::from_fn(start.weights.nrows(), start.weights.ncols(), weight),
-            biases: start.biases.iter().enumerate().map(bias).collect(),
+        for_each_column(trained.weights.as_mut(), |j, neuron| {
+            let pairs = neuron.iter_mut().zip(start.weights.col_as_slice(j));
+            for (i, (weight, drawn)) in pairs.enumerate() {
+                *weight = drawn + self.weights.movement(j, i, scale * drawn) / scale;
+            }
+        });
+        if let Some(biases) = &self.biases {
+            for (j, (bias, &drawn)) in trained.biases.iter_mut().zip(&start.biases).enumerate() {
+                *bias = drawn + biases.movement(j, 0, drawn);
+            }
         }
     }
 }

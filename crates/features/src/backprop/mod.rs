@@ -7,6 +7,7 @@
 
 mod affine;
 mod chain;
+mod fitted;
 mod model;
 mod objective;
 mod session;
@@ -14,7 +15,8 @@ mod shape;
 
 pub(crate) use affine::{Affine, Factors};
 pub(crate) use chain::Chain;
+pub(crate) use fitted::{fitted, fitted_cost};
 pub(crate) use model::Model;
 pub(crate) use objective::SquaredLoss;
-pub(crate) use session::{Snapshot, Snapshots, fitted_cost, start};
+pub(crate) use session::{Snapshot, Snapshots, start};
 pub(crate) use shape::Shape;

@@ -3,17 +3,14 @@
 use std::sync::Arc;
 
 use faer::MatRef;
-use sharplaw_core::{Cost, Error, Measurements, Meter, Predictor, Sizes};
+use sharplaw_core::{Error, Measurements, Meter, Predictor};
 use sharplaw_linalg::norm;
 use sharplaw_solvers::Algorithm;
 use sharplaw_train::{Optimiser, Run, Schedule, relative_residual};
 
 use super::chain::Chain;
 use super::objective::SquaredLoss;
-use crate::architecture::Architecture;
-use crate::deep::Stack;
 use crate::float::Float;
-use crate::response::points_at_once;
 use crate::trainer::{Trained, TrainingRun, TrainingSet};
 
 /// The most error that a step's residuals may have, as a share of the labels or the outputs.
@@ -27,23 +24,11 @@ pub(crate) struct Snapshot {
     pub measurements: Measurements,
 }
 
-/// The cost of f at the training points, and of the residuals there.
-pub(crate) fn fitted_cost(architecture: Architecture, sizes: Sizes) -> Cost {
-    let at = |points: f64| Stack::forward_cost(architecture, Sizes { points, ..sizes });
-    let piece = sizes.n.min(points_at_once(sizes.outputs as usize) as f64);
-    let values = sizes.n * sizes.outputs;
-    let forward = Cost {
-        bytes: at(piece).bytes,
-        work: at(sizes.n).work,
-    };
-    forward.beside(Cost::of_entries(3.0 * values, 2.0 * sizes.k * values))
-}
-
 /// How a family reads its model from a chain.
 pub(crate) trait Snapshots {
     /// The model, and its values at the training points `x`.
     fn take<T: Float>(
-        &self,
+        &mut self,
         chain: &Chain<T>,
         x: MatRef<'_, f64>,
         meter: &dyn Meter,

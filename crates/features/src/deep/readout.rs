@@ -16,7 +16,7 @@ pub struct Readout {
     pub(crate) stack: Stack,
     /// k×C.
     pub(crate) theta: Mat<f64>,
-    offsets: Vec<f64>,
+    pub(crate) offsets: Vec<f64>,
 }
 
 impl Readout {
@@ -62,17 +62,6 @@ impl Readout {
         let at = |t: usize| sums.col_as_slice(t).iter().zip(&self.offsets);
         let pairs = (0..sums.ncols()).flat_map(at);
         pairs.map(|(sum, offset)| sum + offset).collect()
-    }
-
-    /// f alone, point by point.
-    pub fn values(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Vec<f64>, Error> {
-        let step = points_at_once(self.outputs());
-        let mut values = Vec::with_capacity(z.ncols() * self.outputs());
-        for first in (0..z.ncols()).step_by(step) {
-            let piece = z.subcols(first, step.min(z.ncols() - first));
-            values.extend(self.values_of(&self.stack.forward(piece, meter)?));
-        }
-        Ok(values)
     }
 }
 

@@ -8,6 +8,7 @@ use sharplaw_core::{Array, Cost, Error, Evaluation, Meter, Predictor, Pullback, 
 use sharplaw_linalg::{add_scaled, frobenius_norm, norm};
 
 use crate::architecture::{Architecture, Dense};
+use crate::backprop::fitted;
 use crate::deep::Readout;
 
 /// Every layer of g. Cheap to clone.
@@ -107,9 +108,9 @@ impl Network {
 
     /// f alone, point by point.
     pub fn values(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Vec<f64>, Error> {
-        let mut values = self.readout.values(z, meter)?;
+        let mut values = fitted(&self.readout, z, meter)?;
         if let Some(start) = &self.start {
-            add_scaled(&mut values, -1.0, &start.values(z, meter)?);
+            add_scaled(&mut values, -1.0, &fitted(start, z, meter)?);
         }
         Ok(values)
     }

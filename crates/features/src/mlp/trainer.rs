@@ -94,6 +94,7 @@ impl AllLayers {
         meter.spend(architecture.cost(set.sizes()).work)?;
         let drawn = Drawn {
             design: self.design,
+            trained: layers.clone(),
             layers,
             activation: set.activation.clone(),
         };
@@ -156,21 +157,24 @@ impl Trainer for AllLayers {
 struct Drawn {
     design: Design,
     layers: Layers,
+    /// The last checkpoint's layers. Their memory is used again, unless its model has been kept.
+    trained: Layers,
     activation: Arc<dyn Activation>,
 }
 
 impl Snapshots for Drawn {
     fn take<T: Float>(
-        &self,
+        &mut self,
         chain: &Chain<T>,
         x: MatRef<'_, f64>,
         meter: &dyn Meter,
     ) -> Result<Snapshot, Error> {
-        let hidden = chain.layers.iter().zip(&*self.layers.hidden);
-        let trained = Layers {
-            hidden: hidden.map(|(layer, start)| layer.trained(start)).collect(),
-            output: Arc::new(chain.output_layer().trained(&self.layers.output)),
-        };
+        let hidden = Arc::make_mut(&mut self.trained.hidden).iter_mut();
+        let targets = hidden.chain([Arc::make_mut(&mut self.trained.output)]);
+        for ((layer, start), target) in chain.layers.iter().zip(self.layers.iter()).zip(targets) {
+            layer.write(start, target);
+        }
+        let trained = self.trained.clone();
         let mut measurements = Measurements::default();
         measurements.set(&WEIGHT_MOVEMENT, trained.movement_from(&self.layers));
         let network = Network::new(self.design, self.layers.clone(), trained, &self.activation);

@@ -159,12 +159,14 @@ struct Drawn {
 
 impl Snapshots for Drawn {
     fn take<T: Float>(
-        &self,
+        &mut self,
         chain: &Chain<T>,
         x: MatRef<'_, f64>,
         meter: &dyn Meter,
     ) -> Result<Snapshot, Error> {
-        let Dense { weights, biases } = chain.output_layer().trained(&self.zero);
+        let mut theta = self.zero.clone();
+        chain.output_layer().write(&self.zero, &mut theta);
+        let Dense { weights, biases } = theta;
         let layers = self.layers.clone();
         let readout = Readout::new(
             self.architecture,
@@ -174,7 +176,7 @@ impl Snapshots for Drawn {
             biases,
         );
         Ok(Snapshot {
-            fitted: readout.values(x, meter)?,
+            fitted: backprop::fitted(&readout, x, meter)?,
             predictor: Arc::new(super::deep::Model(readout)),
             measurements: Measurements::default(),
         })
