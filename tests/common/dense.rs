@@ -33,8 +33,37 @@ pub const COLUMNS: [&str; 4] = [
     "output_rms",
 ];
 
+/// One output's value and gradient at each test point.
+pub type Responses = Vec<(f64, Vec<f64>)>;
+
+/// The metrics of a model that has these outputs.
+pub fn summarise(outputs: &[Responses], z: &[Vec<f64>]) -> Metrics {
+    let sensitivity = |(t, z): (usize, &Vec<f64>)| {
+        let jacobian = outputs.iter().map(|output| output[t].1.clone()).collect();
+        operator_norm(jacobian) * norm(z)
+    };
+    let s: Vec<f64> = z.iter().enumerate().map(sensitivity).collect();
+    let values: Vec<f64> = outputs.iter().flatten().map(|at| at.0).collect();
+    let count = z.len() as f64;
+    [
+        s.iter().sum::<f64>() / count,
+        s.iter().copied().fold(0.0, f64::max),
+        norm(&s) / count.sqrt(),
+        norm(&values) / (values.len() as f64).sqrt(),
+    ]
+}
+
+fn operator_norm(mut columns: Vectors) -> f64 {
+    let longest = |columns: &Vectors| columns.iter().map(|c| norm(c)).fold(0.0, f64::max);
+    // The SVD squares the entries, which could underflow.
+    let scale = longest(&columns).max(f64::MIN_POSITIVE);
+    let entries = columns.iter_mut().flatten();
+    entries.for_each(|entry| *entry /= scale);
+    scale * longest(&jacobi_svd(columns).0)
+}
+
 /// φ, φ′ and φ″.
-fn activation(name: &str) -> fn(f64) -> [f64; 3] {
+pub fn activation(name: &str) -> fn(f64) -> [f64; 3] {
     fn tanh(x: f64) -> [f64; 3] {
         let slope = x.cosh().powi(-2);
         [x.tanh(), slope, -2.0 * x.tanh() * slope]
@@ -63,8 +92,17 @@ fn activation(name: &str) -> fn(f64) -> [f64; 3] {
 
 impl Problem<'_> {
     /// The metrics at the test points, unless the problem is both large and nearly singular.
+    #[allow(
+        dead_code,
+        reason = "the differential test joins several outputs itself"
+    )]
     pub fn metrics(&self, z: &[Vec<f64>]) -> Option<Metrics> {
-        let answers: Vec<(f64, Vec<f64>)> = match self.neurons {
+        Some(summarise(&[self.responses(z)?], z))
+    }
+
+    /// f and ∇f at the test points, on the same condition.
+    pub fn responses(&self, z: &[Vec<f64>]) -> Option<Responses> {
+        Some(match self.neurons {
             Some(neurons) => {
                 let theta = self.parameters(neurons)?;
                 z.iter().map(|z| self.respond(neurons, &theta, z)).collect()
@@ -73,21 +111,11 @@ impl Problem<'_> {
                 let alpha = self.dual_coefficients();
                 z.iter().map(|z| self.respond_in_limit(&alpha, z)).collect()
             }
-        };
-        let outputs: Vec<f64> = answers.iter().map(|answer| answer.0).collect();
-        let gradients = answers.iter().map(|answer| &answer.1);
-        let s: Vec<f64> = gradients.zip(z).map(|(g, z)| norm(g) * norm(z)).collect();
-        let count = z.len() as f64;
-        Some([
-            s.iter().sum::<f64>() / count,
-            s.iter().copied().fold(0.0, f64::max),
-            norm(&s) / count.sqrt(),
-            norm(&outputs) / count.sqrt(),
-        ])
+        })
     }
 
     /// Φ(x). The two halves of the tangent features are equal, so one stands for both.
-    fn features(&self, neurons: &[Vec<f64>], x: &[f64]) -> Vec<f64> {
+    pub fn features(&self, neurons: &[Vec<f64>], x: &[f64]) -> Vec<f64> {
         let phi = activation(self.activation);
         let mut features = Vec::new();
         for neuron in neurons {
@@ -126,7 +154,7 @@ impl Problem<'_> {
         Some(theta)
     }
 
-    fn respond(&self, neurons: &[Vec<f64>], theta: &[f64], z: &[f64]) -> (f64, Vec<f64>) {
+    pub fn respond(&self, neurons: &[Vec<f64>], theta: &[f64], z: &[f64]) -> (f64, Vec<f64>) {
         let phi = activation(self.activation);
         let mut gradient = vec![0.0; z.len()];
         for (neuron, own) in neurons
@@ -232,7 +260,7 @@ fn counted(eigenvalues: &[f64], n: usize, shift: f64) -> Vec<usize> {
     (0..eigenvalues.len()).filter(counts).collect()
 }
 
-fn transpose(rows: &Vectors) -> Vectors {
+pub fn transpose(rows: &Vectors) -> Vectors {
     let column = |j| rows.iter().map(|row| row[j]).collect();
     (0..rows[0].len()).map(column).collect()
 }
@@ -284,7 +312,7 @@ fn rotate(columns: &mut Vectors, i: usize, j: usize, angle: f64) {
 
 /// θ from the QR of Φ, if tall, or of Φᵀ, with √shift·I stacked below. Modified Gram–Schmidt is
 /// backward stable for both when applied as here (Björck and Paige, 1992).
-fn ridge_by_qr(mut q: Vectors, is_tall: bool, shift: f64, y: &[f64]) -> Option<Vec<f64>> {
+pub fn ridge_by_qr(mut q: Vectors, is_tall: bool, shift: f64, y: &[f64]) -> Option<Vec<f64>> {
     let (m, length) = (q.len(), q[0].len());
     let trace: f64 = q.iter().map(|column| dot(column, column)).sum();
     // Column j of R, down to the diagonal.

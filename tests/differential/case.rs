@@ -25,6 +25,33 @@ pub struct Case {
     pub test_share: f64,
     /// The cells are held against the dense computation.
     pub has_reference: bool,
+    /// One, or the number of classes.
+    pub outputs: usize,
+    pub weight_scale: f64,
+    /// m, if it is not n.
+    pub penalty_points: Option<usize>,
+    /// Layers or training may leave the range of floating point, which fails a cell.
+    pub may_overflow: bool,
+    /// So many of the first samples are also given in reverse, which changes only the rounding.
+    pub reversible: usize,
+}
+
+impl Default for Case {
+    fn default() -> Self {
+        Self {
+            settings: Vec::new(),
+            axes: Vec::new(),
+            arrays: None,
+            label_size: 1.0,
+            test_share: 1.0,
+            has_reference: false,
+            outputs: 1,
+            weight_scale: 1.0,
+            penalty_points: None,
+            may_overflow: false,
+            reversible: 0,
+        }
+    }
 }
 
 impl Case {

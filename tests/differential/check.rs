@@ -12,17 +12,11 @@ use tempfile::TempDir;
 
 use crate::case::{Axis, Case};
 use crate::common::budget::needed_kib;
-use crate::common::dense::{COLUMNS, Metrics, Problem};
+use crate::common::dense::{COLUMNS, Metrics};
 use crate::common::stored::{self, StoredRow, StoredRows};
-use crate::generate;
+use crate::rule::{attack_violation, by_coordinates, noise, overflows, violation};
 use crate::tally::Tally;
-
-/// Of S, relative.
-const S_TOLERANCE: f64 = 1e-5;
-/// Of f, as a share of the labels' size or its own.
-const F_TOLERANCE: f64 = 5e-5;
-/// An S below this share of the labels' size is the rounding of an exact zero.
-const ZERO: f64 = 1e-13;
+use crate::{generate, reference};
 
 type Variant = fn(&mut Check, &StoredRows) -> Result<(), String>;
 
@@ -46,30 +40,6 @@ pub fn check(seed: u64) -> Tally {
     check.finish()
 }
 
-/// A cell's stored name depends on which labels come first in its sweep, and its coordinates do not.
-fn by_coordinates(rows: StoredRows) -> StoredRows {
-    let rename = |((_, trial), row): ((String, u64), StoredRow)| {
-        let [model, activation, teacher] =
-            ["model", "activation", "teacher"].map(|key| row.text(key));
-        let mut name = format!("{model} {activation} teacher={teacher}");
-        for key in ["n", "k", "ridge", "output_scale", "noise"] {
-            if row.number(key) > 0.0 {
-                name += &format!(" {key}={:?}", row.number(key));
-            }
-        }
-        ((name, trial), row)
-    };
-    let count = rows.len();
-    let renamed: StoredRows = rows.into_iter().map(rename).collect();
-    assert_eq!(renamed.len(), count, "a swept key is not in the name");
-    renamed
-}
-
-/// Zero where the row has no such column.
-fn noise(row: &StoredRow) -> f64 {
-    row.number("noise").max(0.0)
-}
-
 struct Check {
     seed: u64,
     case: Case,
@@ -88,13 +58,40 @@ impl Check {
         let auto = self.run("auto", &["sweep.toml", "--threads", "1"])?;
         let precision = "solver.precision=f64";
         let exact = self.run("f64", &["sweep.toml", "--threads", "1", "--set", precision])?;
-        self.compare(("auto", &auto), ("f64", &exact));
+        // A trajectory can amplify rounding, so the precisions need not agree on one.
+        if !self
+            .case
+            .axes
+            .iter()
+            .any(|axis| axis.key == "solver.epochs")
+        {
+            self.compare(("auto", &auto), ("f64", &exact));
+        }
         self.tally.add("cells", auto.len());
         let warned = auto.values().filter(|row| row.lost_digits).count();
         self.tally.add("cells warned of lost digits", warned);
+        let overflowed = auto.values().filter(|row| overflows(row)).count();
+        self.tally.add("cells that overflowed", overflowed);
         let warned = exact.values().filter(|row| row.lost_digits).count();
         self.tally.add("cells warned of lost digits in f64", warned);
-        VARIANTS[self.seed as usize % VARIANTS.len()](self, &auto)
+        VARIANTS[self.seed as usize % VARIANTS.len()](self, &auto)?;
+        self.reversed(&auto)
+    }
+
+    /// This rewrites the files, so it comes last.
+    fn reversed(&mut self, forward: &StoredRows) -> Result<(), String> {
+        let count = self.case.reversible;
+        let Some(arrays) = self.case.arrays.as_mut().filter(|_| count > 1) else {
+            return Ok(());
+        };
+        arrays.x[..count].reverse();
+        arrays.y[..count].reverse();
+        arrays.write(self.folder.path());
+        let mut reversed = self.run("reversed", &["sweep.toml", "--threads", "1"])?;
+        // Noise is drawn for a sample's place.
+        reversed.retain(|_, row| noise(row) == 0.0);
+        self.compare(("samples reversed", &reversed), ("in order", forward));
+        Ok(())
     }
 
     fn threads(&mut self, one: &StoredRows) -> Result<(), String> {
@@ -189,17 +186,23 @@ impl Check {
                     self.tally.add("rows that asked for more memory", 1);
                     continue;
                 }
+                if self.case.may_overflow && overflows(row) {
+                    continue;
+                }
                 self.violations
                     .push(format!("{cell} failed in {out}: {failure}"));
                 continue;
             }
-            self.tally.add_row(row);
+            self.tally.add_row(row, &self.case);
             let shares_factor = self.case.has_label_sets();
             self.tally
                 .add("rows from sweeps over labels", shares_factor.into());
             if let Some(reference) = self.reference(cell, row) {
                 self.tally.add("comparisons with the reference", 1);
-                self.hold(cell, (out, row), ("the reference", reference));
+                self.note(
+                    cell,
+                    violation(&self.case, (out, row), ("the reference", reference)),
+                );
             }
         }
         Ok(rows)
@@ -213,17 +216,7 @@ impl Check {
         if let Some(known) = self.references.get(cell) {
             return Some(*known);
         }
-        let arrays = self.case.arrays.as_ref()?;
-        let (n, k) = (row.number("n") as usize, row.number("k"));
-        let problem = Problem {
-            tangent: row.text("model") == "ntk",
-            activation: row.text("activation"),
-            neurons: k.is_finite().then(|| &arrays.neurons[..k as usize]),
-            x: &arrays.x[..n],
-            y: &arrays.y[..n],
-            ridge: row.number("ridge"),
-        };
-        let metrics = problem.metrics(&arrays.z)?;
+        let metrics = reference::metrics(&self.case, row)?;
         self.references.insert(cell.to_owned(), metrics);
         Some(metrics)
     }
@@ -241,35 +234,28 @@ impl Check {
             {
                 self.tally.add("comparisons between runs", 1);
                 let expected = COLUMNS.map(|column| twin.number(column));
-                self.hold(&key.0, (name, row), (other, expected));
+                self.note(
+                    &key.0,
+                    violation(&self.case, (name, row), (other, expected)),
+                );
+                if row.columns.contains_key("epsilon") {
+                    self.tally.add("comparisons of attacks", 1);
+                    self.note(
+                        &key.0,
+                        attack_violation(&self.case, (name, row), (other, twin)),
+                    );
+                }
+            } else if overflows(row) != overflows(twin) {
+                let failures = [row, twin].map(|row| &row.failure);
+                let problem = format!("{}: {failures:?} in {name} and {other}", key.0);
+                self.violations.push(problem);
             }
         }
     }
 
-    /// The rule, for a row without a warning of lost digits.
-    fn hold(
-        &mut self,
-        cell: &str,
-        (name, row): (&str, &StoredRow),
-        (other, expected): (&str, Metrics),
-    ) {
-        let labels = self.case.label_size.hypot(noise(row));
-        for (column, expected) in COLUMNS.into_iter().zip(expected) {
-            let allowed = match column {
-                "output_rms" => F_TOLERANCE * expected.max(labels),
-                _ => S_TOLERANCE * expected + ZERO * labels * self.case.test_share,
-            };
-            let (found, solver) = (row.number(column), row.text("solver"));
-            let error = (found - expected).abs();
-            if error > allowed || !error.is_finite() {
-                self.violations.push(format!(
-                    "{cell}: {column} is {found:e} ({name}, {solver}) and {expected:e} ({other}), \
-                     {:.1e} apart",
-                    error / expected
-                ));
-                return;
-            }
-        }
+    fn note(&mut self, cell: &str, violation: Option<String>) {
+        self.violations
+            .extend(violation.map(|text| format!("{cell}: {text}")));
     }
 
     /// Prints what failed, and keeps its folder.

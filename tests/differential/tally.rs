@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use crate::case::Case;
 use crate::common::stored::StoredRow;
 
 #[derive(Default)]
 pub struct Tally {
     counts: BTreeMap<&'static str, usize>,
-    /// Rows of every run, by `solver`, or else as "k = inf" or "network".
+    /// Rows of every run, by `solver` or by model, and again if they have classes or scaled layers.
     pub routes: BTreeMap<String, usize>,
     pub failing_seeds: Vec<u64>,
 }
@@ -23,14 +24,27 @@ impl Tally {
     }
 
     /// A warned row is compared with nothing, so it does not show that its route was tested.
-    pub fn add_row(&mut self, row: &StoredRow) {
-        let route = match row.text("solver") {
-            _ if row.text("model") == "network" => "network",
-            _ if row.number("k").is_infinite() => "k = inf",
-            solver => solver,
+    pub fn add_row(&mut self, row: &StoredRow, case: &Case) {
+        let (model, solver) = (row.text("model"), row.text("solver"));
+        let is_deep = model == "mlp_ntk" || row.number("depth") > 1.0;
+        let route = match model {
+            "network" => model.to_owned(),
+            _ if row.number("epochs") >= 0.0 => format!("{model} by {solver}"),
+            _ if row.number("k").is_infinite() && is_deep => format!("deep {model} at k = inf"),
+            _ if row.number("k").is_infinite() => "k = inf".to_owned(),
+            _ if is_deep => format!("deep {model}"),
+            _ => solver.to_owned(),
         };
-        let warned = if row.lost_digits { ", warned" } else { "" };
-        *self.routes.entry(format!("{route}{warned}")).or_default() += 1;
+        let is_scaled = case.weight_scale != 1.0 || row.number("bias") > 0.0;
+        let headings = [
+            ("", !row.lost_digits),
+            (", warned", row.lost_digits),
+            (", with classes", !row.lost_digits && case.outputs > 1),
+            (", scaled", !row.lost_digits && is_scaled),
+        ];
+        for (heading, _) in headings.iter().filter(|(_, holds)| *holds) {
+            *self.routes.entry(format!("{route}{heading}")).or_default() += 1;
+        }
     }
 
     pub fn merge(mut self, other: Self) -> Self {
