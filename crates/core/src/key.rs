@@ -44,7 +44,7 @@ pub enum Domain {
     },
     /// False and true, as 0 and 1.
     Flag,
-    /// One of these words, as its index. Stored names hold that, so words are only ever added.
+    /// One of these words, as its index. Salts hold that, so words are only ever added.
     Words(&'static [&'static str]),
     /// An end of an interval, which a config gives as a pair under another name.
     EndOf(&'static str),

@@ -41,7 +41,8 @@ pub(crate) static PENALTY_POINTS: Key = Key {
 /// The penalty's points in one product.
 pub(crate) const BLOCK: usize = 256;
 
-/// The steps of conjugate gradients to expect without B, those for the error included.
+/// The steps of conjugate gradients to expect without B, those for the error included. The probe of
+/// the conditioning takes as many.
 const EXPECTED_STEPS: f64 = 70.0;
 
 /// One layer of random features under a gradient penalty.
@@ -81,7 +82,7 @@ impl GradientPenalty {
             false => Cost {
                 bytes: Storage::<f64>::bytes(n + d, n + d) + 8.0 * (d * k + 512.0 * (n + d)),
                 work: k
-                    * ((n + d).powi(2) + labels * EXPECTED_STEPS * (4.0 * m * d + 40.0 * (n + d))),
+                    * ((n + d).powi(2) + (labels + 1.0) * EXPECTED_STEPS * (4.0 * m * d + 40.0 * (n + d))),
             },
         };
         Cost::of_entries(entries, work).beside(solving)

@@ -142,7 +142,10 @@ impl Cell {
         let Self { family, n, k, .. } = self;
         let mut name = format!("{}-{activation}-d{d}-n{n}-k{k}", family.name());
         for (key, value) in self.distinguishing() {
-            write!(name, "-{}{value:e}", key.stored_as).expect("a string takes any text");
+            name += &match key.display(value) {
+                Value::Text(word) => format!("-{}_{word}", key.stored_as),
+                _ => format!("-{}{value:e}", key.stored_as),
+            };
         }
         name
     }

@@ -6,10 +6,10 @@ use faer::{Mat, MatRef};
 use sharplaw_activation::{Activation, Order};
 use sharplaw_core::{Error, Meter, Predictor};
 use sharplaw_linalg::{
-    Storage, add_gram, add_scaled, add_weighted_gram, column, dot, for_each_column, frobenius_norm,
-    multiply, norm, product, symmetric_times,
+    Storage, add_gram, add_scaled, add_weighted_gram, column, for_each_column, frobenius_norm,
+    norm, product, symmetric_times,
 };
-use sharplaw_solvers::{Penalised, PenalisedSolution, Preconditioner};
+use sharplaw_solvers::{DIGITS_LOST, Penalised, PenalisedSolution, Preconditioner, unit_noise};
 
 use super::predictor::Model;
 use crate::fault::Faults;
@@ -134,9 +134,50 @@ impl PenaltySystem {
         let problem = Penalised {
             features,
             penalty: &penalty,
+            trace: self.trace() + self.shift * self.slopes.nrows() as f64,
             preconditioner: &preconditioner,
         };
-        labels.iter().map(|y| problem.solve(y, tolerance)).collect()
+        let is_bounded = problem.trace < DIGITS_LOST * self.shift;
+        let is_sound = is_bounded || problem.is_well_conditioned(&self.probe())?;
+        let solve = |y: &&[f64]| {
+            let mut solution = problem.solve(y, tolerance)?;
+            solution.converged &= is_sound;
+            Ok(solution)
+        };
+        labels.iter().map(solve).collect()
+    }
+
+    /// tr γB.
+    fn trace(&self) -> f64 {
+        let w = self.w();
+        let lengths: Vec<f64> = (0..w.ncols()).map(|j| norm(column(w, j))).collect();
+        let of_point = |i: usize| -> f64 {
+            let pairs = self.slopes.col_as_slice(i).iter().zip(&lengths);
+            pairs.map(|(slope, length)| (slope * length).powi(2)).sum()
+        };
+        (0..self.slopes.ncols()).map(of_point).sum()
+    }
+
+    /// Adds Gᵀg for the model's `gradients` g at a block of the penalty's points, where γB = GᵀG.
+    fn add_transposed(&self, sum: &mut [f64], slopes: MatRef<'_, f64>, gradients: &Mat<f64>) {
+        let terms = product(self.w().transpose(), gradients.as_ref());
+        for i in 0..slopes.ncols() {
+            let pairs = column(slopes, i).iter().zip(terms.col_as_slice(i));
+            for (sum, (slope, term)) in sum.iter_mut().zip(pairs) {
+                *sum += slope * term;
+            }
+        }
+    }
+
+    /// The same for noise in place of every gradient, and of the ridge's rows.
+    fn probe(&self) -> Vec<f64> {
+        let (d, k) = self.w().shape();
+        let mut sum: Vec<f64> = (0..k).map(|j| self.shift.sqrt() * unit_noise(j)).collect();
+        for (block, slopes) in self.blocks().enumerate() {
+            let noise = |l: usize, i: usize| unit_noise(k + (block * BLOCK + i) * d + l);
+            self.add_transposed(&mut sum, slopes, &Mat::from_fn(d, slopes.ncols(), noise));
+        }
+        sum
     }
 
     /// The lower triangle of M.
@@ -166,13 +207,8 @@ impl PenaltySystem {
                     .for_each(|(term, theta)| *term *= theta);
             });
             let gradients = product(w, terms.as_ref());
-            multiply(terms.as_mut(), w.transpose(), gradients.as_ref());
-            for i in 0..slopes.ncols() {
-                let pairs = column(slopes, i).iter().zip(terms.col_as_slice(i));
-                for (sum, (slope, term)) in sum.iter_mut().zip(pairs) {
-                    *sum += slope * term;
-                }
-            }
+            drop(terms);
+            self.add_transposed(&mut sum, slopes, &gradients);
             meter.spend(4.0 * (w.nrows() * w.ncols() * slopes.ncols()) as f64)?;
         }
         Ok(sum)
@@ -183,17 +219,11 @@ impl PenaltySystem {
         let w = self.w();
         let (k, m) = self.slopes.shape();
         let mut sums = vec![0.0; k];
-        let mut squares = vec![0.0; k];
-        for slopes in (0..m).map(|i| self.slopes.col_as_slice(i)) {
-            add_scaled(&mut sums, 1.0, slopes);
-            squares
-                .iter_mut()
-                .zip(slopes)
-                .for_each(|(square, slope)| *square += slope * slope);
+        for i in 0..m {
+            add_scaled(&mut sums, 1.0, self.slopes.col_as_slice(i));
         }
         let further = Mat::from_fn(w.nrows(), k, |l, j| w[(l, j)] * sums[j] / (m as f64).sqrt());
-        let squared_norms: Vec<f64> = (0..k).map(|j| norm(column(w, j)).powi(2)).collect();
-        let trace = dot(&squares, &squared_norms);
+        let trace = self.trace();
         let rest = trace - frobenius_norm(further.as_ref()).powi(2);
         let mut scalar = self.shift + rest.max(LEAST_SHARE * trace) / k.min(m * w.nrows()) as f64;
         if scalar == 0.0 {

@@ -13,6 +13,7 @@ use faer::MatRef;
 use sharplaw_core::Error;
 use sharplaw_linalg::{add_scaled, dot, norm};
 
+use crate::solution::DIGITS_LOST;
 pub use preconditioner::Preconditioner;
 use preconditioner::times;
 
@@ -24,6 +25,9 @@ const ERROR_TOLERANCE: f64 = 0.03;
 
 /// The share of θ below which the steps have converged, and not stalled.
 const SETTLED: f64 = 1e-9;
+
+/// The same for a random probe.
+const PROBE_TOLERANCE: f64 = 1e-7;
 
 /// The share of θ up to which a step can be rounding alone.
 const NULL_SPACE_NOISE: f64 = 1e-11;
@@ -37,6 +41,8 @@ pub struct Penalised<'a> {
     pub features: MatRef<'a, f64>,
     /// M.
     pub penalty: &'a Penalty<'a>,
+    /// tr M.
+    pub trace: f64,
     /// One that was made for them.
     pub preconditioner: &'a Preconditioner<'a>,
 }
@@ -52,7 +58,7 @@ pub struct PenalisedSolution {
     pub error: Vec<f64>,
     /// ‖Hᵀy − (HᵀH + M)θ‖/‖Hᵀy‖.
     pub residual: f64,
-    /// Whether that change was itself found, so that it can be believed.
+    /// Whether that change can be believed: it was itself found, and M's rounding does not hide one.
     pub converged: bool,
 }
 
@@ -71,6 +77,21 @@ impl Iterate {
 }
 
 impl Penalised<'_> {
+    /// Whether M has no eigenvalue that matters and yet is lost in its rounding. Labels hardly reach
+    /// such a direction, so this solves for a `probe` Gᵀη, with M = GᵀG and η random.
+    pub fn is_well_conditioned(&self, probe: &[f64]) -> Result<bool, Error> {
+        let scaled: Vec<f64> = probe.iter().map(|entry| entry * self.trace.sqrt()).collect();
+        let no_labels = vec![0.0; self.features.nrows()];
+        let found = self.iterate(&no_labels, &scaled, PROBE_TOLERANCE)?;
+        let has_settled = self.preconditioner.is_exact() || found.is_within(PROBE_TOLERANCE);
+        Ok(has_settled && self.keeps_digits(&found.theta, dot(&found.theta, &scaled)))
+    }
+
+    /// Whether M's rounding is small beside the mean eigenvalue along θ, given θᵀ(HᵀH + M)θ.
+    fn keeps_digits(&self, theta: &[f64], energy: f64) -> bool {
+        self.trace * dot(theta, theta) <= DIGITS_LOST * energy
+    }
+
     /// Solves until a step would change θ by less than the share `tolerance`.
     pub fn solve(&self, y: &[f64], tolerance: f64) -> Result<PenalisedSolution, Error> {
         let transposed = self.features.transpose();
@@ -90,10 +111,11 @@ impl Penalised<'_> {
         add_scaled(&mut gradient, 1.0, &times(transposed, &of_labels));
         // Rounding leaves a part of the residual in the null space, which no step can remove.
         let is_rounding = correction.step <= NULL_SPACE_NOISE * norm(&theta);
+        let is_corrected = is_rounding || correction.is_within(10.0 * ERROR_TOLERANCE);
         Ok(PenalisedSolution {
+            converged: has_settled && is_corrected && self.keeps_digits(&theta, dot(y, &fitted).abs()),
             theta,
             fitted,
-            converged: has_settled && (is_rounding || correction.is_within(10.0 * ERROR_TOLERANCE)),
             error: correction.theta,
             residual: norm(&gradient) / norm(&times(transposed, y)).max(f64::MIN_POSITIVE),
         })
