@@ -91,3 +91,15 @@ fn classes_that_cannot_be_are_refused_at_their_place() {
         assert!(!scratch.path("out").exists());
     }
 }
+
+#[test]
+fn a_mistyped_label_is_warned_of() {
+    let scratch = with_animals();
+    scratch.write(
+        "slip.csv",
+        scratch.read("animals.csv").replacen("cat", "Cat", 1),
+    );
+    scratch.write("c.toml", config("slip.csv", "classes = 'all'"));
+    let run = scratch.sharplaw(&["run", "c.toml", "--out", "out", "--quiet"]);
+    run.exits(0).says("Cat").says("is a slip");
+}

@@ -111,6 +111,35 @@ fn a_penalty_whose_eigenvalues_run_down_to_rounding_is_warned_of() {
 }
 
 #[test]
+fn digits_that_only_depth_loses_are_warned_of() {
+    let scratch = Scratch::new();
+    let cases = [
+        (
+            "kind = 'rf', activation = 'sigmoid(x) - 0.5'",
+            "ridge = 1e-3",
+            "lost inside φ",
+        ),
+        (
+            "kind = 'mlp', activation = 'sin', weight_scale = 4",
+            "epochs = 0",
+            "amplifies rounding",
+        ),
+    ];
+    for (index, (model, solver, message)) in cases.into_iter().enumerate() {
+        let config = format!("{DATA}model = {{ {model}, k = 40 }}\nsolver = {{ {solver} }}");
+        scratch.write("c.toml", config);
+        let at = |depth: usize| {
+            let (out, set) = (format!("{index}-{depth}"), format!("model.depth={depth}"));
+            scratch
+                .sharplaw(&["run", "c.toml", "--out", &out, "--set", &set])
+                .exits(0)
+        };
+        assert!(!at(3).stderr.contains("digits are lost"));
+        at(30).says(message);
+    }
+}
+
+#[test]
 fn a_key_applies_to_the_cells_that_have_it_and_leaves_the_others_as_they_were() {
     let plain = run(
         "kind = ['rf', 'ntk'], activation = 'tanh', k = 50",

@@ -136,7 +136,7 @@ pub fn measure(
         if !families.iter().any(|&family| metric.applies_to(family)) {
             return Err(item.place.error(
                 "this measures a fixed kernel, and the kernel of a trained network moves; \
-                 add \"ntk\" to `kind` to measure the one that it starts with",
+                 add \"ntk\" or \"mlp_ntk\" to `kind` to measure the one that it starts with",
             ));
         }
         extras.extend(metric.extra());

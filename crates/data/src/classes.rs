@@ -64,6 +64,19 @@ pub(crate) fn left_out<'a>(
     (!losses.is_empty()).then(|| format!("`classes` leaves out {}", losses.join("; and ")))
 }
 
+/// Names the classes that have a single row, where others have more.
+pub(crate) fn lone_rows((rows, labels): &Unsorted, classes: &[Class]) -> Option<String> {
+    let is_lone = |class: &&Class| labels.iter().filter(|label| label == class).count() == 1;
+    let lone: Vec<&Class> = classes.iter().filter(is_lone).collect();
+    (!lone.is_empty() && lone.len() < classes.len()).then(|| {
+        let (file, lone) = (&rows.file, census(lone));
+        format!(
+            "{file}: `classes = \"all\"` gives an output to {lone}; correct any label that is a slip, or \
+             list the classes"
+        )
+    })
+}
+
 /// The chosen classes in order, if the training rows have each and the test rows fit them.
 pub(crate) fn resolve(
     chosen: &Classes,

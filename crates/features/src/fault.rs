@@ -28,7 +28,11 @@ impl fmt::Display for Fault {
             Order::First => "φ′",
             Order::Second => "φ″",
         };
-        write!(f, "{name}(x) at x = {:?} ", self.x as f32)?;
+        // Seven digits are enough to read, unless they would overflow.
+        match self.x as f32 {
+            short if short.is_finite() => write!(f, "{name}(x) at x = {short:?} ")?,
+            _ => write!(f, "{name}(x) at x = {:.6e} ", self.x)?,
+        }
         match &self.result {
             Ok(value) if value.is_nan() => write!(f, "is not a number"),
             Ok(value) if value.is_infinite() => write!(f, "is infinite"),

@@ -82,7 +82,8 @@ impl GradientPenalty {
             false => Cost {
                 bytes: Storage::<f64>::bytes(n + d, n + d) + 8.0 * (d * k + 512.0 * (n + d)),
                 work: k
-                    * ((n + d).powi(2) + (labels + 1.0) * EXPECTED_STEPS * (4.0 * m * d + 40.0 * (n + d))),
+                    * ((n + d).powi(2)
+                        + (labels + 1.0) * EXPECTED_STEPS * (4.0 * m * d + 40.0 * (n + d))),
             },
         };
         Cost::of_entries(entries, work).beside(solving)

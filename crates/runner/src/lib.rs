@@ -42,8 +42,8 @@ mod work;
 
 pub use error::Error;
 pub use experiment::{
-    Blame, DataSweep, Experiment, ExperimentSpec, MAX_CELLS, MAX_ROWS, SizeGrid, TestPoints,
-    Weights,
+    Blame, DataSweep, Experiment, ExperimentSpec, MAX_CELLS, MAX_ROWS, OpenedSource, SizeGrid,
+    TestPoints, Weights,
 };
 pub use folder::{Folder, Gathered};
 pub use format::FORMAT;

@@ -6,7 +6,7 @@ use sharplaw_metrics::{Case, PREDICTED, predict};
 use sharplaw_sweep::Cell;
 
 use crate::error::Error;
-use crate::experiment::{Experiment, TestPoints};
+use crate::experiment::{Experiment, OpenedSource, TestPoints};
 
 /// A row for each cell, with the one metric `predicted`.
 pub fn predictions(experiment: &Experiment) -> Result<Table, Error> {
@@ -46,8 +46,13 @@ pub fn predictions(experiment: &Experiment) -> Result<Table, Error> {
                 (!is_unknown).then(|| data.test_points_of(available.map(|rows| rows.test)));
             let cells = experiment.cells(data.labellings.len(), &data.sizes.at(d)?);
             for &scale in &experiment.scales {
-                let keys =
-                    experiment.keys(&columns, data, ((d, outputs), test_points, scale), &cells);
+                let opened = OpenedSource {
+                    d,
+                    outputs,
+                    test_points,
+                    scale,
+                };
+                let keys = experiment.keys(&columns, data, opened, &cells);
                 for (cell, key) in cells.iter().zip(keys) {
                     let metrics = Ok(vec![predicted(cell).into()]);
                     table.push(Row {

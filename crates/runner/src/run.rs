@@ -12,7 +12,7 @@ use sharplaw_features::NamedActivation;
 use sharplaw_sweep::{Cell, Job};
 
 use crate::error::Error;
-use crate::experiment::{Experiment, Weights, check_sources_differ};
+use crate::experiment::{Experiment, OpenedSource, Weights, check_sources_differ};
 use crate::folder::{Folder, Provenance};
 use crate::limits;
 use crate::outline::{NamedCell, Outline, activation_name, with_data};
@@ -157,9 +157,13 @@ impl<'a> Run<'a> {
         let mut names = HashSet::new();
         for stage in &self.stages {
             let tags: Vec<String> = stage.identities().iter().map(|data| data.tag()).collect();
-            let shape = (stage.d(), stage.sources[0].facts().outputs);
-            let setting = (shape, Some(stage.test_points), stage.settings.scale);
-            let keys = experiment.keys(&outline.columns, stage.data, setting, &stage.cells);
+            let opened = OpenedSource {
+                d: stage.d(),
+                outputs: stage.sources[0].facts().outputs,
+                test_points: Some(stage.test_points),
+                scale: stage.settings.scale,
+            };
+            let keys = experiment.keys(&outline.columns, stage.data, opened, &stage.cells);
             for (cell, key) in stage.cells.iter().zip(keys) {
                 let name = cell.stored_name(&activations[cell.activation], stage.d());
                 let name = with_data(&name, &tags[cell.labels]);

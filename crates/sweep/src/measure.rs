@@ -86,10 +86,10 @@ impl FittedProblem<'_> {
         let about_model = warnings::about_model(problem, job.activation(problem), job.settings);
         shared.warnings.splice(0..0, about_model);
         shared.warnings.extend(trial.data_warning.map(String::from));
-        let pre_activation = trial
+        let layers = Architecture::of(&problem.cell.keys);
+        let about_features = trial
             .pre_activation
-            .in_layer(Architecture::of(&problem.cell.keys));
-        let about_features = pre_activation.warning(job.activation(problem));
+            .warning(job.activation(problem), layers);
         shared.warnings.extend(about_features.map(String::from));
         for metric in &job.settings.metrics {
             metric.measure(&model, &mut shared)?;

@@ -4,13 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use sharplaw_core::{Cost, Sizes};
-use sharplaw_features::Architecture;
+use sharplaw_features::{Architecture, Training};
 use sharplaw_linalg::flop_rate;
 
 use crate::error::Error;
 use crate::job::Job;
 use crate::layout::MemoryBudget;
-use crate::problem::Problem;
+use crate::problem::{Problem, points_read};
 use crate::routes::{Assignment, ROUTES, Route};
 use crate::trial::{SharedNumbers, Trial};
 
@@ -188,14 +188,19 @@ impl Job<'_> {
         let interaction = f64::from(self.settings.needs().interaction);
         let trained = problems
             .iter()
-            .any(|problem| !problem.training.has_kernel());
+            .any(|problem| matches!(problem.training, Training::Descent(_)));
         let layers = |problem: &Problem| {
             let is_held = !problem.has_finite_kernel() && !problem.is_limit();
             let depth = Architecture::of(&problem.cell.keys).depth as f64;
             f64::from(is_held) * depth
         };
         let depth = problems.iter().map(layers).fold(0.0, f64::max);
+        let read = points_read(&problems.iter().collect::<Vec<_>>()) as f64;
         let arrays = [
+            (
+                f64::from(read > n) * read * (d + k),
+                format!("lower penalty_points ({read}): each takes d + k numbers"),
+            ),
             (n * n, format!("lower n ({n}): the kernel takes n² numbers")),
             (
                 n * d,

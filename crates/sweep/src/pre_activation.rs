@@ -48,7 +48,7 @@ impl PreActivationSize {
     }
 
     /// The same with a weight scale and biases.
-    pub fn in_layer(self, layer: Architecture) -> Self {
+    fn in_layer(self, layer: Architecture) -> Self {
         let scaled = |size: f64| (layer.weight_scale * size).hypot(layer.bias);
         Self {
             typical: scaled(self.typical),
@@ -57,12 +57,31 @@ impl PreActivationSize {
     }
 
     /// Why digits are lost, if they are. Where φ fails, the cell itself says so.
-    pub fn warning(self, activation: &NamedActivation) -> Option<&'static str> {
-        let moves = |order| self.rounding_moves(activation, order) == Some(true);
+    pub fn warning(
+        self,
+        activation: &NamedActivation,
+        layers: Architecture,
+    ) -> Option<&'static str> {
+        let mut size = self.in_layer(layers);
+        let moves = |order| size.rounding_moves(activation, order) == Some(true);
         if moves(Order::Value) || moves(Order::First) {
             return Some(TOO_LONG);
         }
-        self.cancels(activation)?.then_some(CANCELS)
+        for _ in 0..layers.depth {
+            if size.cancels(activation)? {
+                return Some(CANCELS);
+            }
+            size = size.after(activation)?.in_layer(layers);
+        }
+        None
+    }
+
+    /// Roughly, the size of φ at this size. None once it is too small for its digits to be told.
+    fn after(self, activation: &NamedActivation) -> Option<Self> {
+        let places = PLACES.map(|place| place * self.typical);
+        let typical = norm(&sample(activation, Order::Value, places)?) / norm(&PLACES);
+        let largest = typical;
+        (typical > 1e-150).then_some(Self { typical, largest })
     }
 
     fn rounding_moves(self, activation: &NamedActivation, order: Order) -> Option<bool> {

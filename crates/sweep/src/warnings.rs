@@ -2,7 +2,7 @@
 
 use faer::MatRef;
 use sharplaw_activation::Order;
-use sharplaw_features::{NamedActivation, Training};
+use sharplaw_features::NamedActivation;
 use sharplaw_linalg::frobenius_norm;
 
 use crate::problem::Problem;
@@ -57,12 +57,8 @@ pub(crate) fn about_model(
     let model = problem.cell.family.name();
     let mut warnings = Vec::new();
     if !problem.training.has_kernel() && settings.needs().kernel {
-        let how = match problem.training {
-            Training::Penalised(_) => "penalised",
-            _ => "trained",
-        };
         warnings.push(format!(
-            "a {how} {model} has no fixed kernel, so its spectrum and interaction columns are empty"
+            "{model} is not fitted through a kernel in some cells, so their spectrum and interaction columns are empty"
         ));
     }
     let Ok(properties) = activation.properties() else {

@@ -172,7 +172,12 @@ fn parameters_are_swept_as_a_product_and_get_columns() {
     assert_eq!(further_keys(&experiment), ["param_a", "param_t"]);
     let cells = experiment.cells_at(100).unwrap();
     let row = |index: usize| {
-        let setting = ((100, 1), Some(32), Scale::Norm);
+        let setting = sharplaw_runner::OpenedSource {
+            d: 100,
+            outputs: 1,
+            test_points: Some(32),
+            scale: Scale::Norm,
+        };
         let keys = experiment.keys(&experiment.columns(), &experiment.data[0], setting, &cells);
         keys[index]
             .iter()

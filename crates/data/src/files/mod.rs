@@ -61,17 +61,19 @@ pub(crate) fn load(files: &Files, chosen: Option<&Classes>) -> Result<Loaded, Er
         }
         implied.map_or(Vec::new(), Vec::from)
     };
+    let mut warnings = Vec::from_iter(left_out);
     // A mistyped label would be a class of its own.
     if chosen == Some(Classes::All) {
         let (file, count) = (&train.0.file, classes.len());
         let names = some_of(classes.iter().map(Class::to_string));
         notes.push(format!("{file}: {count} classes, in the order {names}"));
+        warnings.extend(classes::lone_rows(&train, &classes));
     }
     Ok(Loaded {
         train: train.0,
         classes,
         test: test.map(|(rows, _)| rows),
         notes,
-        warnings: left_out.into_iter().collect(),
+        warnings,
     })
 }

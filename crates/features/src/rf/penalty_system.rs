@@ -134,11 +134,16 @@ impl PenaltySystem {
         let problem = Penalised {
             features,
             penalty: &penalty,
-            trace: self.trace() + self.shift * self.slopes.nrows() as f64,
+            trace: self.trace() + self.shift * features.ncols() as f64,
             preconditioner: &preconditioner,
         };
+        // Near or past k = md, one singular value of G can lie far below the rest, and it shows only
+        // in the last steps. A formed M has more rounding than that, and a sharper preconditioner.
+        let (d, k) = self.w().shape();
+        let may_have_outlier = !formed && 2 * k > self.slopes.ncols() * d;
+        let probe_tolerance = if may_have_outlier { 1e-13 } else { 1e-7 };
         let is_bounded = problem.trace < DIGITS_LOST * self.shift;
-        let is_sound = is_bounded || problem.is_well_conditioned(&self.probe())?;
+        let is_sound = is_bounded || problem.is_well_conditioned(&self.probe(), probe_tolerance)?;
         let solve = |y: &&[f64]| {
             let mut solution = problem.solve(y, tolerance)?;
             solution.converged &= is_sound;

@@ -13,7 +13,7 @@ use sharplaw_sweep::RIDGE;
 
 use crate::error::Error;
 pub use data::{Blame, DataSweep, SizeGrid, TestPoints};
-pub use spec::{ExperimentSpec, MAX_CELLS, Weights};
+pub use spec::{ExperimentSpec, MAX_CELLS, OpenedSource, Weights};
 
 /// The most rows of results, which are cells times trials.
 pub const MAX_ROWS: usize = 10_000_000;

@@ -59,6 +59,19 @@ pub struct ExperimentSpec {
     pub config: toml::Table,
 }
 
+/// What the cells of a source have in common, once it is opened.
+#[derive(Clone, Copy, Debug)]
+pub struct OpenedSource {
+    /// The input dimension.
+    pub d: usize,
+    /// The labels of each point.
+    pub outputs: usize,
+    /// The test points, if their number is known.
+    pub test_points: Option<usize>,
+    /// The length in S.
+    pub scale: Scale,
+}
+
 impl ExperimentSpec {
     /// The activations, as a sweep takes them.
     pub fn named_activations(&self) -> Vec<NamedActivation> {
@@ -94,7 +107,7 @@ impl ExperimentSpec {
         self.families.iter().find_map(|&family| {
             let choices = self.choices(family);
             let reason = choices.iter().find_map(|keys| family.limit(keys).err())?;
-            Some(format!("a {} {reason}", family.name()))
+            Some(format!("this {} {reason}", family.name()))
         })
     }
 
@@ -178,14 +191,20 @@ impl ExperimentSpec {
         }
     }
 
-    /// The value of each of `cells` in each key column, for cells on `data` with `d` inputs and so many outputs.
+    /// The value of each of `cells` in each key column, for cells on `data`.
     pub fn keys(
         &self,
         columns: &Columns,
         data: &DataSweep,
-        ((d, outputs), test_points, scale): ((usize, usize), Option<usize>, Scale),
+        opened: OpenedSource,
         cells: &[Cell],
     ) -> Vec<Vec<Value>> {
+        let OpenedSource {
+            d,
+            outputs,
+            test_points,
+            scale,
+        } = opened;
         let describe = |labelling| data.describe(labelling, test_points);
         let descriptions: Vec<Vec<Value>> = data.labellings.iter().map(describe).collect();
         let key = |cell: &Cell| {

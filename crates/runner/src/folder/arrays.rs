@@ -1,7 +1,7 @@
 //! The archive of one row's arrays.
 //!
 //! A cell need not have every array that is asked for, so an archive's comment lists the names that
-//! have been. One without a comment was asked for all.
+//! have been.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -14,38 +14,63 @@ use sharplaw_sweep::Save;
 use super::atomic;
 use crate::error::Error;
 
-/// The arrays that archives of version 0.1 lack.
-const ADDED_SINCE_0_1: &str = "test_Y";
+/// In a comment: every array was asked for.
+const ALL: &str = "*";
+
+/// The same, of a version that had fewer arrays. It wrote no comment.
+const ALL_OF_0_1: &str = "0.1";
+
+fn asked(comment: &str) -> BTreeSet<&str> {
+    match comment {
+        "" => [ALL_OF_0_1].into(),
+        _ => comment.split(' ').collect(),
+    }
+}
 
 /// Whether the archive is whole, and has been asked for all that `save` wants.
 pub(super) fn are_saved(path: &Path, save: &Save) -> bool {
     let Some(contents) = npz_contents(path) else {
         return false;
     };
-    let holds = |name: &str| contents.names.iter().any(|held| held == name);
-    let has_all = contents.comment.is_empty();
-    let was_asked = |name: &String| {
-        holds(name)
-            || contents.comment.split(' ').any(|asked| asked == name)
-            || (has_all && holds(ADDED_SINCE_0_1))
-    };
+    let asked = asked(&contents.comment);
+    let is_done = |name: &String| contents.names.contains(name) || asked.contains(name.as_str());
     match save {
+        _ if asked.contains(ALL) => true,
         Save::Nothing => true,
-        Save::All => has_all && !contents.names.is_empty(),
-        Save::Only(names) => names.iter().all(was_asked),
+        Save::All => asked.contains(ALL_OF_0_1) && !contents.names.is_empty(),
+        Save::Only(names) => names.iter().all(is_done),
     }
 }
 
 /// Adds arrays to the archive, in place of those of the same names.
 pub(super) fn write(path: &Path, arrays: &[Array<'_>], save: &Save) -> Result<(), Error> {
     let earlier = npz_contents(path).map(|contents| contents.comment);
-    let comment = match save {
-        Save::Only(names) if earlier.as_ref().is_none_or(|asked| !asked.is_empty()) => {
-            let before = earlier.iter().flat_map(|asked| asked.split(' '));
-            let asked = names.iter().map(String::as_str).chain(before);
-            BTreeSet::from_iter(asked).iter().join(" ")
-        }
-        _ => String::new(),
-    };
+    let mut asked = earlier.as_deref().map(asked).unwrap_or_default();
+    match save {
+        Save::Only(names) => asked.extend(names.iter().map(String::as_str)),
+        Save::All | Save::Nothing => asked = [ALL].into(),
+    }
+    let comment = asked.iter().join(" ");
     atomic::write_durably(path, |file| write_npz(file, arrays, &comment, Some(path)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_archive_of_0_1_is_complete_until_a_newer_array_is_named() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("row.npz");
+        let file = std::fs::File::create(&path).unwrap();
+        write_npz(file, &[Array::vector("Y", &[1.0])], "", None).unwrap();
+        let only = |name: &str| Save::Only(vec![name.into()]);
+        for name in ["test_Y", "theta"] {
+            assert!(are_saved(&path, &Save::All) && are_saved(&path, &only("Y")));
+            assert!(!are_saved(&path, &only(name)));
+            write(&path, &[Array::vector(name, &[2.0])], &only(name)).unwrap();
+            assert!(are_saved(&path, &only(name)));
+        }
+        assert_eq!(npz_contents(&path).unwrap().names, ["theta", "test_Y", "Y"]);
+    }
 }

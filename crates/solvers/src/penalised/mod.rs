@@ -26,8 +26,8 @@ const ERROR_TOLERANCE: f64 = 0.03;
 /// The share of θ below which the steps have converged, and not stalled.
 const SETTLED: f64 = 1e-9;
 
-/// The same for a random probe.
-const PROBE_TOLERANCE: f64 = 1e-7;
+/// The share of tr M below which an eigenvalue counts as zero.
+const NULL_SPACE: f64 = 1e-14;
 
 /// The share of θ up to which a step can be rounding alone.
 const NULL_SPACE_NOISE: f64 = 1e-11;
@@ -79,11 +79,14 @@ impl Iterate {
 impl Penalised<'_> {
     /// Whether M has no eigenvalue that matters and yet is lost in its rounding. Labels hardly reach
     /// such a direction, so this solves for a `probe` Gᵀη, with M = GᵀG and η random.
-    pub fn is_well_conditioned(&self, probe: &[f64]) -> Result<bool, Error> {
-        let scaled: Vec<f64> = probe.iter().map(|entry| entry * self.trace.sqrt()).collect();
+    pub fn is_well_conditioned(&self, probe: &[f64], tolerance: f64) -> Result<bool, Error> {
+        let scaled: Vec<f64> = probe
+            .iter()
+            .map(|entry| entry * self.trace.sqrt())
+            .collect();
         let no_labels = vec![0.0; self.features.nrows()];
-        let found = self.iterate(&no_labels, &scaled, PROBE_TOLERANCE)?;
-        let has_settled = self.preconditioner.is_exact() || found.is_within(PROBE_TOLERANCE);
+        let found = self.iterate(&no_labels, &scaled, tolerance)?;
+        let has_settled = self.preconditioner.is_exact() || found.is_within(tolerance);
         Ok(has_settled && self.keeps_digits(&found.theta, dot(&found.theta, &scaled)))
     }
 
@@ -113,7 +116,9 @@ impl Penalised<'_> {
         let is_rounding = correction.step <= NULL_SPACE_NOISE * norm(&theta);
         let is_corrected = is_rounding || correction.is_within(10.0 * ERROR_TOLERANCE);
         Ok(PenalisedSolution {
-            converged: has_settled && is_corrected && self.keeps_digits(&theta, dot(y, &fitted).abs()),
+            converged: has_settled
+                && is_corrected
+                && self.keeps_digits(&theta, dot(y, &fitted).abs()),
             theta,
             fitted,
             error: correction.theta,
@@ -163,7 +168,9 @@ impl Penalised<'_> {
             let m_direction = (self.penalty)(&direction)?;
             let curvature = dot(&direction, &m_direction) + dot(&h_direction, &h_direction);
             let step_size = applied.rz / curvature;
-            if !(step_size > 0.0 && step_size.is_finite()) {
+            // A step along the null space would only fit the rounding of M.
+            let is_null = curvature < NULL_SPACE * self.trace * dot(&direction, &direction);
+            if is_null || !(step_size > 0.0 && step_size.is_finite()) {
                 break;
             }
             add_scaled(&mut current.theta, step_size, &direction);
