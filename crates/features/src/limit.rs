@@ -300,7 +300,8 @@ impl Predictor for Model {
     }
 
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {
-        evaluate_in_pieces(z, self.outputs(), |z| {
+        let step = points_at_once(self.outputs());
+        evaluate_in_pieces(z, self.outputs(), step, |z| {
             let at_points = self.kernel.points_at(z, meter)?;
             let outputs = self.alphas.iter().map(|alpha| at_points.model(alpha));
             Ok(Evaluation::stack(outputs.collect()))
@@ -313,7 +314,8 @@ impl Predictor for Model {
         weights: MatRef<'_, f64>,
         meter: &dyn Meter,
     ) -> Result<Pullback, Error> {
-        pull_back_in_pieces(z, weights, |z, weights| {
+        let step = points_at_once(self.outputs());
+        pull_back_in_pieces(z, weights, step, |z, weights| {
             let at_points = self.kernel.points_at(z, meter)?;
             let values_at = |cross: &Cross| -> Vec<f64> {
                 let outputs = self.alphas.iter();

@@ -92,14 +92,14 @@ pub(crate) fn points_at_once(outputs: usize) -> usize {
     (POINTS_AT_ONCE / outputs).max(POINTS_AT_ONCE / 8)
 }
 
-/// The same for one model.
+/// The same for one model of so many outputs, `step` points at a time.
 pub(crate) fn evaluate_in_pieces(
     z: MatRef<'_, f64>,
     outputs: usize,
+    step: usize,
     evaluate: impl Fn(MatRef<'_, f64>) -> Result<Evaluation, Error>,
 ) -> Result<Evaluation, Error> {
     let (d, points) = z.shape();
-    let step = points_at_once(outputs);
     let mut whole = Evaluation::new(outputs, Vec::new(), Mat::zeros(d, 0));
     for first in (0..points).step_by(step) {
         let piece = evaluate(z.subcols(first, step.min(points - first)))?;
@@ -112,10 +112,10 @@ pub(crate) fn evaluate_in_pieces(
 pub(crate) fn pull_back_in_pieces(
     z: MatRef<'_, f64>,
     weights: MatRef<'_, f64>,
+    step: usize,
     pull_back: impl Fn(MatRef<'_, f64>, MatRef<'_, f64>) -> Result<Pullback, Error>,
 ) -> Result<Pullback, Error> {
     let (d, points) = z.shape();
-    let step = points_at_once(weights.nrows());
     let mut values = Vec::with_capacity(points * weights.nrows());
     let mut gradients = Mat::zeros(d, points);
     for first in (0..points).step_by(step) {

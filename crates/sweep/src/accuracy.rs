@@ -7,9 +7,9 @@
 //! the error does to f and ∇f. The rounding of the evaluation itself is added in both cases.
 
 use faer::{Mat, MatRef};
-use sharplaw_core::{Error, Evaluation};
+use sharplaw_core::{Error, Evaluation, Meter, Predictor};
 use sharplaw_features::{Evaluations, Fit, PointScale, Response, share_along_gradient};
-use sharplaw_linalg::{dot, norm};
+use sharplaw_linalg::{add_scaled, dot, norm};
 use sharplaw_metrics::{TestSet, mean, root_mean_square, sensitivities};
 use sharplaw_solvers::ErrorEstimate;
 
@@ -98,6 +98,23 @@ pub(crate) fn change_of_length(gradient: &[f64], error: &[f64]) -> f64 {
     }
     let direction: Vec<f64> = gradient.iter().map(|entry| entry / gradient_norm).collect();
     dot(&direction, error).abs() + share_along_gradient(gradient.len()) * error_norm
+}
+
+/// Whether S stays as it is when the last digits of the first few test points change, which rounds
+/// every step of the evaluation anew.
+pub(crate) fn survives_rounding(
+    predictor: &dyn Predictor,
+    evaluation: &Evaluation,
+    test: TestSet<'_>,
+    meter: &dyn Meter,
+) -> Result<bool, Error> {
+    const NUDGE: f64 = 1.0 + 4.0 * f64::EPSILON;
+    let lengths = &test.lengths[..CHECK_POINTS.min(test.lengths.len())];
+    let z = Mat::from_fn(test.z.nrows(), lengths.len(), |i, t| NUDGE * test.z[(i, t)]);
+    let before = sensitivities(evaluation, lengths);
+    let mut changes = sensitivities(&predictor.evaluate(z.as_ref(), meter)?, lengths);
+    add_scaled(&mut changes, -1.0, &before);
+    Ok(norm(&changes) <= Tolerance::WARNING.sensitivity * norm(&before))
 }
 
 /// A model whose accuracy is to be shown.

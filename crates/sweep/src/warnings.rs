@@ -29,6 +29,10 @@ pub(crate) const PENALTY: &str = "digits are lost under the gradient penalty in 
     be off by more than 1e-5 there: its system is too ill conditioned, which a ridge or more penalty_points \
     can mend";
 
+pub(crate) const CHAOTIC: &str = "a trained model amplifies rounding in some cells, so digits are lost and \
+    S may be off by more than 1e-5 there: it is chaotic, or a small difference of large terms, which a \
+    lower weight_scale, depth or output_scale can mend";
+
 pub(crate) const UNDERFLOW: &str = "K is zero in some cells, or so small that digits are lost to \
     underflow: rescale φ or the data";
 

@@ -9,7 +9,14 @@ use sharplaw_linalg::{column, for_each_column, frobenius_norm, multiply_add};
 
 use crate::architecture::{Architecture, Dense};
 use crate::fault::{ACTIVATION_WORK, Faults};
+use crate::response::points_at_once;
 use crate::whole::KernelInputs;
+
+/// The entries of a layer in one pass. The allocator keeps freed buffers of up to 32 MiB, so these are small.
+const PIECE_ENTRIES: usize = 1 << 18;
+
+/// Fewer columns than this would leave a product waiting for its weights.
+const LEAST_COLUMNS: usize = 64;
 
 /// Hidden layers with fixed weights. Cheap to clone.
 #[derive(Clone)]
@@ -30,6 +37,18 @@ pub(crate) struct Forward {
 }
 
 impl Stack {
+    /// The points in one pass through layers of `k` neurons, with so many columns for each.
+    pub fn points_at_once(k: usize, columns: usize) -> usize {
+        let points = (PIECE_ENTRIES / (k * columns).max(1)).max(LEAST_COLUMNS.div_ceil(columns));
+        points.min(points_at_once(columns))
+    }
+
+    /// Those of `sizes.points` whose buffers take memory at once, the freed ones included.
+    pub fn points_held(sizes: Sizes, columns: f64) -> f64 {
+        let piece = Self::points_at_once(sizes.k as usize, columns as usize);
+        sizes.points.min(2.0 * piece as f64)
+    }
+
     /// The layers of a trial.
     pub fn draw(architecture: Architecture, inputs: &KernelInputs<'_>) -> Self {
         let layers = architecture.hidden_layers(inputs.neurons, inputs.streams, inputs.k);

@@ -9,7 +9,7 @@ use sharplaw_linalg::product;
 
 use super::forward::{Forward, Stack, transposed_product};
 use crate::architecture::{Architecture, Dense};
-use crate::response::{evaluate_in_pieces, points_at_once, pull_back_in_pieces};
+use crate::response::{evaluate_in_pieces, pull_back_in_pieces};
 
 /// A linear function of the last hidden layer.
 pub struct Readout {
@@ -47,9 +47,17 @@ impl Readout {
     /// The cost of one evaluation at `sizes.points` points, without the layers themselves.
     pub fn cost(architecture: Architecture, sizes: Sizes) -> Cost {
         let Sizes { d, k, outputs, .. } = sizes;
-        let points = sizes.points.min(points_at_once(outputs as usize) as f64);
-        let piece = Stack::forward_cost(architecture, Sizes { points, ..sizes });
-        let entries = outputs * (points * (k + k.max(d)) + sizes.points * (d + 1.0));
+        let points = Stack::points_held(sizes, outputs);
+        let forward_points = Stack::points_held(sizes, 1.0);
+        let piece = Stack::forward_cost(
+            architecture,
+            Sizes {
+                points: forward_points,
+                ..sizes
+            },
+        );
+        let entries = forward_points.max(outputs * points) * (k + k.max(d))
+            + outputs * sizes.points * (d + 1.0);
         let backward = 2.0 * architecture.hidden_weights(d, k) * outputs * sizes.points;
         Cost {
             bytes: piece.bytes + 8.0 * entries,
@@ -72,7 +80,7 @@ impl Predictor for Readout {
 
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {
         let (k, outputs) = self.theta.shape();
-        evaluate_in_pieces(z, outputs, |z| {
+        evaluate_in_pieces(z, outputs, Stack::points_at_once(k, outputs), |z| {
             let forward = self.stack.forward(z, meter)?;
             let seeds = Mat::from_fn(k, z.ncols() * outputs, |j, c| self.theta[(j, c % outputs)]);
             let gradients = self.stack.backward(&forward, seeds, meter)?;
@@ -90,7 +98,8 @@ impl Predictor for Readout {
         weights: MatRef<'_, f64>,
         meter: &dyn Meter,
     ) -> Result<Pullback, Error> {
-        pull_back_in_pieces(z, weights, |z, weights| {
+        let step = Stack::points_at_once(self.stack.width(), 1);
+        pull_back_in_pieces(z, weights, step, |z, weights| {
             let forward = self.stack.forward(z, meter)?;
             let seeds = product(self.theta.as_ref(), weights);
             Ok(Pullback {

@@ -14,7 +14,7 @@ use super::network::{Directions, Network, State};
 use super::predictor::{Change, Model};
 use crate::architecture::{Architecture, Dense};
 use crate::deep::{Stack, transposed_product};
-use crate::response::{POINTS_AT_ONCE, points_at_once};
+use crate::response::points_at_once;
 use crate::whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};
 
 /// Neurons added to K between two looks at the meter.
@@ -60,7 +60,7 @@ impl WholeKernel for Tangent {
         let passing = |points| self.passes_cost(Sizes { points, ..sizes }, 0.0);
         let factors = d + 2.0 * self.0.depth as f64 * k;
         let states = Cost {
-            bytes: passing(n.min(POINTS_AT_ONCE as f64)).bytes,
+            bytes: passing(Stack::points_held(Sizes { points: n, ..sizes }, 1.0)).bytes,
             work: passing(n).work,
         };
         let layer_terms = Cost::of_entries(n * (n + BLOCK as f64), 0.0);
@@ -80,7 +80,8 @@ impl WholeKernel for Tangent {
         let Sizes {
             d, n, k, outputs, ..
         } = sizes;
-        let points = sizes.points.min(points_at_once(outputs as usize) as f64);
+        let points =
+            Stack::points_held(sizes, 1.0).min(2.0 * points_at_once(outputs as usize) as f64);
         let changes = outputs * self.max_rank(d, k) + n * k;
         Cost {
             bytes: self.passes_cost(Sizes { points, ..sizes }, outputs).bytes
@@ -103,8 +104,9 @@ impl WholeKernel for Tangent {
         };
         let mut layers: Vec<Factors> = (0..=self.0.depth).map(factors).collect();
         let mut rounding = 0.0_f64;
-        for first in (0..n).step_by(POINTS_AT_ONCE) {
-            let count = POINTS_AT_ONCE.min(n - first);
+        let step = Stack::points_at_once(inputs.k, 1);
+        for first in (0..n).step_by(step) {
+            let count = step.min(n - first);
             let state = network.state(x.subcols(first, count), meter)?;
             rounding = rounding.max(state.forward.rounding(self.0.weight_scale));
             for (layer, Factors { inputs, deltas }) in layers.iter_mut().enumerate() {

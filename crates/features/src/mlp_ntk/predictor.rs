@@ -6,8 +6,8 @@ use sharplaw_linalg::{add_scaled, for_each_column, product};
 
 use super::network::{Directions, Network};
 use crate::architecture::Dense;
-use crate::deep::transposed_product;
-use crate::response::evaluate_in_pieces;
+use crate::deep::{Stack, transposed_product};
+use crate::response::{evaluate_in_pieces, points_at_once};
 
 /// A change of each layer, with σ_w and σ_b applied.
 pub(super) struct Change(pub Vec<Dense>);
@@ -49,7 +49,9 @@ impl Predictor for Model {
 
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {
         let network = &self.network;
-        evaluate_in_pieces(z, self.outputs(), |z| {
+        let step =
+            Stack::points_at_once(network.stack.width(), 1).min(points_at_once(self.outputs()));
+        evaluate_in_pieces(z, self.outputs(), step, |z| {
             let state = network.state(z, meter)?;
             let curvatures = network.curvatures(&state)?;
             let output =

@@ -7,6 +7,7 @@ use sharplaw_activation::{Activation, Order};
 use sharplaw_core::{Array, Error, Evaluation, Meter, Predictor};
 use sharplaw_linalg::{column, for_each_column, product};
 
+use crate::deep::Stack;
 use crate::fault::Faults;
 use crate::response::evaluate_in_pieces;
 
@@ -59,7 +60,8 @@ impl Predictor for Model {
 
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {
         let neurons = (*self.neurons).as_ref();
-        evaluate_in_pieces(z, 1, |z| {
+        let step = Stack::points_at_once(neurons.ncols(), 1);
+        evaluate_in_pieces(z, 1, step, |z| {
             meter.spend(4.0 * (neurons.nrows() * neurons.ncols() * z.ncols()) as f64)?;
             let pre = product(z.transpose(), neurons);
             let values = self.readout(self.activate(Order::Value, pre.as_ref())?.as_ref());

@@ -10,7 +10,6 @@ use sharplaw_theory::ClosedForms;
 
 use crate::architecture::Architecture;
 use crate::deep::{Readout, Stack, columns_of};
-use crate::response::POINTS_AT_ONCE;
 use crate::whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};
 
 /// Neurons added to K between two looks at the meter.
@@ -39,7 +38,7 @@ impl WholeKernel for Deep {
         let Sizes { n, k, .. } = sizes;
         let passing = |points| Stack::forward_cost(self.0, Sizes { points, ..sizes });
         let features = Cost {
-            bytes: passing(n.min(POINTS_AT_ONCE as f64)).bytes,
+            bytes: passing(Stack::points_held(Sizes { points: n, ..sizes }, 1.0)).bytes,
             work: passing(n).work,
         };
         let kernel = Cost::of_entries(n * (n + k + BLOCK as f64), n * n * k);
@@ -66,8 +65,9 @@ impl WholeKernel for Deep {
         let x = inputs.points.x();
         let mut features = Mat::zeros(x.ncols(), inputs.k);
         let mut rounding = 0.0_f64;
-        for first in (0..x.ncols()).step_by(POINTS_AT_ONCE) {
-            let count = POINTS_AT_ONCE.min(x.ncols() - first);
+        let step = Stack::points_at_once(inputs.k, 1);
+        for first in (0..x.ncols()).step_by(step) {
+            let count = step.min(x.ncols() - first);
             let forward = stack.forward(x.subcols(first, count), meter)?;
             rounding = rounding.max(forward.rounding(self.0.weight_scale));
             let rows = features.subrows_mut(first, count);

@@ -11,7 +11,7 @@ use crate::deep::multiply_entries;
 use crate::fault::Faults;
 use crate::hidden::Hidden;
 use crate::neurons::Neurons;
-use crate::response::{evaluate_in_pieces, pull_back_in_pieces};
+use crate::response::{POINTS_AT_ONCE, evaluate_in_pieces, points_at_once, pull_back_in_pieces};
 
 pub(crate) struct Model {
     pub neurons: Neurons,
@@ -85,7 +85,7 @@ impl Predictor for Model {
 
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {
         let outputs = self.outputs();
-        evaluate_in_pieces(z, outputs, |z| {
+        evaluate_in_pieces(z, outputs, points_at_once(outputs), |z| {
             let columns = z.ncols() * outputs;
             let seeds = |theta: MatRef<'_, f64>| {
                 let mut seeds = Mat::zeros(theta.nrows(), columns);
@@ -105,7 +105,7 @@ impl Predictor for Model {
         weights: MatRef<'_, f64>,
         meter: &dyn Meter,
     ) -> Result<Pullback, Error> {
-        pull_back_in_pieces(z, weights, |z, weights| {
+        pull_back_in_pieces(z, weights, POINTS_AT_ONCE, |z, weights| {
             self.pass(z, z.ncols(), |theta| product(theta, weights), meter)
         })
     }

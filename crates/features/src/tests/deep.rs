@@ -6,6 +6,8 @@ use sharplaw_theory::Effort;
 use super::*;
 use crate::keys::{BIAS, DEPTH, WEIGHT_SCALE};
 
+type MakePredictor<'a> = dyn Fn(&[&[f64]]) -> Arc<dyn Predictor> + 'a;
+
 /// Each whole kernel on the points `x`, and its name.
 fn kernels(x: &Mat<f64>) -> Vec<(String, Box<dyn BuiltKernel>)> {
     let activation = NamedActivation::new("wave".into(), wave());
@@ -82,7 +84,7 @@ fn several_outputs_are_each_its_own_model_and_pull_back_to_their_sum() {
     let (x, z) = (normal(4, 9, 0), normal(4, 400, 100));
     let (alpha, weights) = (normal(9, 3, 600), normal(3, 400, 700));
     let alphas = [0, 1, 2].map(|c| alpha.col_as_slice(c));
-    let check = |name: &str, make: &dyn Fn(&[&[f64]]) -> Arc<dyn Predictor>| {
+    let check = |name: &str, make: &MakePredictor<'_>| {
         let alone = |alpha| make(&[alpha]).evaluate(z.as_ref(), &Unmetered).unwrap();
         let expected = Evaluation::stack(alphas.map(alone).into());
         let together = make(&alphas).evaluate(z.as_ref(), &Unmetered).unwrap();

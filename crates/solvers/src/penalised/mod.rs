@@ -90,9 +90,11 @@ impl Penalised<'_> {
         Ok(has_settled && self.keeps_digits(&found.theta, dot(&found.theta, &scaled)))
     }
 
-    /// Whether M's rounding is small beside the mean eigenvalue along θ, given θᵀ(HᵀH + M)θ.
+    /// Whether the rounding of the matrices is small beside the mean eigenvalue along θ, given θᵀ(HᵀH + M)θ.
     fn keeps_digits(&self, theta: &[f64], energy: f64) -> bool {
-        self.trace * dot(theta, theta) <= DIGITS_LOST * energy
+        let trace = self.trace + self.preconditioner.added_trace();
+        self.preconditioner.is_well_conditioned()
+            && trace * dot(theta, theta) <= DIGITS_LOST * energy
     }
 
     /// Solves until a step would change θ by less than the share `tolerance`.

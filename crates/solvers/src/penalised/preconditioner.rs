@@ -3,11 +3,13 @@
 use faer::{Mat, MatRef};
 use sharplaw_linalg::{
     Storage, add_gram, add_scaled, cholesky_in_place, cholesky_solve, cholesky_solve_matrix,
-    column, dot, multiply_add, product,
+    column, dot, frobenius_norm, multiply_add, norm, product,
 };
 
 use crate::error::Error;
 use crate::inverse::Cholesky;
+use crate::solution::DIGITS_LOST;
+use crate::spectrum::smallest_eigenvalue;
 
 /// What is added to a singular matrix before it is factored, as a share of its mean eigenvalue. A
 /// smaller share takes fewer steps, and lets more rounding into the null space.
@@ -166,6 +168,25 @@ impl<'a> Preconditioner<'a> {
     /// Whether P is HᵀH + M itself.
     pub(super) fn is_exact(&self) -> bool {
         self.is_exact
+    }
+
+    /// The trace of HᵀH, if M was added to it and so shares its rounding.
+    pub(super) fn added_trace(&self) -> f64 {
+        match self.form {
+            Form::Primal(_) => frobenius_norm(self.features).powi(2),
+            Form::Dual { .. } => 0.0,
+        }
+    }
+
+    /// Whether H's own system keeps its digits. A small M does little to mend one that is singular.
+    pub(super) fn is_well_conditioned(&self) -> bool {
+        let Form::Dual { inner, .. } = &self.form else {
+            return true;
+        };
+        let n = self.features.nrows();
+        let l = inner.view().get(..n, ..n);
+        let trace: f64 = (0..n).map(|j| norm(&column(l, j)[j..]).powi(2)).sum();
+        trace <= DIGITS_LOST * smallest_eigenvalue(l)
     }
 
     /// Fᵀv.

@@ -7,7 +7,7 @@ use sharplaw_metrics::{Diagnostics, Findings};
 use sharplaw_solvers::Algorithm;
 
 use super::route::{Assignment, Route, select};
-use crate::accuracy::Tolerance;
+use crate::accuracy::{Tolerance, survives_rounding};
 use crate::job::Job;
 use crate::layout::{Layout, MemoryBudget};
 use crate::measure::FittedProblem;
@@ -154,9 +154,13 @@ fn measure(trial: &Trial<'_>, problem: &Problem, trained: Trained) -> Result<Vec
     if trained.lost_digits {
         findings.warnings.push(LOST_DIGITS.into());
     }
+    let evaluation = trained.predictor.evaluate(trial.test().z, trial.meter)?;
+    if !survives_rounding(&*trained.predictor, &evaluation, trial.test(), trial.meter)? {
+        findings.warnings.push(warnings::CHAOTIC.into());
+    }
     let fitted = FittedProblem {
         problem,
-        evaluation: &trained.predictor.evaluate(trial.test().z, trial.meter)?,
+        evaluation: &evaluation,
         fitted: &trained.fitted,
         diagnostics: Diagnostics {
             algorithm: trained.algorithm,
