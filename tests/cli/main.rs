@@ -39,6 +39,7 @@ mod searches;
 mod shards;
 mod snapshots;
 mod standard_activations;
+mod studies;
 mod submit;
 mod suite;
 mod support;

@@ -1,24 +1,20 @@
 //! A model at infinite width: f(z) = Σ_i α_i K(x_i, z), with K the limit of the kernel over p.
 
+mod points;
+
 use std::sync::Arc;
 
 use faer::{Mat, MatRef};
-use rayon::prelude::*;
 use sharplaw_activation::Order;
 use sharplaw_core::{Cost, Error, Evaluation, Meter, Predictor, Pullback, Sizes};
-use sharplaw_linalg::{add_scaled, column, dot, for_each_column, product};
-use sharplaw_theory::{ClosedForms, Cross, DeepLimitKernel, DeepSpec, LimitKernel};
+use sharplaw_theory::{ClosedForms, DeepLimitKernel, DeepSpec, LimitKernel};
 
 use crate::architecture::Architecture;
 use crate::layer::Points;
 use crate::response::{evaluate_in_pieces, points_at_once, pull_back_in_pieces};
 use crate::whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};
-
-/// The work of one entry of the kernel, for each layer.
-const ENTRY_WORK: f64 = 4000.0;
-
-/// Expanding φ at a new point's norm takes as long as this many entries.
-const ENTRIES_A_POINT: f64 = 1000.0;
+use points::ENTRY_WORK;
+pub use points::LimitPoints;
 
 /// The limit of a model's kernel.
 #[derive(Clone, Copy)]
@@ -196,98 +192,6 @@ impl BuiltKernel for Built {
     }
 }
 
-type CrossAt<'a> = dyn Fn(&[f64]) -> Result<Cross, sharplaw_theory::Error> + Sync + 'a;
-
-/// The kernel between some points and the training points, with its gradient.
-pub struct LimitPoints<'a> {
-    x: MatRef<'a, f64>,
-    z: MatRef<'a, f64>,
-    crosses: Vec<Cross>,
-}
-
-impl<'a> LimitPoints<'a> {
-    /// For the kernel on the training points `x`, at the points `z`.
-    pub fn new(
-        kernel: &LimitKernel,
-        x: MatRef<'a, f64>,
-        z: MatRef<'a, f64>,
-        meter: &dyn Meter,
-    ) -> Result<Self, Error> {
-        Self::of(&|z| kernel.cross(z), 1.0, x, z, meter)
-    }
-
-    fn of(
-        cross_at: &CrossAt<'_>,
-        integrals: f64,
-        x: MatRef<'a, f64>,
-        z: MatRef<'a, f64>,
-        meter: &dyn Meter,
-    ) -> Result<Self, Error> {
-        let cross = |t: usize| {
-            meter.spend(integrals * ENTRY_WORK * x.ncols() as f64)?;
-            Ok(cross_at(column(z, t))?)
-        };
-        let crosses = (0..z.ncols()).into_par_iter().map(cross);
-        let crosses = crosses.collect::<Result<_, Error>>()?;
-        Ok(Self { x, z, crosses })
-    }
-
-    /// The cost of making these and of evaluating one model there.
-    pub fn cost(Sizes { d, n, points, .. }: Sizes) -> Cost {
-        let work = points * (n + ENTRIES_A_POINT) * (ENTRY_WORK + 4.0 * d);
-        Cost::of_entries(points * (4.0 * n + d + 20.0), work)
-    }
-
-    /// K(x_i, z) for each i, at point `t`.
-    pub fn values(&self, t: usize) -> &[f64] {
-        &self.crosses[t].values
-    }
-
-    /// f and ∇f of the model on the first `alpha.len()` samples.
-    pub fn model(&self, alpha: &[f64]) -> Evaluation {
-        let values = self.crosses.iter().map(|cross| dot(alpha, &cross.values));
-        let gradients = self.gradients(alpha.len(), |_, out| out.copy_from_slice(alpha));
-        Evaluation::scalar(values.collect(), gradients)
-    }
-
-    /// ∇f at each point t, for the α of `n` entries that `alpha_at` writes for it.
-    fn gradients(&self, n: usize, alpha_at: impl Fn(usize, &mut [f64]) + Sync) -> Mat<f64> {
-        let mut weights = Mat::zeros(n, self.z.ncols());
-        for_each_column(weights.as_mut(), alpha_at);
-        let along_z = |t: usize| dot(weights.col_as_slice(t), &self.crosses[t].along_z);
-        let along_z: Vec<f64> = (0..self.z.ncols()).map(along_z).collect();
-        for_each_column(weights.as_mut(), |t, alpha| {
-            for (alpha, along_x) in alpha.iter_mut().zip(&self.crosses[t].along_x) {
-                *alpha *= along_x;
-            }
-        });
-        let mut gradients = product(self.x.subcols(0, n), weights.as_ref());
-        for (t, along_z) in along_z.into_iter().enumerate() {
-            add_scaled(gradients.col_as_slice_mut(t), along_z, column(self.z, t));
-        }
-        gradients
-    }
-}
-
-impl KernelAtPoints for LimitPoints<'_> {
-    fn evaluate(&self, alpha: &[f64]) -> Result<Evaluation, Error> {
-        Ok(self.model(alpha))
-    }
-
-    fn interaction(&self, t: usize, n: usize) -> Result<Mat<f64>, Error> {
-        let Cross {
-            along_x, along_z, ..
-        } = &self.crosses[t];
-        Ok(Mat::from_fn(self.x.nrows(), n, |l, i| {
-            along_x[i] * self.x[(l, i)] + along_z[i] * self.z[(l, t)]
-        }))
-    }
-
-    fn feature_norm(&self, t: usize) -> f64 {
-        self.crosses[t].diagonal.sqrt()
-    }
-}
-
 /// One fitted model.
 struct Model {
     kernel: Built,
@@ -317,19 +221,7 @@ impl Predictor for Model {
         let step = points_at_once(self.outputs());
         pull_back_in_pieces(z, weights, step, |z, weights| {
             let at_points = self.kernel.points_at(z, meter)?;
-            let values_at = |cross: &Cross| -> Vec<f64> {
-                let outputs = self.alphas.iter();
-                outputs.map(|alpha| dot(alpha, &cross.values)).collect()
-            };
-            let combine = |t: usize, sum: &mut [f64]| {
-                for (c, alpha) in self.alphas.iter().enumerate() {
-                    add_scaled(sum, weights[(c, t)], alpha);
-                }
-            };
-            Ok(Pullback {
-                values: at_points.crosses.iter().flat_map(values_at).collect(),
-                gradients: at_points.gradients(self.alphas[0].len(), combine),
-            })
+            Ok(at_points.pull_back(&self.alphas, weights))
         })
     }
 }
