@@ -179,6 +179,30 @@ fn infinite_width() {
 }
 
 #[test]
+fn deep_kernels() {
+    let model = "kind = ['rf', 'mlp_ntk']; activation = 'tanh'; depth = 3; bias = 0.1";
+    let ridge = "[solver]\nridge = 0.01";
+    assert_route_holds(
+        "d = 20; n = 900; test_points = 600",
+        &format!("{model}; k = 700"),
+        ridge,
+    );
+    assert_route_holds(
+        "d = 50; n = 700; test_points = 100",
+        &format!("{model}; k = 'inf'"),
+        ridge,
+    );
+}
+
+#[test]
+fn a_gradient_penalty_with_its_matrix_and_without() {
+    let data = "d = 60; n = 100; test_points = 300";
+    let solver = "[solver]\ngradient_penalty = 0.01\npenalty_points = 300";
+    assert_route_holds(data, "kind = 'rf'; activation = 'tanh'; k = 1000", solver);
+    assert_route_holds(data, "kind = 'rf'; activation = 'tanh'; k = 3000", solver);
+}
+
+#[test]
 fn gradient_descent() {
     let solver = "[solver]\nmethod = 'gd'\nridge = 1";
     assert_route_holds(FEW, "kind = 'rf'; activation = 'tanh'; k = 1500", solver);
