@@ -11,6 +11,7 @@ mod adversary;
 mod backtracking;
 mod batches;
 mod error;
+mod gradients;
 mod optimiser;
 mod parameters;
 mod run;

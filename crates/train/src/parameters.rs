@@ -1,11 +1,12 @@
 //! A matrix of parameters, with what an optimiser keeps for it.
 
-use faer::{MatMut, MatRef};
+use faer::{Accum, MatMut, MatRef};
 use rayon::prelude::*;
 use sharplaw_core::Cost;
 use sharplaw_linalg::Aligned;
 
 use crate::error::Error;
+use crate::gradients::Gradients;
 use crate::optimiser::{Optimiser, Step, Tile, Trainable};
 
 /// The entries of a tile, so that its gradient is still in cache when it is applied.
@@ -15,21 +16,22 @@ const TILE_ENTRIES: usize = 1 << 15;
 const TILE_COLUMNS: usize = 64;
 
 /// The work of an update, for each byte of state.
-const UPDATE_WORK: f64 = 3.0;
+const UPDATE_WORK: f64 = 4.0;
 
 /// A column-major matrix that is trained, or that is frozen and keeps nothing but its values.
 pub struct Parameters<T> {
     rows: usize,
     columns: usize,
     values: Aligned<T>,
-    /// For each tile in turn: its gradient, its compensation and Adam's moments.
+    gradients: Gradients<T>,
+    /// For each tile in turn: its compensation and Adam's moments.
     state: Aligned<T>,
     optimiser: Option<Optimiser>,
 }
 
 /// The arrays of state.
 fn arrays(optimiser: Option<Optimiser>) -> usize {
-    optimiser.map_or(0, |optimiser| 2 + optimiser.moments())
+    optimiser.map_or(0, |optimiser| 1 + optimiser.moments())
 }
 
 impl<T: Trainable> Parameters<T> {
@@ -46,9 +48,12 @@ impl<T: Trainable> Parameters<T> {
                 *value = T::round_from(entry(i, j));
             }
         }
+        let tile_columns = Self::tile_columns(rows).min(columns);
+        let tiles = optimiser.map_or(0, |_| columns.div_ceil(tile_columns));
         Self {
             rows,
             columns,
+            gradients: Gradients::new(tiles, stride * tile_columns),
             state: Aligned::zeros(arrays(optimiser) * stride * columns, 1),
             values,
             optimiser,
@@ -57,9 +62,13 @@ impl<T: Trainable> Parameters<T> {
 
     /// The memory of such a matrix, and the work of one update.
     pub fn cost(rows: f64, columns: f64, optimiser: Option<Optimiser>) -> Cost {
-        let entries = Self::stride(rows as usize) as f64 * columns;
-        let state = arrays(optimiser) as f64 * entries;
-        let bytes = Aligned::<T>::bytes(entries, 1.0) + Aligned::<T>::bytes(state, 1.0);
+        let stride = Self::stride(rows as usize) as f64;
+        let state = arrays(optimiser) as f64 * stride * columns;
+        let tile_columns = columns.min(Self::tile_columns(rows as usize) as f64);
+        let tiles = optimiser.map_or(0.0, |_| (columns / tile_columns).ceil());
+        let bytes_of = |entries: f64| Aligned::<T>::bytes(entries, 1.0);
+        let gradients = tiles * bytes_of(stride * tile_columns);
+        let bytes = bytes_of(stride * columns) + gradients + bytes_of(state);
         let work = UPDATE_WORK * size_of::<T>() as f64 * state;
         Cost { bytes, work }
     }
@@ -74,10 +83,13 @@ impl<T: Trainable> Parameters<T> {
         }
     }
 
+    fn tile_columns(rows: usize) -> usize {
+        (TILE_ENTRIES / Self::stride(rows)).max(TILE_COLUMNS)
+    }
+
     /// The entries of a whole tile.
     fn tile_length(&self) -> usize {
-        let stride = Self::stride(self.rows);
-        stride * (TILE_ENTRIES / stride).max(TILE_COLUMNS)
+        Self::stride(self.rows) * Self::tile_columns(self.rows)
     }
 
     /// Whether it has an optimiser.
@@ -102,19 +114,19 @@ impl<T: Trainable> Parameters<T> {
         let index = j * Self::stride(self.rows) + i;
         let first = index - index % self.tile_length();
         let values = self.values.entries();
-        let length = self.tile_length().min(values.len() - first);
         let tile = arrays(self.optimiser) * first;
-        let compensation = self.state.entries().get(tile + length + (index - first));
+        let compensation = self.state.entries().get(tile + (index - first));
         let held = values[index].into() - T::round_from(start).into();
         held + compensation.map_or(0.0, |&rest| rest.into())
     }
 
-    /// Has `accumulate` work on the gradient, and then takes `step` if there is one. Both happen a
-    /// tile at a time, on all threads. `accumulate` gets a tile's first column and its gradient as
-    /// the last call left it.
+    /// Has `sum` replace the gradient or add to it, as `accumulate` says that it will, and then takes
+    /// `step` if there is one. Both happen a tile at a time, on all threads. `sum` gets a tile's first
+    /// column and its gradient.
     pub fn update(
         &mut self,
-        accumulate: impl Fn(usize, MatMut<'_, T>) + Sync,
+        sum: impl Fn(usize, MatMut<'_, T>) + Sync,
+        accumulate: Accum,
         step: Option<Step>,
     ) -> Result<(), Error> {
         if !self.is_trained() {
@@ -127,12 +139,18 @@ impl<T: Trainable> Parameters<T> {
         let values = self.values.entries_mut().par_chunks_mut(length);
         let tiles = values.zip(self.state.entries_mut().par_chunks_mut(state_length));
         let finite = tiles.enumerate().all(|(index, (values, state))| {
+            // A gradient that is used at once need never leave the cache.
+            let mut buffer = match accumulate == Accum::Replace && step.is_some() {
+                true => self.gradients.any(),
+                false => self.gradients.of_tile(index),
+            };
+            let gradient = &mut buffer.entries_mut()[..values.len()];
             let mut state = state.chunks_mut(values.len());
-            let [gradient, compensation, first_moment, second_moment] =
+            let [compensation, first_moment, second_moment] =
                 std::array::from_fn(|_| state.next().unwrap_or_default());
             let padded =
                 MatMut::from_column_major_slice_mut(gradient, stride, values.len() / stride);
-            accumulate(index * length / stride, padded.subrows_mut(0, rows));
+            sum(index * length / stride, padded.subrows_mut(0, rows));
             let tile = Tile {
                 values,
                 gradient,
@@ -178,7 +196,7 @@ mod tests {
             for t in 1..=4 {
                 let accumulate = fill(|i, j| gradient(t, i, j));
                 parameters
-                    .update(accumulate, step(optimiser, t, 0.01))
+                    .update(accumulate, Accum::Replace, step(optimiser, t, 0.01))
                     .unwrap();
             }
             for (i, j) in [(0, 0), (129, 0), (64, 250), (129, 499)] {
@@ -205,7 +223,7 @@ mod tests {
         for t in 1..2000 {
             let accumulate = fill(|_, _| f64::from(t == 1));
             parameters
-                .update(accumulate, step(Optimiser::Adam, t, 0.0))
+                .update(accumulate, Accum::Replace, step(Optimiser::Adam, t, 0.0))
                 .unwrap();
             assert!(
                 !parameters
@@ -223,7 +241,7 @@ mod tests {
         let gradient = |i: usize, j: usize| 1e-10 * (i + j + 1) as f64;
         for t in 1..=50 {
             parameters
-                .update(fill(gradient), step(Optimiser::Sgd, t, 0.0))
+                .update(fill(gradient), Accum::Replace, step(Optimiser::Sgd, t, 0.0))
                 .unwrap();
         }
         for (i, j) in [(0, 0), (64, 250), (129, 499)] {
@@ -235,7 +253,11 @@ mod tests {
     #[test]
     fn a_second_moment_that_overflows_is_an_error() {
         let mut parameters = Parameters::<f32>::new((1, 1), |_, _| 1.0, Some(Optimiser::Adam));
-        let updated = parameters.update(fill(|_, _| 1e25), step(Optimiser::Adam, 1, 0.0));
+        let updated = parameters.update(
+            fill(|_, _| 1e25),
+            Accum::Replace,
+            step(Optimiser::Adam, 1, 0.0),
+        );
         assert_eq!(updated, Err(Error::Overflow));
     }
 }

@@ -92,7 +92,7 @@ impl<T: Float> Affine<T> {
             let inputs = inputs.subrows(first, gradient.ncols()).transpose();
             multiply_in_strips(gradient, accumulate, weight_factor, delta, inputs);
         };
-        self.weights.update(of_weights, step)?;
+        self.weights.update(of_weights, accumulate, step)?;
 
         let bias_factor = T::round_from(self.factors.biases);
         let of_biases = |_, gradient: MatMut<'_, T>| {
@@ -105,7 +105,7 @@ impl<T: Float> Affine<T> {
             }
         };
         match &mut self.biases {
-            Some(biases) => biases.update(of_biases, step),
+            Some(biases) => biases.update(of_biases, accumulate, step),
             None => Ok(()),
         }
     }
