@@ -44,8 +44,6 @@ pub enum Purpose {
     Output = 17,
     /// The order of an epoch's batches.
     Batches = 18,
-    /// A starting point of the attack in adversarial training.
-    Adversary = 19,
     /// The class that a flipped label gets, among three or more.
     FlippedTo = 20,
 }
