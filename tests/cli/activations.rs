@@ -160,7 +160,7 @@ fn a_key_is_not_sent_to_a_table_where_it_means_something_else() {
             .exits(2)
     };
     for set in [
-        "model.depth=3",
+        "solver.depth=3",
         "model.scale=2",
         "data.x=x.npy",
         "data.kind=mnist",

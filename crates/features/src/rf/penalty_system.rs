@@ -17,7 +17,10 @@ use crate::neurons::Neurons;
 use crate::penalty::{BLOCK, GradientPenalty};
 
 /// The least scalar part of the stand-in for B, as a share of B's mean eigenvalue.
-const LEAST_SHARE: f64 = 1e-4;
+const LEAST_SHARE: f64 = 1e-2;
+
+/// The share of its solution at which the probe of the conditioning usually stops.
+const PROBE_TOLERANCE: f64 = 1e-7;
 
 /// What a penalised model is fitted to.
 pub struct PenaltyInputs<'a> {
@@ -140,8 +143,12 @@ impl PenaltySystem {
         // Near or past k = md, one singular value of G can lie far below the rest, and it shows only
         // in the last steps. A formed M has more rounding than that, and a sharper preconditioner.
         let (d, k) = self.w().shape();
-        let may_have_outlier = !formed && 2 * k > self.slopes.ncols() * d;
-        let probe_tolerance = if may_have_outlier { 1e-13 } else { 1e-7 };
+        let probe_tolerance = match preconditioner.scalar() {
+            Some(scalar) if 2 * k > self.slopes.ncols() * d => {
+                PROBE_TOLERANCE.min(10.0 * f64::EPSILON * problem.trace / scalar)
+            }
+            _ => PROBE_TOLERANCE,
+        };
         let is_bounded = problem.trace < DIGITS_LOST * self.shift;
         let is_sound = is_bounded || problem.is_well_conditioned(&self.probe(), probe_tolerance)?;
         let solve = |y: &&[f64]| {
@@ -233,7 +240,7 @@ impl PenaltySystem {
         let mut scalar = self.shift + rest.max(LEAST_SHARE * trace) / k.min(m * w.nrows()) as f64;
         if scalar == 0.0 {
             // With φ′ = 0 this is plain least squares.
-            scalar = (LEAST_SHARE * frobenius_norm(self.features.as_ref())).powi(2) / k as f64;
+            scalar = (1e-4 * frobenius_norm(self.features.as_ref())).powi(2) / k as f64;
         }
         let scalar = if scalar > 0.0 { scalar } else { 1.0 };
         Ok(Preconditioner::low_rank(

@@ -165,6 +165,17 @@ impl<'a> Preconditioner<'a> {
         })
     }
 
+    /// The scalar that stands for most of M, if it is [`Preconditioner::low_rank`].
+    pub fn scalar(&self) -> Option<f64> {
+        match self.form {
+            Form::Dual {
+                base: Base::Scalar(scalar),
+                ..
+            } => Some(scalar),
+            _ => None,
+        }
+    }
+
     /// Whether P is HᵀH + M itself.
     pub(super) fn is_exact(&self) -> bool {
         self.is_exact
