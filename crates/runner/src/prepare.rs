@@ -1,7 +1,5 @@
 //! Makes an experiment ready to run, on as many threads as its memory allows.
 
-use sharplaw_sweep::process_bytes;
-
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::limits::ULIMIT;
@@ -12,9 +10,6 @@ use crate::schedule::Schedule;
 use crate::shard::Unit;
 use crate::watcher::Watcher;
 use crate::wording::count;
-
-/// Threads are given up only where they take more than this share of the budget.
-const THREADS_SHARE: f64 = 0.02;
 
 impl<'a> Run<'a> {
     /// Opens the data, fetching it first if need be, and checks the sweep's sizes against it.
@@ -28,12 +23,11 @@ impl<'a> Run<'a> {
         run.warnings().for_each(|warning| watcher.warn(warning));
 
         let asked = run.resources.threads();
-        if asked > 1 && run.resources.memory_origin.contains(ULIMIT) && !run.fits() {
-            watcher.warn("each thread reserves part of what ulimit allows: lower --threads, or raise the ulimit");
-        }
-        let spared = process_bytes(asked) - process_bytes(1);
-        if spared < THREADS_SHARE * run.resources.memory as f64 || run.fits() {
+        if asked == 1 || run.fits() {
             return Ok(run);
+        }
+        if run.resources.memory_origin.contains(ULIMIT) {
+            watcher.warn("each thread reserves part of what ulimit allows: lower --threads, or raise the ulimit");
         }
         let fewer = std::iter::successors(Some(asked / 2), |&threads| {
             (threads > 1).then_some(threads / 2)
