@@ -4,6 +4,7 @@
 //! Commands print only through `output`, which sends results to stdout and everything else to
 //! stderr, and they end by returning an `Error`, whose kind is the exit status.
 
+mod allocator;
 mod commands;
 mod context;
 mod error;

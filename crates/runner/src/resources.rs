@@ -39,6 +39,12 @@ impl Resources {
         budget(None, rayon::current_num_threads(), &()).0
     }
 
+    /// The budget for each thread of a run that asks for this much, or for the defaults.
+    pub fn memory_a_thread(memory: Option<u64>, threads: Option<usize>) -> u64 {
+        let threads = threads.unwrap_or_else(limits::cores).max(1);
+        budget(memory, threads, &()).0 / threads as u64
+    }
+
     /// Takes what was asked for, on fewer threads if `ulimit` leaves no room for them all.
     pub(crate) fn take(options: &Options, watcher: &dyn Watcher) -> Result<Self, Error> {
         let asked = options.threads.unwrap_or_else(limits::cores);

@@ -58,6 +58,7 @@ struct Panel {
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
+    crate::allocator::restart_if_tight(&args.flags.machine);
     let flags = &args.flags;
     let panels = panels(&args, context)?;
     if panels.len() > 1 && !flags.dry_run {

@@ -6,7 +6,7 @@ use super::execution;
 use crate::context::Context;
 use crate::error::Result;
 use crate::flags::RunFlags;
-use crate::{output, session, summary};
+use crate::{allocator, output, session, summary};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,6 +28,7 @@ pub struct Args {
 }
 
 pub fn run(Args { config, flags }: Args, context: &Context) -> Result {
+    allocator::restart_if_tight(&flags.machine);
     let experiment = session::load(&config, &flags.overrides, context)?;
     let out = flags
         .out
