@@ -11,6 +11,7 @@ use crate::case::Case;
 use crate::choose::{pick, quoted};
 use crate::data::{files, sampler};
 use crate::models;
+use crate::reference::WITH_CLOSED_FORM;
 use crate::sizes::Route::{self, *};
 use crate::sizes::{Sizes, sizes};
 
@@ -30,7 +31,6 @@ const EXTENDED_MIX: [Route; 17] = [
 ];
 
 const SMOOTH: [&str; 3] = ["tanh", "erf", "cos"];
-const WITH_CLOSED_FORM: [&str; 6] = ["relu", "erf", "cos", "square", "linear", "erf(20*x)"];
 const QUICK_AT_DEPTH: [&str; 6] = ["relu", "relu", "abs", "erf", "square", "linear"];
 const OF_LOW_RANK: [&str; 5] = ["linear", "square", "relu", "max(x-2,0)", "abs"];
 const ANY: [&str; 11] = [

@@ -8,6 +8,9 @@ use crate::common::dense::{
 };
 use crate::common::stored::StoredRow;
 
+/// The activations whose kernels at infinite width the dense computation knows.
+pub const WITH_CLOSED_FORM: [&str; 6] = ["relu", "erf", "cos", "square", "linear", "erf(20*x)"];
+
 /// `None` where the problem is too ill conditioned, or the row has layers that sharplaw draws.
 pub fn metrics(case: &Case, row: &StoredRow) -> Option<Metrics> {
     let arrays = case.arrays.as_ref()?;
@@ -15,6 +18,9 @@ pub fn metrics(case: &Case, row: &StoredRow) -> Option<Metrics> {
         return None;
     }
     let (n, k) = (row.number("n") as usize, row.number("k"));
+    if k.is_infinite() && !WITH_CLOSED_FORM.contains(&row.text("activation")) {
+        return None;
+    }
     let scaled = |neuron: &Vec<f64>| neuron.iter().map(|w| case.weight_scale * w).collect();
     let neurons: Vectors = arrays.neurons.iter().take(k as usize).map(scaled).collect();
     let output = |c: usize| {
