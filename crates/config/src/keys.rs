@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use sharplaw_core::{Axis, Domain, Role};
+use sharplaw_core::{Axis, Domain, PlotKind, Role};
 use sharplaw_data::{ImageSet, Step};
 use sharplaw_features::FAMILIES;
 use sharplaw_features::schedule::METHODS;
@@ -125,12 +125,22 @@ const MEASURE: &[Key] = &[
 
 #[rustfmt::skip]
 pub const PLOT: &[Key] = &[
-    key("title", Text, "A line above the figure"),
-    key("x", Text, "The column along the horizontal axis, which can be a metric"),
-    key("y", Several(&Text), "The metrics along the vertical axis"),
+    key("kind", Word(|| names(PLOT_KINDS)), "Curves, a Pareto front or a heat map"),
+    key("title", Text, "A line above the figure, with maths between $ signs"),
+    key("x", Text, "The column along the horizontal axis, which can be a metric, or a formula in columns"),
+    key("y", Several(&Text), "The metrics or formulas along the vertical axis; in a heat map, a setting"),
+    key("color", Text, "The metric or formula that a heat map shows"),
     key("by", Several(&Text), "A curve for each value of these columns"),
     key("panels", Several(&Text), "A panel for each value of these columns"),
     key("log", Several(&Word(|| names(AXES))), "The logarithmic axes"),
+    key("where", Text, "Which cells to draw, as in \"ridge == 0 and activation != 'relu'\""),
+    key("reference", Several(&Text), "Formulas in columns, drawn as dashed curves"),
+    key("x_label", Text, "The title of the axis of x, with maths between $ signs"),
+    key("y_label", Text, "The title of the axis of y, with maths between $ signs"),
+    key("x_range", Shape::Pair, "The ends of the axis of x"),
+    key("y_range", Shape::Pair, "The ends of the axis of y"),
+    key("width", Text, "The figure's exact width, such as \"3.25in\" or \"8cm\""),
+    key("height", Text, "Its exact height"),
 ];
 
 #[rustfmt::skip]
@@ -238,7 +248,13 @@ pub const STEPS: Words<Step> = &[
 ];
 pub const PRECISIONS: Words<Precision> = &[("auto", Precision::Auto), ("f64", Precision::F64)];
 pub const SCALES: Words<Scale> = &[("norm", Scale::Norm), ("sqrt_d", Scale::SqrtD)];
-pub const AXES: Words<Axis> = &[("x", Axis::X), ("y", Axis::Y)];
+pub const AXES: Words<Axis> = &[("x", Axis::X), ("y", Axis::Y), ("color", Axis::Color)];
+
+pub const PLOT_KINDS: Words<PlotKind> = &[
+    ("lines", PlotKind::Lines),
+    ("pareto", PlotKind::Pareto),
+    ("heatmap", PlotKind::Heatmap),
+];
 
 fn names<T>(words: Words<T>) -> Vec<&'static str> {
     words.iter().map(|(name, _)| *name).collect()

@@ -12,8 +12,9 @@ use crate::place::{Place, suggestion};
 
 /// Keys that could as well mean something else in another table: the `depth` of a model is not
 /// that of a generator. Found astray, they are not sent to the table that has them.
-const HOMONYMS: [&str; 11] = [
-    "delta", "depth", "kind", "label", "latent", "log", "method", "path", "scale", "x", "y",
+const HOMONYMS: [&str; 12] = [
+    "delta", "depth", "kind", "label", "latent", "log", "method", "path", "scale", "width", "x",
+    "y",
 ];
 
 #[derive(Clone, Debug)]

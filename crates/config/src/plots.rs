@@ -4,14 +4,23 @@ use std::path::Path;
 
 use sharplaw_core::{Columns, PlotSpec};
 use sharplaw_metrics::METRICS;
+use sharplaw_report::{PlotError, PlotFault, check_plot};
 use sharplaw_runner::ExperimentSpec;
 use sharplaw_sweep::Settings;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::node::{Node, Value};
 use crate::place::suggestion;
 use crate::section::Section;
 use crate::{document, keys};
+
+/// Units of length, in points.
+const UNITS: [(&str, f64); 4] = [
+    ("in", 72.0),
+    ("cm", 72.0 / 2.54),
+    ("mm", 7.2 / 2.54),
+    ("pt", 1.0),
+];
 
 /// What can be changed of a report once its rows are computed.
 #[derive(Clone, Debug)]
@@ -70,32 +79,74 @@ fn one(node: &mut Node, columns: &Columns, extra: &ExtraThatGives<'_>) -> Result
     let owned = |node: &Node| node.text().map(str::to_owned);
     let items = |key| plot.get(key).map_or(&[][..], Node::items);
     let names = |key| items(key).iter().map(owned).collect::<Result<_>>();
+    let text = |key| plot.get(key).map(owned).transpose();
     let log = plot.get("log").map(|log| log.words("axis", keys::AXES));
+    let kind = plot.get("kind");
+    let kind = kind.map(|kind| kind.word("kind of plot", keys::PLOT_KINDS));
     let spec = PlotSpec {
-        title: plot.get("title").map(owned).transpose()?,
-        x: plot.get("x").map(owned).transpose()?,
+        kind: kind.transpose()?.unwrap_or_default(),
+        title: text("title")?,
+        x: text("x")?,
         y: names("y")?,
+        color: text("color")?,
         by: names("by")?,
         panels: names("panels")?,
         log: log.transpose()?,
+        condition: text("where")?,
+        reference: names("reference")?,
+        x_label: text("x_label")?,
+        y_label: text("y_label")?,
+        x_range: plot.get("x_range").map(range).transpose()?,
+        y_range: plot.get("y_range").map(range).transpose()?,
+        width: plot.get("width").map(length).transpose()?,
+        height: plot.get("height").map(length).transpose()?,
     };
-    let Err(error) = spec.check(columns) else {
-        return Ok(spec);
-    };
-    let is_named = |item: &&Node| item.text().is_ok_and(|text| text == error.name);
-    let place = items(error.field)
-        .iter()
-        .rfind(is_named)
-        .map_or(&plot.place, |item| &item.place);
-    if error.reason.is_some() {
-        return Err(place.error(error));
+    match check_plot(&spec, columns) {
+        Ok(()) => Ok(spec),
+        Err(error) => Err(locate(&error, &plot, extra)),
     }
-    let choices: Vec<&str> = error.choices.iter().map(String::as_str).collect();
-    let advice = match extra(&error.name) {
-        Some(extra) => format!("it comes with \"{extra}\" in `extra`"),
-        None => suggestion(&error.name, &choices),
+}
+
+fn range(node: &Node) -> Result<[f64; 2]> {
+    match node.items() {
+        [low, high] => Ok([low.number()?, high.number()?]),
+        _ => Err(node.place.error("a range is two numbers, as in [0, 1]")),
+    }
+}
+
+/// A figure's side, in points.
+fn length(node: &Node) -> Result<f64> {
+    let in_points = |(unit, points): (&str, f64)| {
+        let number = node.text().ok()?.trim().strip_suffix(unit)?;
+        Some(number.trim().parse::<f64>().ok()? * points)
     };
-    Err(place.error(format!("{error}; {advice}")))
+    let message = match UNITS.into_iter().find_map(in_points) {
+        Some(points) if (72.0..=30.0 * 72.0).contains(&points) => return Ok(points),
+        Some(..72.0) => "this is too small for a figure's labels: the least is 1in",
+        Some(_) => "a figure's side is at most 30in",
+        None => "a size is a number with `in`, `cm`, `mm` or `pt`, as in \"3.25in\"",
+    };
+    Err(node.place.error(message))
+}
+
+/// The mistake with a caret under it, and advice where it names no column.
+fn locate(error: &PlotError, plot: &Section, extra: &ExtraThatGives<'_>) -> Error {
+    let field = plot.get(error.field);
+    let is_meant = |item: &&Node| item.text().is_ok_and(|text| text == error.text);
+    let place = match field.and_then(|field| field.items().iter().rfind(is_meant)) {
+        Some(item) if error.culprit() == error.text => item.place.clone(),
+        Some(item) => item.place.within(&error.text, error.span.clone()),
+        None => field.map_or(&plot.place, |field| &field.place).clone(),
+    };
+    let PlotFault::UnknownColumn(choices) = &error.fault else {
+        return place.error(error);
+    };
+    let choices: Vec<&str> = choices.iter().map(String::as_str).collect();
+    let advice = match extra(error.culprit()) {
+        Some(extra) => format!("it comes with \"{extra}\" in `extra`"),
+        None => suggestion(error.culprit(), &choices),
+    };
+    place.error(format!("{error}; {advice}"))
 }
 
 fn extra_that_gives(column: &str, experiment: &ExperimentSpec) -> Option<&'static str> {

@@ -48,6 +48,14 @@ pub struct Column {
     pub measure_only: bool,
     /// The setting whose number this one's words repeat, in the rows that have both.
     pub restates: Option<&'static str>,
+    /// Where this metric has values, it is drawn in place of the others of its `figure`.
+    pub preferred: bool,
+    /// The measured metric on whose axis this theory is drawn, in default figures too.
+    pub beside: Option<&'static str>,
+    /// It estimates that metric cell by cell, so the page says how far apart the two are.
+    pub predicts: bool,
+    /// Why it can be empty and how to get it, for a plot that asks for it in vain.
+    pub when_empty: Option<&'static str>,
 }
 
 impl Column {
@@ -67,6 +75,10 @@ impl Column {
             fitted: true,
             measure_only: false,
             restates: None,
+            preferred: false,
+            beside: None,
+            predicts: false,
+            when_empty: None,
         }
     }
 
@@ -86,6 +98,10 @@ impl Column {
             fitted: true,
             measure_only: false,
             restates: None,
+            preferred: false,
+            beside: None,
+            predicts: false,
+            when_empty: None,
         }
     }
 
@@ -167,6 +183,30 @@ impl Column {
     /// The same, repeating in words the number of another setting.
     pub const fn restates(mut self, setting: &'static str) -> Self {
         self.restates = Some(setting);
+        self
+    }
+
+    /// The same, drawn in place of the other metrics of its figure wherever it has values.
+    pub const fn preferred(mut self) -> Self {
+        self.preferred = true;
+        self
+    }
+
+    /// The same, drawn beside a measured metric without being an estimate of it.
+    pub const fn beside(mut self, metric: &'static str) -> Self {
+        self.beside = Some(metric);
+        self
+    }
+
+    /// The same, drawn beside a measured metric and held against it.
+    pub const fn predicts(mut self, metric: &'static str) -> Self {
+        self.predicts = true;
+        self.beside(metric)
+    }
+
+    /// The same, with a hint that follows "No cell here has a value of NAME: ", without a full stop.
+    pub const fn when_empty(mut self, hint: &'static str) -> Self {
+        self.when_empty = Some(hint);
         self
     }
 

@@ -25,7 +25,7 @@ pub use error::Error;
 pub use key::{Domain, Key, KeyValues, Role};
 pub use measurements::Measurements;
 pub use meter::{Meter, Unmetered};
-pub use plot::{Axis, PlotError, PlotSpec};
+pub use plot::{Axis, PlotKind, PlotSpec};
 pub use predictor::{Evaluation, Predictor, Pullback};
 pub use table::{Columns, Row, Table};
 pub use value::Value;

@@ -1,33 +1,4 @@
-//! What a user asks of a figure.
-
-use std::fmt;
-
-use crate::Columns;
-
-/// Why a figure cannot be drawn from a table's columns.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PlotError {
-    /// The key of the plot that is wrong, such as `x`.
-    pub field: &'static str,
-    /// The column that it names.
-    pub name: String,
-    /// Why that column cannot serve there; none if there is no such column.
-    pub reason: Option<&'static str>,
-    /// The columns that could.
-    pub choices: Vec<String>,
-}
-
-impl fmt::Display for PlotError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { field, name, .. } = self;
-        match self.reason {
-            Some(reason) => write!(f, "`{name}` cannot be used as `{field}`: {reason}"),
-            None => write!(f, "this run has no column `{name}` to use as `{field}`"),
-        }
-    }
-}
-
-impl std::error::Error for PlotError {}
+//! What a user asks of a figure. The crate `report` checks it and draws it.
 
 /// An axis of a figure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,85 +7,78 @@ pub enum Axis {
     X,
     /// The vertical one.
     Y,
+    /// The colour scale of a heat map.
+    Color,
+}
+
+/// How a figure shows its cells.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PlotKind {
+    /// Curves of `y` against `x`.
+    #[default]
+    Lines,
+    /// A point for each cell, and the front of those that no other beats in both `x` and `y`.
+    Pareto,
+    /// A tile for each cell, over the settings `x` and `y`.
+    Heatmap,
 }
 
 /// One figure. Whatever is left out is chosen from what was swept.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+///
+/// `x`, `y` and `color` are columns, or formulas in them. Labels can hold maths between `$` signs.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct PlotSpec {
+    /// Curves, a Pareto front or a heat map.
+    pub kind: PlotKind,
     /// A line of text above the figure.
     pub title: Option<String>,
-    /// The column along the horizontal axis: a key or a metric.
+    /// What runs along the horizontal axis: a key or a metric.
     pub x: Option<String>,
-    /// The metrics along the vertical axis; `sensitivity` if empty.
+    /// The metrics along the vertical axis, `sensitivity` if empty; in a heat map, one key.
     pub y: Vec<String>,
+    /// The metric of a heat map; `sensitivity` if none.
+    pub color: Option<String>,
     /// A curve for each value of these keys.
     pub by: Vec<String>,
     /// A panel for each value of these keys.
     pub panels: Vec<String>,
-    /// The logarithmic axes. An empty list makes both linear.
+    /// The logarithmic axes. An empty list makes all linear.
     pub log: Option<Vec<Axis>>,
+    /// The config's `where`: the condition that a cell must meet to be drawn.
+    pub condition: Option<String>,
+    /// Formulas to draw as dashed curves.
+    pub reference: Vec<String>,
+    /// The title of the axis of `x`.
+    pub x_label: Option<String>,
+    /// The title of the axis of `y`.
+    pub y_label: Option<String>,
+    /// The lower and the upper end of the axis of `x`.
+    pub x_range: Option<[f64; 2]>,
+    /// The same for `y`.
+    pub y_range: Option<[f64; 2]>,
+    /// The width of the whole figure, in points of 1/72 inch.
+    pub width: Option<f64>,
+    /// Its height, likewise.
+    pub height: Option<f64>,
 }
 
 impl PlotSpec {
-    /// `y`, or its default.
+    /// The metrics that it shows: `y`, a heat map's `color`, or the default.
     pub fn metrics(&self) -> Vec<String> {
-        match self.y.as_slice() {
+        let named = match self.kind {
+            PlotKind::Heatmap => self.color.as_slice(),
+            PlotKind::Lines | PlotKind::Pareto => &self.y,
+        };
+        match named {
             [] => vec!["sensitivity".to_owned()],
-            ys => ys.to_vec(),
+            named => named.to_vec(),
         }
     }
 
-    /// The columns named in `x`, `by` and `panels`.
+    /// What places a cell in the figure: `x`, `by`, `panels`, and a heat map's `y`.
     pub fn arranged_by(&self) -> impl Iterator<Item = &str> {
-        let names = self.x.iter().chain(&self.by).chain(&self.panels);
+        let y = self.y.iter().filter(|_| self.kind == PlotKind::Heatmap);
+        let names = self.x.iter().chain(y).chain(&self.by).chain(&self.panels);
         names.map(String::as_str)
-    }
-
-    /// Checks that a table with these columns can be drawn as asked.
-    pub fn check(&self, columns: &Columns) -> Result<(), PlotError> {
-        let keys: Vec<&str> = columns.keys.iter().map(|key| &*key.name).collect();
-        let metrics: Vec<&str> = columns
-            .numeric_metrics()
-            .map(|(_, metric)| &*metric.name)
-            .collect();
-        let either = [keys.as_slice(), &metrics].concat();
-        let fields = [
-            ("x", self.x.as_slice(), &either),
-            ("y", &self.y, &metrics),
-            ("by", &self.by, &keys),
-            ("panels", &self.panels, &keys),
-        ];
-        let mut used = Vec::new();
-        for (field, names, choices) in fields {
-            for name in names {
-                let reason = if used.contains(&name) {
-                    Some("this plot uses it already")
-                } else if choices.contains(&name.as_str()) {
-                    used.push(name);
-                    continue;
-                } else if columns
-                    .metric(name)
-                    .is_some_and(|place| columns.metrics[place].text)
-                    || name == "status"
-                {
-                    Some("it holds words that can differ between trials")
-                } else if name == "trial" {
-                    Some("a figure shows means over the trials")
-                } else if keys.contains(&name.as_str()) {
-                    Some("it is a setting, and `y` takes a metric, such as `sensitivity`")
-                } else if metrics.contains(&name.as_str()) {
-                    Some("it is a metric, and only a setting, such as `n`, can group cells")
-                } else {
-                    None
-                };
-                return Err(PlotError {
-                    field,
-                    name: name.clone(),
-                    reason,
-                    choices: choices.iter().map(|name| name.to_string()).collect(),
-                });
-            }
-        }
-        Ok(())
     }
 }

@@ -14,6 +14,7 @@ static TEST_MSE: Column = Column::measured("test_mse", "test error (MSE)")
     .of_version_0_1();
 static TEST_ACCURACY: Column = Column::measured("test_accuracy", "test accuracy")
     .quantity("accuracy")
+    .when_empty("it needs labels that are classes")
     .of_version_0_1();
 static OUTPUT_RMS: Column =
     Column::measured("output_rms", "root mean square of f").of_version_0_1();

@@ -14,6 +14,7 @@ pub static PREDICTED: Column = Column::new(
     "predicted rms of S (heuristic)",
     Origin::Prediction,
 )
+.predicts("sensitivity_rms")
 .of_version_0_1();
 static THEOREM: Column = Column::new("theorem", "theorem", Origin::Implied).text();
 

@@ -42,6 +42,17 @@ impl Published {
     }
 }
 
+/// A small table for the page.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TextTable {
+    /// Its heading.
+    pub title: String,
+    /// The columns' names.
+    pub header: Vec<String>,
+    /// An entry for each column, in each row.
+    pub rows: Vec<Vec<String>>,
+}
+
 /// One file of a run folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
@@ -65,6 +76,10 @@ pub struct Report {
     pub title: String,
     /// The figures; if there are none, they are chosen from what was swept.
     pub plots: Vec<PlotSpec>,
+    /// Sentences that take the place of the automatic findings, unless there are none.
+    pub lead: Vec<String>,
+    /// Tables that follow the findings.
+    pub tables: Vec<TextTable>,
     /// What the run warned of.
     pub warnings: Vec<String>,
     /// Sentences on the work that is not finished; none for a complete run.

@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use sharplaw_core::PlotError;
+use crate::PlotError;
 
 /// A plot that cannot be drawn as asked, or a file that could not be rendered.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -54,9 +54,10 @@ mod page;
 #[cfg(feature = "figures")]
 mod plot;
 mod render;
+mod spec;
 mod summary;
 
-pub use content::{File, Profile, Published, Report};
+pub use content::{File, Profile, Published, Report, TextTable};
 pub use csv_files::results as rows_as_csv;
 pub use digest::Digest;
 pub use error::Error;
@@ -64,4 +65,5 @@ pub use examples::{Example, Gallery, Picture};
 pub use footprint::{Footprint, footprint};
 pub use join::join;
 pub use number::{counted, rounded};
+pub use spec::{PlotError, PlotFault, check_plot};
 pub use summary::{CellSummary, Statistic, Summary};

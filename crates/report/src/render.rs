@@ -3,7 +3,7 @@
 use sharplaw_core::Table;
 
 use crate::grid::Grid;
-use crate::{Error, File, Footprint, Report, Summary, csv_files, fit, illustrate};
+use crate::{Error, File, Footprint, Report, Summary, csv_files, fit, illustrate, spec};
 
 impl Report {
     /// Renders `results.csv`, `summary.csv`, `fits.csv`, `figures/*` and `report.html`, in that
@@ -32,7 +32,7 @@ impl Report {
         mut sink: impl FnMut(File) -> Result<(), E>,
     ) -> Result<(), E> {
         for plot in &self.plots {
-            plot.check(table.columns()).map_err(Error::from)?;
+            spec::check_columns(plot, table.columns()).map_err(Error::from)?;
         }
         let summary = Summary::of(table);
         let grid = Grid::of(&summary);

@@ -57,8 +57,11 @@ const fn declare(name: &'static str, title: &'static str, quantity: &'static str
 static SHIFT: Column = declare("attack_shift", "change in f under attack", "change in f")
     .figure("attack")
     .headline();
-static ACCURACY: Column =
-    declare("attack_accuracy", "accuracy under attack", "accuracy").headline();
+static ACCURACY: Column = declare("attack_accuracy", "accuracy under attack", "accuracy")
+    .figure("attack")
+    .preferred()
+    .headline()
+    .when_empty("it needs labels that are classes");
 static LIPSCHITZ_LOWER: Column = declare(
     "lipschitz_lower",
     "mean S after ascent on the sphere",

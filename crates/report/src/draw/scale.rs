@@ -47,7 +47,7 @@ impl Scale {
             .filter(|(s, v)| s.is_log == shared.is_log && !v.is_empty());
         let widest = alike.map(|(scale, _)| span(scale)).fold(0.0, f64::max);
         let is_shared = match axis {
-            Axis::X => span(&shared) <= 1.5 * widest,
+            Axis::X | Axis::Color => span(&shared) <= 1.5 * widest,
             Axis::Y => span(&shared) <= 3.0 * widest || shared.is_log && span(&shared) <= 2.0,
         };
         if is_shared {
@@ -99,7 +99,7 @@ impl Scale {
                 ticks.into_iter().zip(labels).collect::<Vec<_>>()
             });
         let extent = |label: &str| match axis {
-            Axis::X => SMALL.width(label) + 5 * PT,
+            Axis::X | Axis::Color => SMALL.width(label) + 5 * PT,
             Axis::Y => SMALL.line_height() + 2 * PT,
         };
         let is_clear = |pair: &[(f64, String)]| {

@@ -16,7 +16,7 @@ use sharplaw_core::PlotSpec;
 use crate::draw::Illustration;
 use crate::grid::Grid;
 use crate::{Error, Report, digest, findings, names, number};
-use snippets::{facts, more};
+use snippets::{facts, more, text_table};
 
 /// Forbids every request, should some text ever slip through as markup.
 const POLICY: &str =
@@ -114,10 +114,14 @@ fn findings(report: &Report, grid: &Grid, plots: &[PlotSpec]) -> Markup {
         section #findings {
             h2 { "Findings" }
             ul {
-                @for finding in findings::all(grid, plots, &report.published) {
-                    li { strong { (finding.subject) "." } " " (finding.text) }
+                @for sentence in &report.lead { li { (sentence) } }
+                @if report.lead.is_empty() {
+                    @for finding in findings::all(grid, plots, &report.published) {
+                        li { strong { (finding.subject) "." } " " (finding.text) }
+                    }
                 }
             }
+            @for table in &report.tables { (text_table(table)) }
             p.quiet {
                 "The sensitivity S is ‖z‖·‖∇f(z)‖, averaged over the test points z; lower is more \
                  robust. A rise or a fall is stated only where a t-test over the trials, paired \

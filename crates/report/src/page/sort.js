@@ -1,6 +1,6 @@
 "use strict";
 // Sorts the table by the heading that is clicked. Empty entries go last either way.
-const headings = [...document.querySelectorAll("thead th")];
+const headings = [...document.querySelectorAll("#table thead th")];
 const collator = new Intl.Collator("en", { numeric: true });
 
 function keyOf(cell) {

@@ -52,6 +52,10 @@ fn released() -> Vec<Column> {
         eigenvalue("lambda_min", "smallest eigenvalue of K"),
         eigenvalue("lambda_max", "largest eigenvalue of K"),
         measured("a_fro", "Frobenius norm of A").figure("interaction"),
+        measured("attack_accuracy", "accuracy under attack")
+            .quantity("accuracy")
+            .figure("attack")
+            .preferred(),
         measured("attack_shift", "change in f under attack")
             .figure("attack")
             .headline(),
@@ -59,7 +63,9 @@ fn released() -> Vec<Column> {
             "predicted",
             "predicted rms of S (heuristic)",
             Origin::Prediction,
-        ),
+        )
+        .predicts("sensitivity_rms")
+        .when_empty("it needs a kernel model"),
         rate("universal_rate", "universal law, √(nd/p)"),
         rate("rf_lower_rate", "n^(1/6)").theorem("4.5"),
     ]

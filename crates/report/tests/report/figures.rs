@@ -1,7 +1,7 @@
 //! Figures, in the usual cases and the hard ones. Each is saved under `target/tmp/report/`.
 
 use sharplaw_core::{Axis, PlotSpec, Table};
-use sharplaw_report::{Published, Report};
+use sharplaw_report::{PlotFault, Published, Report, check_plot};
 
 use crate::seen::Seen;
 use crate::support::{Cell, Output, Sweep, normal, plot, with_plot, words};
@@ -397,10 +397,11 @@ fn equal_plots_get_different_files_and_equal_input_equal_bytes() {
 #[test]
 fn a_plot_is_refused_with_the_column_and_the_reason() {
     let table = Sweep::new().table(0, &["sensitivity", "solver"], |_, _| Ok(vec![]));
-    let refusal = |plot: PlotSpec| plot.check(table.columns()).unwrap_err();
+    let refusal = |plot: PlotSpec| check_plot(&plot, table.columns()).unwrap_err();
     let unknown = refusal(plot("k", &["sensitivty"]));
-    assert_eq!((unknown.field, unknown.reason), ("y", None));
-    assert_eq!(unknown.choices, ["sensitivity"]);
+    assert_eq!(unknown.field, "y");
+    let choices = words(&["sensitivity"]);
+    assert_eq!(unknown.fault, PlotFault::UnknownColumn(choices));
     let by = |by| PlotSpec {
         by: words(&[by]),
         ..plot("k", &[])

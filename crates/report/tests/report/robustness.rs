@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
 use sharplaw_core::{Axis, PlotSpec};
+use sharplaw_report::check_plot;
 
 use crate::seen::Seen;
 use crate::support::{Output, Sweep, with_plot, words};
@@ -41,12 +42,12 @@ fn spec() -> impl Strategy<Value = PlotSpec> {
     let ys = subsequence(METRICS.to_vec(), 0..=3);
     let parts = (proptest::option::of(select(xs)), ys, keys(), keys(), log);
     parts.prop_map(|(x, y, by, panels, log)| PlotSpec {
-        title: None,
         x: x.map(String::from),
         y: words(&y),
         by: words(&by),
         panels: words(&panels),
         log,
+        ..PlotSpec::default()
     })
 }
 
@@ -72,7 +73,7 @@ proptest! {
         let table = sweep.table(trials, &METRICS, |_, _| {
             Ok(values.borrow_mut().by_ref().take(3).map(|&value| value.into()).collect())
         });
-        prop_assume!(spec.check(table.columns()).is_ok());
+        prop_assume!(check_plot(&spec, table.columns()).is_ok());
         let output = Output::with(&with_plot(spec), &table);
         let name = output.names()[3].trim_start_matches("figures/").trim_end_matches(".svg");
         Seen::of("any", &output, name);

@@ -76,7 +76,7 @@ impl ExperimentSpec {
         )?;
         let columns = self.columns();
         for plot in &self.plots {
-            plot.check(&columns).map_err(sharplaw_report::Error::from)?;
+            sharplaw_report::check_plot(plot, &columns).map_err(sharplaw_report::Error::from)?;
         }
         Ok(Experiment(self))
     }

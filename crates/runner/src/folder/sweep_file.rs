@@ -2,7 +2,7 @@
 //! data or plugins.
 
 use serde::{Deserialize, Serialize};
-use sharplaw_core::{Axis, Column, Columns, Origin, PlotSpec, Value};
+use sharplaw_core::{Axis, Column, Columns, Origin, PlotKind, PlotSpec, Value};
 use sharplaw_data::description_columns;
 use sharplaw_report::{Profile, Published, Report};
 
@@ -49,6 +49,27 @@ struct PlotFields {
     panels: Vec<String>,
     #[serde(with = "axes")]
     log: Option<Vec<Axis>>,
+    #[serde(default, with = "KindWords")]
+    kind: PlotKind,
+    color: Option<String>,
+    #[serde(rename = "where")]
+    condition: Option<String>,
+    #[serde(default)]
+    reference: Vec<String>,
+    x_label: Option<String>,
+    y_label: Option<String>,
+    x_range: Option<[f64; 2]>,
+    y_range: Option<[f64; 2]>,
+    width: Option<f64>,
+    height: Option<f64>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(remote = "PlotKind", rename_all = "lowercase")]
+enum KindWords {
+    Lines,
+    Pareto,
+    Heatmap,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -76,7 +97,11 @@ mod axes {
     use sharplaw_core::Axis;
 
     pub fn serialize<S: Serializer>(axes: &Option<Vec<Axis>>, to: S) -> Result<S::Ok, S::Error> {
-        let name = |axis: &Axis| if *axis == Axis::X { 'x' } else { 'y' };
+        let name = |axis: &Axis| match axis {
+            Axis::X => 'x',
+            Axis::Y => 'y',
+            Axis::Color => 'c',
+        };
         let names = axes
             .as_ref()
             .map(|axes| Vec::from_iter(axes.iter().map(name)));
@@ -84,7 +109,11 @@ mod axes {
     }
 
     pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Vec<Axis>>, D::Error> {
-        let axis = |name: char| if name == 'x' { Axis::X } else { Axis::Y };
+        let axis = |name: char| match name {
+            'x' => Axis::X,
+            'c' => Axis::Color,
+            _ => Axis::Y,
+        };
         let names = Option::<Vec<char>>::deserialize(from)?;
         Ok(names.map(|names| names.into_iter().map(axis).collect()))
     }
