@@ -40,6 +40,11 @@ impl fmt::Debug for Resolved {
 }
 
 impl Resolved {
+    /// What results call the manifest `name` with these parameters given.
+    pub fn label_of(name: &str, given: &Params) -> String {
+        label(name, given)
+    }
+
     /// A function of the caller's own. It has no text to go by, so its fingerprint is of its values.
     pub fn of_function(label: &str, function: Arc<dyn Activation>) -> Self {
         let x: Vec<f64> = (-1000..=1000)

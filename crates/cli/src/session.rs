@@ -14,11 +14,15 @@ use crate::output;
 pub fn load(path: &Path, overrides: &SetFlags, context: &Context) -> Result<Experiment> {
     let experiment =
         sharplaw_config::load(path, &overrides.set, context.registry()?).map_err(Error::input)?;
-    experiment
-        .notes
-        .iter()
-        .for_each(|note| output::note(format_args!("note: {note}")));
+    print_notes(&experiment);
     Ok(experiment)
+}
+
+/// Says what the user should know of a config.
+pub fn print_notes(experiment: &Experiment) {
+    for note in &experiment.notes {
+        output::note(format_args!("note: {note}"));
+    }
 }
 
 /// The run folder whose `run.toml` this config is, if it is one.

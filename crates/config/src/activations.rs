@@ -80,6 +80,12 @@ pub fn read(node: &Node, registry: &Registry, given: &[Resolved]) -> Result<Acti
     Ok(activations)
 }
 
+/// The activation that `name` stands for, with no parameter given.
+pub fn at_defaults(name: &Node, registry: &Registry) -> Result<Resolved> {
+    let parameters = Vec::new();
+    Request { name, parameters }.resolve(&Params::new(), registry, &[])
+}
+
 /// One item of `activation`.
 struct Request<'a> {
     name: &'a Node,

@@ -43,13 +43,31 @@ pub fn parse_with(
     inputs: &Inputs,
 ) -> Result<Experiment> {
     let mut root = document::parse(name, text, folder, overrides)?;
-    let mut spec = read(&mut root, registry, inputs)?;
+    if let Some(entry) = root.entry("search") {
+        let reason = "a config with [search] is for `sharplaw search`, which writes an \
+                      experiment.toml to run";
+        return Err(entry.place.error(reason));
+    }
+    check(read_all(&mut root, registry, inputs)?)
+}
+
+/// The experiment of a whole config, which it resolves.
+pub(crate) fn read_all(
+    root: &mut Node,
+    registry: Registry,
+    inputs: &Inputs,
+) -> Result<ExperimentSpec> {
+    let mut spec = read(root, registry, inputs)?;
     if let Some(mut plot) = root.get("plot").cloned() {
         spec.plots = plots::read_for(&mut plot, &spec)?;
     }
     if let toml::Value::Table(resolved) = root.to_toml() {
         spec.config = resolved;
     }
+    Ok(spec)
+}
+
+pub(crate) fn check(spec: ExperimentSpec) -> Result<Experiment> {
     spec.check()
         .map_err(|error| Error::Mistake(error.to_string()))
 }

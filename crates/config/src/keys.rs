@@ -40,6 +40,8 @@ pub enum Shape {
     /// A flag, or names.
     Save,
     Activation,
+    /// The activations of a search.
+    Candidates,
     Plugin,
 }
 
@@ -60,6 +62,7 @@ pub const TOP: &[Key] = &[
     key("model", OfRole(Role::Model), "What is fitted"),
     key("solver", OfRole(Role::Solver), "How it is fitted"),
     key("measure", OfRole(Role::Measure), "What is measured"),
+    key("search", Table(SEARCH), "What `sharplaw search` looks for, in place of model.activation"),
     key("plot", Several(&Table(PLOT)), "Figures; by default they follow what is swept"),
 ];
 
@@ -144,6 +147,16 @@ pub const PLOT: &[Key] = &[
 ];
 
 #[rustfmt::skip]
+pub const SEARCH: &[Key] = &[
+    key("activation", Shape::Candidates, "The candidates: { hermite = 4 }, or a manifest's name with bounds on its parameters"),
+    key("ridge", Shape::Pair, "Bounds on the ridge; by default it is the best of solver.ridge"),
+    key("minimize", Text, "A formula in the columns of the results"),
+    key("subject_to", Several(&Text), "Inequalities in those columns"),
+    key("evaluations", Whole, "Candidates to try; 300 by default"),
+    key("trials", Whole, "Draws that each is scored on; 3 by default"),
+];
+
+#[rustfmt::skip]
 pub const RANGE: &[Key] = &[
     key("from", Label, "The first value"),
     key("to", Label, "The largest value, which is included"),
@@ -201,6 +214,7 @@ pub fn home(name: &str) -> Option<&'static str> {
         (of_role(Role::Solver), "under [solver]"),
         (of_role(Role::Measure), "under [measure]"),
         (PLOT, "under [[plot]]"),
+        (SEARCH, "under [search]"),
         (COVARIANCE, "in `covariance = { … }`"),
     ];
     let holds = |(keys, _): &(&[Key], _)| keys.iter().any(|key| key.name == name);

@@ -10,6 +10,8 @@ pub const TRIALS: usize = 1_000_000;
 pub const ROWS: usize = sharplaw_runner::MAX_ROWS;
 /// Activations, counting each choice of parameters, since each is compiled and checked.
 pub const ACTIVATIONS: usize = 10_000;
+/// Candidates in a search.
+pub const EVALUATIONS: usize = 100_000;
 /// Any one of d, n, k and the other sizes.
 pub const SIZE: usize = 1_000_000_000;
 

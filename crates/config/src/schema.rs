@@ -22,7 +22,10 @@ pub fn schema() -> Value {
     let data = &mut schema["properties"]["data"]["anyOf"];
     data[0]["required"] = json!(["source", "n"]);
     data[1]["items"]["required"] = json!(["source", "n"]);
-    schema["properties"]["model"]["required"] = json!(["kind", "activation", "k"]);
+    schema["properties"]["model"]["required"] = json!(["kind", "k"]);
+    schema["properties"]["search"]["required"] = json!(["activation", "minimize"]);
+    schema["if"] = json!({ "not": { "required": ["search"] } });
+    schema["then"] = json!({ "properties": { "model": { "required": ["activation"] } } });
     schema["definitions"]["range"]["required"] = json!(["from", "to"]);
     schema["definitions"]["range"]["oneOf"] =
         json!([{ "required": ["step"] }, { "required": ["points"] }]);
@@ -74,6 +77,12 @@ fn of(shape: Shape) -> Value {
             "properties": { "name": of(Shape::Text) },
             "additionalProperties": of(Shape::Swept(&Shape::Number)),
         }] }),
+        Shape::Candidates => json!({
+            "type": "object",
+            "anyOf": [{ "required": ["hermite"] }, { "required": ["name"] }],
+            "properties": { "name": of(Shape::Text) },
+            "additionalProperties": { "anyOf": [of(Shape::Number), of(Shape::Pair)] },
+        }),
         Shape::Plugin => json!({ "anyOf": [of(Shape::Text), {
             "type": "object",
             "required": ["name"],

@@ -80,6 +80,10 @@ impl<'a> Section<'a> {
         *node = Node::implied(value.into(), &node.place);
     }
 
+    pub fn remove(&mut self, key: &str) {
+        self.entries.retain(|entry| entry.key != key);
+    }
+
     /// A path, made absolute from the file that names it.
     pub fn path(&mut self, key: &str) -> Result<Option<PathBuf>> {
         let Some(node) = self.get(key) else {

@@ -134,10 +134,17 @@ pub fn measure(
     for item in measure.or("extra", toml::value::Array::new()).items() {
         let metric = item.word("measure", &words)?;
         if !families.iter().any(|&family| metric.applies_to(family)) {
-            return Err(item.place.error(
-                "this measures a fixed kernel, and the kernel of a trained network moves; \
-                 add \"ntk\" or \"mlp_ntk\" to `kind` to measure the one that it starts with",
-            ));
+            let reason = match metric.needs().kernel {
+                true => {
+                    "this measures a fixed kernel, and the kernel of a trained network moves; \
+                 add \"ntk\" or \"mlp_ntk\" to `kind` to measure the one that it starts with"
+                }
+                false => {
+                    "this is only for the kind `rf`; without it, `predicted` is the closed \
+                          form, which `ntk` has too"
+                }
+            };
+            return Err(item.place.error(reason));
         }
         extras.extend(metric.extra());
     }

@@ -76,11 +76,12 @@ impl Labeller {
                 (train, test)
             }
             Supply::Stored(data) => {
-                let train = drawn.rows.iter().map(|&row| data.train.labels[row]);
-                (
-                    train.collect(),
-                    data.test.labels[..drawn.z.ncols()].to_vec(),
-                )
+                let of = |rows: &[usize]| rows.iter().map(|&row| data.train.labels[row]).collect();
+                let test = match &drawn.validation_rows {
+                    Some(rows) => of(rows),
+                    None => data.test.labels[..drawn.z.ncols()].to_vec(),
+                };
+                (of(&drawn.rows), test)
             }
         };
         flip_share(&mut train, outputs, flip, key);

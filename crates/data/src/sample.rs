@@ -24,6 +24,8 @@ pub struct Drawn {
     pub z: Mat<f64>,
     /// The rows of a dataset that the training points are.
     pub(crate) rows: Vec<usize>,
+    /// Its training rows that stand in for test points, in a draw for validation.
+    pub(crate) validation_rows: Option<Vec<usize>>,
 }
 
 /// The labels of one trial.

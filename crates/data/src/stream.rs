@@ -46,6 +46,10 @@ pub enum Purpose {
     Batches = 18,
     /// The class that a flipped label gets, among three or more.
     FlippedTo = 20,
+    /// A direction that samples the leverage of a neuron, for the prediction.
+    Leverage = 21,
+    /// A point of the search for an activation.
+    Search = 22,
 }
 
 /// Names the randomness of one trial.

@@ -47,7 +47,7 @@ impl Metric for Interaction {
             kernel: true,
             centring: true,
             interaction: true,
-            predictor: false,
+            ..Needs::default()
         }
     }
 

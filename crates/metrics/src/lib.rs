@@ -15,6 +15,7 @@ mod jacobian;
 mod lipschitz;
 mod metric;
 mod model;
+mod prediction;
 mod sensitivity;
 mod spectrum;
 mod statistics;
@@ -22,11 +23,15 @@ mod theory;
 mod views;
 
 pub use metric::{Metric, MetricCost, Needs, Scope};
+pub use prediction::{
+    DOMINANCE, MAX_DOMINANCE, PREDICTED_CLOSED_FORM, PREDICTED_FROM_DATA, PREDICTED_TEST_MSE,
+};
 pub use sensitivity::sensitivities;
 pub use statistics::{mean, root_mean_square};
 pub use theory::{PREDICTED, predict};
 pub use views::{
-    Attacked, Case, Diagnostics, Findings, InteractionAt, KernelView, ModelView, TestSet,
+    Attacked, Case, DataView, Diagnostics, Findings, InteractionAt, KernelView, ModelView, TestSet,
+    Unfitted,
 };
 
 /// Every metric, in the order of its columns. One can read what those before it have measured.
@@ -39,7 +44,11 @@ pub static METRICS: &[&dyn Metric] = &[
     &attack::Attack,
     &lipschitz::Lipschitz,
     &theory::Theory,
+    &prediction::Prediction,
 ];
+
+/// The metric of `extra = ["prediction"]`.
+pub static PREDICTION: &dyn Metric = &prediction::Prediction;
 
 #[cfg(test)]
 mod testing;

@@ -5,7 +5,7 @@ use std::fmt;
 use sharplaw_core::{Column, Cost, Error, Key, KeyValues, Measurements, Sizes};
 use sharplaw_features::Family;
 
-use crate::views::{Case, Findings, KernelView, ModelView};
+use crate::views::{Case, DataView, Findings, KernelView, ModelView, Unfitted};
 
 /// What a metric needs besides f and ∇f at the test points.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub struct Needs {
     pub interaction: bool,
     /// The model as a predictor, solved to rounding, since a search can turn on the last digits.
     pub predictor: bool,
+    /// Features that are the outputs of one layer of neurons. Other families are then not measured.
+    pub neurons_as_features: bool,
 }
 
 impl Needs {
@@ -29,6 +31,7 @@ impl Needs {
             centring: any(|needs| needs.centring),
             interaction: any(|needs| needs.interaction),
             predictor: any(|needs| needs.predictor),
+            neurons_as_features: any(|needs| needs.neurons_as_features),
         }
     }
 }
@@ -80,7 +83,7 @@ impl MetricCost {
     }
 }
 
-/// A group of columns. Of the four stages that can fill them, a metric takes those that it needs.
+/// A group of columns. Of the five stages that can fill them, a metric takes those that it needs.
 pub trait Metric: Sync {
     /// The word in `extra` that asks for it; none if it is always measured.
     fn extra(&self) -> Option<&'static str>;
@@ -100,6 +103,11 @@ pub trait Metric: Sync {
         MetricCost::default()
     }
 
+    /// What [`Metric::measure_data`] costs, for cells whose largest sizes these are.
+    fn data_cost(&self, _cases: &[Case<'_>], _sizes: Sizes) -> Cost {
+        Cost::default()
+    }
+
     /// The keys that it reads. Each value of one has a row of its own.
     fn keys(&self) -> Vec<&'static Key> {
         Vec::new()
@@ -113,6 +121,11 @@ pub trait Metric: Sync {
     /// Fills what follows from the cell alone. This is done when the table is laid out, and so
     /// reaches rows that were stored earlier.
     fn derive(&self, _case: &Case<'_>, _row: &mut Measurements) {}
+
+    /// Measures the data of cells that share φ and their layers, before any is fitted.
+    fn measure_data(&self, _data: &DataView<'_>, _cells: &mut [Unfitted<'_>]) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// Measures a kernel, for each of the shifts that a ridge adds to its diagonal.
     fn measure_kernel(
@@ -142,7 +155,9 @@ pub trait Metric: Sync {
 impl dyn Metric {
     /// Whether it has anything to say of this family.
     pub fn applies_to(&self, family: &'static dyn Family) -> bool {
-        !self.needs().kernel || family.has_kernel()
+        let needs = self.needs();
+        let has_neurons = || family.features().is_some_and(|own| own.is_hidden_layer());
+        (!needs.kernel || family.has_kernel()) && (!needs.neurons_as_features || has_neurons())
     }
 }
 

@@ -15,6 +15,11 @@ pub static PREDICTED: Column = Column::new(
     Origin::Prediction,
 )
 .predicts("sensitivity_rms")
+.when_empty(
+    "the closed form needs isotropic data, labels of pure noise, no ridge, n ≤ d²/10 and, for rf, k > n. \
+     With extra = [\"prediction\"] in [measure], rf of depth 1 with one output is predicted on any data, \
+     and the warnings say where it is not",
+)
 .of_version_0_1();
 static THEOREM: Column = Column::new("theorem", "theorem", Origin::Implied).text();
 

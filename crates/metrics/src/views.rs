@@ -1,5 +1,7 @@
 //! What a metric is shown, and what it gives back.
 
+use std::sync::Arc;
+
 use faer::{Mat, MatRef};
 use sharplaw_core::{Error, Evaluation, KeyValues, Measurements, Meter, Predictor, Sizes};
 use sharplaw_data::{Facts, Key};
@@ -51,6 +53,30 @@ pub struct TestSet<'a> {
     pub lengths: &'a [f64],
     /// The trial's random streams.
     pub streams: Key,
+}
+
+/// The points of one draw.
+pub struct DataView<'a> {
+    /// The training points of its largest cell, at least.
+    pub x: Arc<Mat<f64>>,
+    /// The test points.
+    pub test: TestSet<'a>,
+    /// Counts work, and stops it.
+    pub meter: &'a dyn Meter,
+}
+
+/// A cell with its labels, and no model yet.
+pub struct Unfitted<'a> {
+    /// The cell.
+    pub case: Case<'a>,
+    /// Cells that have this in common have the same labels.
+    pub labelling: usize,
+    /// The training labels, point by point.
+    pub labels: &'a [f64],
+    /// Those of the test points.
+    pub test_labels: &'a [f64],
+    /// What has been found out.
+    pub findings: Findings,
 }
 
 /// How a model was fitted.

@@ -11,7 +11,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use sharplaw_core::{Array, Column, Measurements, Value};
+use sharplaw_core::{Array, Measurements, Value};
 use sharplaw_linalg::BufferCache;
 use sharplaw_metrics::Attacked;
 use sharplaw_sweep::{Observer, Outcome, Plan};
@@ -20,6 +20,7 @@ use crate::error::Error;
 use crate::folder::Folder;
 use crate::holdings::Holdings;
 use crate::ledger::Record;
+use crate::predicted;
 use crate::run::Run;
 use crate::schedule::Schedule;
 use crate::shard::Unit;
@@ -43,6 +44,8 @@ struct Crew<'a> {
     folder: Option<Folder>,
     /// A new row has every column.
     measured: Arc<[bool]>,
+    /// The name under which each of them is measured.
+    names: Vec<String>,
     stop: AtomicBool,
     progress: AtomicU64,
 }
@@ -59,6 +62,7 @@ pub(crate) fn compute(
         run,
         folder: holdings.store.as_ref().map(|store| store.folder.clone()),
         measured: vec![true; run.outline.columns.metrics.len()].into(),
+        names: predicted::stored_names(&run.outline.columns),
         stop: AtomicBool::new(false),
         progress: AtomicU64::new(0),
     };
@@ -217,13 +221,13 @@ impl<'a> Trial<'a> {
 
 impl Observer for Trial<'_> {
     fn finished(&self, outcomes: Vec<Outcome>) {
-        let columns = &self.crew.run.outline.columns.metrics;
+        let names = &self.crew.names;
         let record = |outcome: Outcome| {
             self.reported[outcome.cell].store(true, Relaxed);
             Record {
                 cell: self.name(outcome.cell).to_owned(),
                 trial: self.unit.trial,
-                metrics: outcome.metrics.map(|named| arrange(&named, columns)),
+                metrics: outcome.metrics.map(|named| arrange(&named, names)),
                 measured: self.crew.measured.clone(),
                 warnings: outcome.warnings,
                 in_doubt: false,
@@ -263,9 +267,9 @@ impl Observer for Trial<'_> {
 }
 
 /// A value for each column.
-fn arrange(measured: &Measurements, columns: &[Column]) -> Vec<Value> {
-    let value = |column: &Column| measured.get(&column.name).cloned().unwrap_or_default();
-    columns.iter().map(value).collect()
+fn arrange(measured: &Measurements, names: &[String]) -> Vec<Value> {
+    let value = |name: &String| measured.get(name).cloned().unwrap_or_default();
+    names.iter().map(value).collect()
 }
 
 fn message_of(panic: &(dyn Any + Send)) -> &str {

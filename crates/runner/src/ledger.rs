@@ -9,6 +9,7 @@ use sharplaw_core::{Row, Table, Value};
 
 use crate::extras::Extras;
 use crate::outline::Outline;
+use crate::predicted;
 use crate::results::Results;
 use crate::wording::{count, ranges};
 
@@ -159,6 +160,7 @@ impl<'a> Ledger<'a> {
         let mut said = HashSet::new();
         let mut in_doubt = Vec::new();
         let mut lacking = BTreeMap::new();
+        let predicted = predicted::Places::of(&self.outline.columns);
         for (cell, trial) in rows {
             let records = match self.has_failed(cell, trial) {
                 true => &mut self.failures,
@@ -177,6 +179,9 @@ impl<'a> Ledger<'a> {
             if let Ok(values) = &mut record.metrics {
                 for (place, value) in &self.outline.cells[cell].derived {
                     values[*place] = value.clone();
+                }
+                if let Some(places) = predicted {
+                    places.complete(values);
                 }
                 in_doubt.extend(record.in_doubt.then_some(table.rows().len()));
                 let cell = &self.outline.cells[cell];

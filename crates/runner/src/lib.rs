@@ -28,10 +28,12 @@ mod limits;
 mod outline;
 mod page;
 mod predict;
+mod predicted;
 mod prepare;
 mod request;
 mod resources;
 mod results;
+mod reuse;
 mod run;
 mod schedule;
 mod shard;
@@ -45,9 +47,10 @@ pub use experiment::{
     Blame, DataSweep, Experiment, ExperimentSpec, MAX_CELLS, MAX_ROWS, OpenedSource, SizeGrid,
     TestPoints, Weights,
 };
-pub use folder::{Folder, Gathered};
+pub use folder::{Folder, Gathered, atomic, other_entry};
 pub use format::FORMAT;
 pub use join::Joined;
+pub use page::profile;
 pub use predict::predictions;
 pub use request::Request;
 pub use resources::{Options, Resources};

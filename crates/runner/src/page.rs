@@ -46,7 +46,8 @@ fn most_galleries(run: &Run) -> usize {
     of_images.take(MOST_GALLERIES).count()
 }
 
-fn profile(activation: &Resolved) -> Profile {
+/// What a page shows of an activation.
+pub fn profile(activation: &Resolved) -> Profile {
     let mut profile = Profile {
         label: activation.label.clone(),
         samples: samples(activation).unwrap_or_default(),

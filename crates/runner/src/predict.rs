@@ -1,15 +1,86 @@
-//! The closed form of each cell, without simulating.
+//! The predictions of each cell, without simulating.
 
-use sharplaw_core::{Columns, Row, Table};
+use sharplaw_core::{Column, Columns, Row, Table, Value};
 use sharplaw_data::{Origin, Store};
-use sharplaw_metrics::{Case, PREDICTED, predict};
-use sharplaw_sweep::Cell;
+use sharplaw_metrics::{Case, PREDICTED, PREDICTION, predict};
+use sharplaw_report::{CellSummary, Summary};
+use sharplaw_sweep::{Cell, Save, Settings};
 
 use crate::error::Error;
-use crate::experiment::{Experiment, OpenedSource, TestPoints};
+use crate::experiment::{Experiment, ExperimentSpec, OpenedSource, TestPoints};
+use crate::resources::Options;
+use crate::run::Run;
+use crate::shard::Shard;
+use crate::watcher::Watcher;
 
-/// A row for each cell, with the one metric `predicted`.
-pub fn predictions(experiment: &Experiment) -> Result<Table, Error> {
+/// A row for each cell. With `extra = ["prediction"]` it holds the means over the trials of the
+/// predictions from the data. Without it, it holds the closed form alone, and nothing is drawn.
+pub fn predictions(
+    experiment: &Experiment,
+    options: &Options,
+    watcher: &dyn Watcher,
+) -> Result<Table, Error> {
+    if !experiment.predicts_from_data() {
+        return closed_forms(experiment);
+    }
+    let unfitted = experiment.predictions_alone().check()?;
+    let run = Run::prepare(&unfitted, options, watcher)?;
+    let results = run.work(None, Shard::WHOLE)?.execute(watcher)?;
+    if let Some(failure) = results.failures.into_iter().next() {
+        return Err(Error::Invalid(failure));
+    }
+    let families = &experiment.families;
+    let own = PREDICTION.columns(&unfitted.settings.scope(families));
+    let metrics: Vec<Column> = [&PREDICTED].into_iter().chain(own).cloned().collect();
+    let means = |cell: &CellSummary<'_>| -> Vec<Value> {
+        // A mean over some of the trials would be of the easy ones.
+        let in_all = |column: &Column| {
+            let statistic = cell.statistic(&column.name);
+            statistic.filter(|found| found.count == cell.trials())
+        };
+        let means = metrics.iter().map(in_all);
+        means
+            .map(|found| found.map(|all| all.mean).into())
+            .collect()
+    };
+    let mut table = Table::new(Columns {
+        keys: results.table.columns().keys.clone(),
+        metrics: metrics.clone(),
+    });
+    for cell in Summary::of(&results.table).cells() {
+        table.push(Row {
+            key: cell.keys().to_vec(),
+            trial: 0,
+            metrics: Ok(means(cell)),
+        });
+    }
+    Ok(table)
+}
+
+impl ExperimentSpec {
+    /// Whether it has `extra = ["prediction"]`.
+    pub fn predicts_from_data(&self) -> bool {
+        let mut extras = self.settings.metrics.iter().map(|metric| metric.extra());
+        extras.any(|extra| extra == PREDICTION.extra())
+    }
+
+    /// The same cells, predicted from the data and not fitted.
+    pub fn predictions_alone(&self) -> Self {
+        let settings = Settings {
+            metrics: Settings::metrics_with(PREDICTION.extra().as_slice()),
+            save: Save::Nothing,
+            predict_only: true,
+            ..self.settings.clone()
+        };
+        Self {
+            settings,
+            plots: Vec::new(),
+            ..self.clone()
+        }
+    }
+}
+
+fn closed_forms(experiment: &Experiment) -> Result<Table, Error> {
     let columns = Columns {
         metrics: vec![PREDICTED.clone()],
         ..experiment.columns()

@@ -33,7 +33,7 @@ impl<'a> Run<'a> {
             (threads > 1).then_some(threads / 2)
         });
         for threads in fewer {
-            run.resources.pool = start_pool(threads)?;
+            run.resources.pool = start_pool(threads)?.into();
             if run.fits() {
                 let threads = count(threads, "thread");
                 watcher.warn(&format!(

@@ -1,6 +1,7 @@
 //! The threads and the memory that a run takes.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -26,8 +27,9 @@ pub struct Options {
 }
 
 /// A pool of threads, and a budget of memory.
+#[derive(Clone)]
 pub struct Resources {
-    pub(crate) pool: ThreadPool,
+    pub(crate) pool: Arc<ThreadPool>,
     pub(crate) memory: u64,
     /// Where the budget comes from.
     pub(crate) memory_origin: String,
@@ -59,7 +61,7 @@ impl Resources {
         };
         let (memory, memory_origin) = budget(options.memory, threads, watcher);
         Ok(Self {
-            pool: start_pool(threads)?,
+            pool: start_pool(threads)?.into(),
             memory,
             memory_origin,
         })

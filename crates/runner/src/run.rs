@@ -33,8 +33,8 @@ pub struct Run<'a> {
     pub(crate) data_bytes: u64,
     /// What they took while they were opened.
     pub(crate) opening_bytes: u64,
-    weights: Option<Arc<Mat<f64>>>,
-    activations: Vec<NamedActivation>,
+    pub(crate) weights: Option<Arc<Mat<f64>>>,
+    pub(crate) activations: Vec<NamedActivation>,
 }
 
 impl<'a> Run<'a> {
@@ -142,7 +142,7 @@ impl<'a> Run<'a> {
     }
 
     /// The name, the key and the derived values of every cell.
-    fn lay_out(&self) -> Result<Outline, Error> {
+    pub(crate) fn lay_out(&self) -> Result<Outline, Error> {
         let experiment = self.experiment;
         let columns = experiment.columns();
         let activations: Vec<String> = experiment.activations.iter().map(activation_name).collect();

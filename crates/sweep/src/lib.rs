@@ -28,6 +28,7 @@ mod save;
 mod settings;
 mod shares;
 mod trial;
+mod unfitted;
 mod warnings;
 
 pub use cell::{Cell, RIDGE, Width, keys_of};

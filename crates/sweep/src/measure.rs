@@ -83,6 +83,10 @@ impl FittedProblem<'_> {
             wants_arrays: of_metrics.into_iter().any(|name| save.wants(name)),
         };
         let mut shared = self.findings.clone();
+        if let Some(unfitted) = trial.unfitted.get(&problem.model()) {
+            shared.values.extend(&unfitted.values);
+            shared.warnings.extend_from_slice(&unfitted.warnings);
+        }
         let about_model = warnings::about_model(problem, job.activation(problem), job.settings);
         shared.warnings.splice(0..0, about_model);
         shared.warnings.extend(trial.data_warning.map(String::from));

@@ -13,6 +13,7 @@ use crate::layout::MemoryBudget;
 use crate::problem::{Problem, points_read};
 use crate::routes::{Assignment, ROUTES, Route};
 use crate::trial::{SharedNumbers, Trial};
+use crate::unfitted;
 
 /// The program itself, whose code is far larger unoptimised, and what the allocator holds back.
 const PROCESS_BYTES: f64 = if cfg!(debug_assertions) { 38e6 } else { 26e6 };
@@ -91,9 +92,17 @@ impl Forecast {
         used: impl Fn(&dyn Route) -> bool,
     ) -> Self {
         let drawing = Trial::cost(job, problems);
-        let mut forecast = Self::default();
+        let mut forecast = Self {
+            cost: unfitted::cost(job, problems),
+            descriptions: Vec::new(),
+        };
+        if forecast.cost.work > 0.0 {
+            let description = "prediction from the eigenvalues of the limit kernel";
+            forecast.descriptions.push(description.into());
+        }
         let mut rest = problems.to_vec();
-        for &route in ROUTES.iter().filter(|&&route| used(route)) {
+        let is_used = |route: &&&dyn Route| used(**route) && !job.settings.predict_only;
+        for &route in ROUTES.iter().filter(is_used) {
             if let Some(assignment) = assign(route, job, &rest, budget.less(drawing.bytes)) {
                 rest = assignment.rest_of(&rest);
                 forecast.cost = forecast.cost.then(assignment.cost);

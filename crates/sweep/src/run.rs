@@ -9,6 +9,10 @@ use crate::plan::{Forecast, Plan, assign};
 use crate::problem::Problem;
 use crate::routes::ROUTES;
 use crate::trial::Trial;
+use crate::unfitted;
+
+/// Validation starts from this trial, which is far beyond any that a run can have.
+const FIRST_VALIDATION_TRIAL: u64 = 1 << 40;
 
 impl Job<'_> {
     /// Runs one trial of every cell, on the current rayon pool.
@@ -23,16 +27,28 @@ impl Job<'_> {
             }
             let streams = Key {
                 seed: self.settings.seed,
-                trial,
+                trial: trial + u64::from(self.settings.validating) * FIRST_VALIDATION_TRIAL,
                 salt: self.salt(draw[0]),
             };
             let budget = plan.budget.less(Trial::cost(self, draw).bytes);
-            let Some((trial, mut rest)) =
+            let Some((mut trial, mut rest)) =
                 Trial::draw(*self, streams, draw, &progress, &plan.shared)
             else {
                 continue;
             };
-            let mut is_first = true;
+            match unfitted::measure(&trial, &rest) {
+                Ok(found) => trial.unfitted = found,
+                Err(error) => {
+                    rest.iter()
+                        .for_each(|problem| trial.emit(problem, Err(error.clone())));
+                    continue;
+                }
+            }
+            if self.settings.predict_only {
+                unfitted::emit(&trial, &rest);
+                continue;
+            }
+            let mut is_first = trial.unfitted.is_empty();
             for &route in ROUTES {
                 let assignment = assign(route, self, &rest, budget);
                 let Some(assignment) = assignment.filter(|_| !observer.should_stop()) else {

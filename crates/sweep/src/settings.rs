@@ -76,6 +76,10 @@ pub struct Settings {
     pub save: Save,
     /// Hand each fitted model to the observer.
     pub keep_models: bool,
+    /// Fit nothing: a row holds the predictions alone.
+    pub predict_only: bool,
+    /// Use trials and test points that no run does, so that a run can judge what was chosen on them.
+    pub validating: bool,
 }
 
 impl Settings {

@@ -7,7 +7,7 @@ use faer::Mat;
 use sharplaw_core::{Cost, Error, Meter, Sizes};
 use sharplaw_data::{Key, Labels, draw_neuron};
 use sharplaw_features::{Neurons, Points};
-use sharplaw_metrics::TestSet;
+use sharplaw_metrics::{Findings, TestSet};
 
 use crate::job::Job;
 use crate::observer::{Observer, Outcome, Progress};
@@ -31,6 +31,8 @@ pub(crate) struct Trial<'a> {
     pub shared: &'a SharedNumbers,
     pub data_warning: Option<&'static str>,
     pub pre_activation: PreActivationSize,
+    /// What was measured of each model before any was fitted.
+    pub unfitted: HashMap<usize, Findings>,
     x: Arc<Mat<f64>>,
     z: Mat<f64>,
     /// Each test point's factor in S.
@@ -97,7 +99,10 @@ impl<'a> Trial<'a> {
             progress.observer.finished(outcomes.collect());
         };
         let source = job.source();
-        let drawn = source.draw_points(streams, points_read(problems), job.test_points);
+        let drawn = match job.settings.validating {
+            true => source.draw_for_validation(streams, points_read(problems), job.test_points),
+            false => source.draw_points(streams, points_read(problems), job.test_points),
+        };
         let drawn = drawn
             .map_err(|error| fail(problems, error.to_string()))
             .ok()?;
@@ -132,6 +137,7 @@ impl<'a> Trial<'a> {
             shared,
             data_warning: warnings::about_points(drawn.x.as_ref()),
             pre_activation: PreActivationSize::of(drawn.x.as_ref(), drawn.z.as_ref()),
+            unfitted: HashMap::new(),
             lengths: (0..drawn.z.ncols()).map(length).collect(),
             x: Arc::new(drawn.x),
             z: drawn.z,

@@ -10,12 +10,14 @@
 //! - [`rates()`]: the right-hand sides of the theorems of Bombari, Kiyani and Mondelli (2023).
 //! - [`theorem()`]: which of them speaks of a cell.
 //! - [`predict`]: a closed form for the sensitivity. It is a heuristic, not in the paper.
+//! - [`Equivalent`]: a second heuristic, for the sensitivity and the test error of `rf` on any data.
 //! - [`LimitKernel`]: the kernels at infinite width, their gradients, and the error of both.
 //! - [`DeepLimitKernel`]: the same for deep models, with a weight scale and biases.
 //! - [`neuron_means`] and [`series_kernel`]: Gaussian integrals at many norms at once.
 //!
 //! Throughout, ρ is standard normal and h_r(g) = E[g(ρ)He_r(ρ)]/√r!.
 
+mod equivalent;
 mod error;
 mod hermite;
 mod interpolate;
@@ -33,6 +35,9 @@ mod setting;
 mod survey;
 mod theorem;
 
+pub use equivalent::{
+    Equivalent, EquivalentInputs, PROBES, Prediction, Request, Targets, Withheld,
+};
 pub use error::Error;
 pub use limit::{Cross, DeepLimitKernel, DeepSpec, Effort, LimitKernel};
 pub use lipschitz::Lipschitz;

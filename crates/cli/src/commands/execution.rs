@@ -23,18 +23,25 @@ pub fn prepare<'a>(
     quiet: bool,
     watcher: &dyn Watcher,
 ) -> Result<Run<'a>> {
-    // Done here, where a download can show its progress.
+    fetch(experiment, data, quiet)?;
+    Run::prepare(experiment, &options(machine, data), watcher).map_err(Error::input)
+}
+
+/// Fetches missing data here, where a download can show its progress.
+pub fn fetch(experiment: &Experiment, data: &DataFlags, quiet: bool) -> Result {
     let store = Store::from_env(data.data_dir.clone(), data.offline);
-    for source in &experiment.data {
-        ensure(&store, &source.spec, quiet)?;
-    }
-    let options = Options {
+    let mut sources = experiment.data.iter();
+    sources.try_for_each(|source| ensure(&store, &source.spec, quiet))
+}
+
+/// What these flags let a run use.
+pub fn options(machine: &MachineFlags, data: &DataFlags) -> Options {
+    Options {
         threads: machine.threads.map(usize::from),
         memory: machine.memory,
         data_dir: data.data_dir.clone(),
         offline: data.offline,
-    };
-    Run::prepare(experiment, &options, watcher).map_err(Error::input)
+    }
 }
 
 /// Runs an experiment into the folder `out`, with `published` points for its figures.

@@ -12,6 +12,7 @@ mod report;
 mod reproduce;
 mod run;
 mod schema;
+mod search;
 mod submit;
 mod test;
 
@@ -45,6 +46,7 @@ enum Command {
     Report(report::Args),
     Submit(submit::Args),
     Predict(predict::Args),
+    Search(search::Args),
     Activations(activations::Args),
     Inspect(inspect::Args),
     Data(data::Args),
@@ -62,6 +64,7 @@ impl Cli {
             Command::Report(args) => report::run(args, context),
             Command::Submit(args) => submit::run(args, context),
             Command::Predict(args) => predict::run(args, context),
+            Command::Search(args) => search::run(args, context),
             Command::Activations(args) => activations::run(args, context),
             Command::Inspect(args) => inspect::run(args, context),
             Command::Data(args) => data::run(args, context),

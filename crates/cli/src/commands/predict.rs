@@ -4,24 +4,28 @@ use std::path::PathBuf;
 
 use sharplaw_core::{Column, Value};
 
+use super::execution;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::flags::SetFlags;
-use crate::{output, session};
+use crate::flags::{DataFlags, MachineFlags, SetFlags};
+use crate::terminal::Terminal;
+use crate::{allocator, output, session};
 
 const EXAMPLES: &str = "\
-The prediction is of the root mean square of S. It is sharplaw's own heuristic, by Gaussian
-equivalence, and not a result of the paper.
+`predicted` is a closed form for the root mean square of S. With extra = [\"prediction\"] in [measure],
+rf is predicted from each trial's data instead, with its test error, for any data, ridge and width.
+Both are sharplaw's own heuristics, and not results of the paper.
 
 Examples:
   sharplaw predict width.toml
-  sharplaw predict width.toml --set data.d=100000 --set 'model.k=[1e6, 1e9, inf]'";
+  sharplaw predict width.toml --set data.d=100000 --set 'model.k=[1e6, 1e9, inf]'
+  sharplaw predict width.toml --set measure.extra=prediction";
 
-const SCOPE: &str = "A prediction needs plain gaussian, sphere, hypercube or cube data with no \
+const SCOPE: &str = "The closed form needs plain gaussian, sphere, hypercube or cube data with no \
 teacher, ridge or given weights, n ≤ d²/10, and a kernel that is not singular (for rf, k > n). \
 There is none for network, or for ntk where φ′ jumps";
 
-/// Print the closed-form sensitivity of each cell as CSV, without simulating
+/// Print the predictions for each cell as CSV, without simulating
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -30,11 +34,28 @@ pub struct Args {
 
     #[command(flatten)]
     overrides: SetFlags,
+
+    #[command(flatten)]
+    machine: MachineFlags,
+
+    #[command(flatten)]
+    data: DataFlags,
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
+    allocator::restart_if_tight(&args.machine);
     let experiment = session::load(&args.config, &args.overrides, context)?;
-    let table = sharplaw_runner::predictions(&experiment).map_err(Error::input)?;
+    let from_data = experiment.predicts_from_data();
+    let terminal = Terminal::new(false);
+    if from_data {
+        execution::fetch(&experiment, &args.data, false)?;
+        terminal.begin(0.0);
+    }
+    let options = execution::options(&args.machine, &args.data);
+    let table = sharplaw_runner::predictions(&experiment, &options, &terminal);
+    let table = table.map_err(Error::input)?;
+    drop(terminal);
+
     let columns = table.columns();
     let keys = table.telling_keys();
     let is_shown = |column: &&Column| keys.contains(column) || columns.metrics.contains(column);
@@ -47,16 +68,25 @@ pub fn run(args: Args, context: &Context) -> Result {
     csv.write_record(&names).map_err(Error::failed)?;
     let mut empty = 0;
     for row in table.rows() {
-        let predicted = &row.metrics.as_ref().expect("a prediction does not fail")[0];
-        empty += usize::from(*predicted == Value::Empty);
-        let value = |name: &str| columns.key(name).map_or(predicted, |place| &row.key[place]);
-        csv.write_record(names.iter().map(|name| value(name).to_string()))
+        let metrics = row.metrics.as_ref().expect("a prediction does not fail");
+        empty += usize::from(metrics[0] == Value::Empty);
+        let value = |name: &str| match columns.metric(name) {
+            Some(place) => metrics[place].to_string(),
+            None => row.key[columns.key(name).expect("a column")].to_string(),
+        };
+        csv.write_record(names.iter().map(|name| value(name)))
             .map_err(Error::failed)?;
     }
     if empty > 0 {
         let cells = table.rows().len();
+        let why = match from_data {
+            true => format!(
+                "For rf the warnings say why; other kinds have only the closed form. {SCOPE}"
+            ),
+            false => format!("{SCOPE}. --set measure.extra=prediction predicts rf on any data"),
+        };
         output::note(format_args!(
-            "note: {empty} of {cells} cells have no prediction. {SCOPE}."
+            "note: {empty} of {cells} cells have no prediction. {why}."
         ));
     }
     output::print(String::from_utf8_lossy(

@@ -206,6 +206,27 @@ impl Source {
             x: pipeline.apply(x),
             z: pipeline.apply(z),
             rows,
+            validation_rows: None,
+        })
+    }
+
+    /// The same, where a dataset's test rows stay unseen: further training rows stand in for them.
+    pub fn draw_for_validation(&self, key: Key, n: usize, points: usize) -> Result<Drawn, Error> {
+        let Supply::Stored(data) = &self.points.supply else {
+            return self.draw_points(key, n, points);
+        };
+        self.check_sizes(n + points, 0)?;
+        let mut rows = data.choose(key, n + points);
+        let validation_rows = rows.split_off(n);
+        let preprocessed = |rows: &[usize]| {
+            let points = data.train.points(rows.len(), &|i| rows[i]);
+            self.points.pipeline.apply(points)
+        };
+        Ok(Drawn {
+            x: preprocessed(&rows),
+            z: preprocessed(&validation_rows),
+            rows,
+            validation_rows: Some(validation_rows),
         })
     }
 

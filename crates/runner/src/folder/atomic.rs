@@ -18,13 +18,13 @@ const PREFIX: &str = ".sharplaw-";
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
 
 /// Writes a file that is cheap to make again.
-pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     rename(stage(path, |file| file.write_all(bytes))?, path)
 }
 
 /// Writes a file that must outlast a power cut. Syncing also brings out the errors that NFS
 /// would otherwise report only on closing.
-pub(super) fn write_durably(
+pub fn write_durably(
     path: &Path,
     fill: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> Result<(), Error> {
@@ -35,7 +35,7 @@ pub(super) fn write_durably(
 }
 
 /// Writes a file durably unless it exists, and says whether it did. Of two processes, one wins.
-pub(super) fn create(path: &Path, bytes: &[u8]) -> Result<bool, Error> {
+pub fn create(path: &Path, bytes: &[u8]) -> Result<bool, Error> {
     let changed = changed_folders(path);
     let staged = stage(path, |file| file.write_all(bytes).and_then(|()| sync(file)))?;
     match staged.persist_noclobber(path) {

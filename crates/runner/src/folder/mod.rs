@@ -4,7 +4,7 @@
 //! done. The tables, figures and page are derived from those and `examples/`, and can be made again.
 
 mod arrays;
-mod atomic;
+pub mod atomic;
 mod entry;
 mod examples;
 mod names;
@@ -176,12 +176,7 @@ impl Folder {
     pub(crate) fn parts(&self, outline: &Outline) -> Parts {
         let schema = Schema {
             experiment: self.provenance.experiment(),
-            metrics: outline
-                .columns
-                .metrics
-                .iter()
-                .map(|column| column.name.to_string())
-                .collect(),
+            metrics: crate::predicted::stored_names(&outline.columns),
             names: self.names(),
             is_auto: self.provenance.is_auto(),
         };
@@ -248,7 +243,7 @@ fn read_provenance(folder: &Path) -> Result<Option<Provenance>, Error> {
 }
 
 /// The first name in a folder, if it exists, apart from what nobody put there on purpose.
-fn other_entry(folder: &Path) -> Result<Option<String>, Error> {
+pub fn other_entry(folder: &Path) -> Result<Option<String>, Error> {
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         entries => entries

@@ -92,7 +92,7 @@ impl Provenance {
     }
 
     /// Marks every part, so that not even copying files by hand can mix two experiments.
-    pub(super) fn experiment(&self) -> String {
+    pub(crate) fn experiment(&self) -> String {
         let settings = self.identity.iter();
         let mut text: String = settings
             .map(|(key, value)| format!("{key}={value}\n"))
@@ -252,6 +252,9 @@ fn identity(settings: &Settings, data: &DataIdentity) -> BTreeMap<String, String
         // These change no number; a row whose arrays are absent is simply computed again.
         save: _,
         keep_models: _,
+        // No run folder holds such rows.
+        predict_only: _,
+        validating: _,
     } = *settings;
     let precision = match precision {
         Precision::Auto => "auto",
