@@ -128,6 +128,11 @@ impl Column {
         self.name.strip_prefix("param_")
     }
 
+    /// Whether it is a share of right answers, which is bounded and of which more is better.
+    pub fn is_accuracy(&self) -> bool {
+        self.quantity == Some("accuracy")
+    }
+
     /// A stored column of which nothing but the name is known.
     pub fn undeclared(name: &str, origin: Origin) -> Self {
         Self {

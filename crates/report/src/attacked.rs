@@ -25,6 +25,7 @@ pub(crate) fn illustrations(
             caption: caption(sheet.rows.len() - 1, gallery.chosen_from),
             name: sheet.name,
             columns: 3,
+            ..Illustration::default()
         });
     }
     Ok(drawn)

@@ -5,16 +5,17 @@ use std::fmt::Write;
 use sharplaw_core::{Column, Columns, Table, Value};
 
 use crate::fit::CurveFits;
+use crate::regression::Straight;
 use crate::{CellSummary, Summary};
 
 /// A CSV file in memory, which no write can fail as long as its rows are of one length.
-struct Sheet {
+pub(crate) struct Sheet {
     writer: csv::Writer<Vec<u8>>,
     field: String,
 }
 
 impl Sheet {
-    fn new<S: AsRef<str>>(header: impl IntoIterator<Item = S>) -> Self {
+    pub fn new<S: AsRef<str>>(header: impl IntoIterator<Item = S>) -> Self {
         let mut sheet = Self {
             writer: csv::Writer::from_writer(Vec::new()),
             field: String::new(),
@@ -27,7 +28,7 @@ impl Sheet {
     }
 
     /// A spreadsheet would run text that starts like a formula, so that gets an apostrophe.
-    fn text(&mut self, text: &str) {
+    pub fn text(&mut self, text: &str) {
         self.field.clear();
         if text.trim_start().starts_with(['=', '+', '-', '@']) {
             self.field.push('\'');
@@ -38,7 +39,7 @@ impl Sheet {
         self.flush_field();
     }
 
-    fn value(&mut self, value: &Value) {
+    pub fn value(&mut self, value: &Value) {
         if let Some(text) = value.text() {
             return self.text(text);
         }
@@ -47,7 +48,7 @@ impl Sheet {
         self.flush_field();
     }
 
-    fn number(&mut self, number: impl Into<Option<f64>>) {
+    pub fn number(&mut self, number: impl Into<Option<f64>>) {
         self.value(&number.into().into());
     }
 
@@ -75,12 +76,12 @@ impl Sheet {
         self.writer.write_field(&self.field).expect("memory grows");
     }
 
-    fn end_row(&mut self) {
+    pub fn end_row(&mut self) {
         let end = self.writer.write_record(None::<&[u8]>);
         end.expect("every row has one field for each column");
     }
 
-    fn into_bytes(self) -> Vec<u8> {
+    pub fn into_bytes(self) -> Vec<u8> {
         self.writer.into_inner().expect("memory grows")
     }
 }
@@ -133,6 +134,7 @@ pub(crate) fn summary(summary: &Summary) -> Vec<u8> {
     let (mut metrics, appended_metrics) = by_version(&summary.columns.metrics);
     // Version 0.1 gave its words no column here.
     metrics.retain(|(_, metric)| !metric.text);
+    let numeric: Vec<Placed> = summary.columns.numeric_metrics().collect();
     let owned = |keys: &[Placed]| names(keys).into_iter().map(String::from).collect();
     let header = [
         owned(&keys),
@@ -140,6 +142,10 @@ pub(crate) fn summary(summary: &Summary) -> Vec<u8> {
         metrics.iter().flat_map(summary_headings).collect(),
         owned(&appended_keys),
         appended_metrics.iter().flat_map(summary_headings).collect(),
+        numeric.iter().flat_map(quartile_headings).collect(),
+        ["heavy_tailed", "same_test_points"]
+            .map(String::from)
+            .into(),
     ];
     let mut sheet = Sheet::new(header.concat());
     for cell in summary.cells() {
@@ -148,6 +154,14 @@ pub(crate) fn summary(summary: &Summary) -> Vec<u8> {
         sheet.summaries(cell, &metrics);
         sheet.values(cell.keys(), &appended_keys);
         sheet.summaries(cell, &appended_metrics);
+        for &(place, _) in &numeric {
+            for quartile in [1, 0, 2] {
+                sheet.number(cell.statistics[place].map(|s| s.quartiles[quartile]));
+            }
+        }
+        let flag = |flag: bool| if flag { "yes" } else { "no" };
+        sheet.text(flag(cell.is_heavy_tailed()));
+        sheet.text(cell.has_same_test_points().map_or("", flag));
         sheet.end_row();
     }
     sheet.into_bytes()
@@ -161,6 +175,10 @@ fn summary_headings((_, metric): &Placed) -> Vec<String> {
     ["mean", "sd", "se"].map(heading).into()
 }
 
+fn quartile_headings((_, metric): &Placed) -> [String; 3] {
+    ["median", "q1", "q3"].map(|suffix| format!("{}_{suffix}", metric.name))
+}
+
 pub(crate) fn fits(columns: &Columns, curves: &[CurveFits]) -> Vec<u8> {
     let has_ties = curves.iter().any(|curve| !curve.tied.is_empty());
     let (keys, appended_keys) = by_version(&columns.keys);
@@ -169,6 +187,7 @@ pub(crate) fn fits(columns: &Columns, curves: &[CurveFits]) -> Vec<u8> {
         Vec::from_iter(has_ties.then_some("tied")),
         vec!["metric", "against", "exponent", "low", "high"],
         names(&appended_keys),
+        vec!["is_power_law", "departure"],
     ];
     let mut sheet = Sheet::new(header.concat());
     for curve in curves {
@@ -183,6 +202,12 @@ pub(crate) fn fits(columns: &Columns, curves: &[CurveFits]) -> Vec<u8> {
             sheet.number(fit.interval.map(|(low, _)| low));
             sheet.number(fit.interval.map(|(_, high)| high));
             sheet.values(&curve.fixed, &appended_keys);
+            sheet.text(match fit.straight {
+                Straight::Yes => "yes",
+                Straight::No => "no",
+                Straight::Unclear => "unclear",
+            });
+            sheet.number(fit.departure);
             sheet.end_row();
         }
     }

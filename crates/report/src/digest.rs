@@ -3,7 +3,7 @@
 use sharplaw_core::Column;
 
 use crate::grid::Grid;
-use crate::{CellSummary, Summary, names, number};
+use crate::{CellSummary, Summary, caveats, names, number};
 
 /// The longest label in a terminal's table.
 const LABEL_LIMIT: usize = 32;
@@ -87,7 +87,16 @@ fn common_trials(grid: &Grid) -> Option<usize> {
 }
 
 /// What the cells have in common, and what their numbers are.
-pub(crate) fn caption(grid: &Grid) -> String {
+fn caption(grid: &Grid) -> String {
+    let mut parts = vec![grid.describe_common()];
+    parts.extend(grid.describe_sources());
+    parts.push(statistics(grid));
+    parts.retain(|part| !part.is_empty());
+    parts.join("; ")
+}
+
+/// What the cells' numbers are, and how far to trust their errors.
+pub(crate) fn statistics(grid: &Grid) -> String {
     let numbers = match common_trials(grid) {
         _ if grid.cells.is_empty() => return "No cell has finished".to_owned(),
         Some(0) => "every trial failed".to_owned(),
@@ -95,9 +104,13 @@ pub(crate) fn caption(grid: &Grid) -> String {
         Some(trials) => format!("mean ± standard error over {trials} trials"),
         None => "mean ± standard error over the trials that succeeded".to_owned(),
     };
-    let mut parts = vec![grid.describe_common()];
-    parts.extend(grid.describe_sources());
-    parts.push(numbers);
-    parts.retain(|part| !part.is_empty());
+    let mut parts = vec![numbers];
+    parts.extend(caveats::test_points(grid.cells.iter()));
+    if let heavy @ 1.. = grid.cells.iter().filter(|c| c.is_heavy_tailed()).count() {
+        let cells = number::counted(heavy, "cell");
+        parts.push(format!(
+            "S is heavy-tailed in {cells}, so prefer the medians in summary.csv"
+        ));
+    }
     parts.join("; ")
 }

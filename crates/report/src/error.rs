@@ -8,6 +8,14 @@ pub enum Error {
     /// A plot names a column that the run does not have, or one that makes no sense there.
     #[error(transparent)]
     Plot(#[from] PlotError),
+    /// A plot leaves no cell, or no room for its labels.
+    #[error("[[plot]] number {number} cannot be drawn: {reason}")]
+    Undrawable {
+        /// Its place among the plots, from 1.
+        number: usize,
+        /// The cause.
+        reason: String,
+    },
     /// A library refused what it was given.
     #[error("could not render {name}: {reason}")]
     Render {

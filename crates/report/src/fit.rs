@@ -4,13 +4,11 @@ use std::collections::HashSet;
 
 use sharplaw_core::{Column, Value};
 
+use crate::CellSummary;
 use crate::grid::Grid;
-use crate::interval::{CONFIDENCE, Student, contrast};
+use crate::interval::{ALPHA, Paired, Student};
 use crate::names::SIZES;
-use crate::{CellSummary, Statistic};
-
-/// A training error below this is rounding: the model fits its data exactly.
-pub(crate) const EXACT_FIT: f64 = 1e-8;
+use crate::regression::{Regression, Straight};
 
 /// The fits of one curve against one size.
 pub(crate) struct CurveFits<'a> {
@@ -26,36 +24,46 @@ pub(crate) struct Fit<'a> {
     pub metric: &'a str,
     pub exponent: f64,
     pub interval: Option<(f64, f64)>,
+    /// Whether the curve is a power law, and the most that its logarithm departs from the fit.
+    pub straight: Straight,
+    pub departure: f64,
 }
 
 /// The least-squares slope of log metric on log size, over trials.
 ///
-/// There is none under three sizes, nor if a value has no logarithm: to drop such a point would
-/// change the range of the fit unseen.
-pub(crate) fn exponent(curve: &[&CellSummary], metric: usize, size: &str) -> Option<Statistic> {
-    let mut terms = Vec::new();
-    for &cell in curve {
-        if let (Some(size), Some(_)) = (cell.key(size).finite(), cell.statistics[metric]) {
-            terms.push((size.ln(), cell));
-        }
-    }
-    let sizes: HashSet<u64> = terms.iter().map(|term| term.0.to_bits()).collect();
-    if sizes.len() < 3 {
+/// There is none under three sizes, nor if a value has no logarithm or is rounding error: to drop
+/// such a point would change the range of the fit unseen.
+fn fit<'a>(
+    curve: &[&CellSummary],
+    (place, metric): (usize, &'a Column),
+    size: &str,
+    student: &mut Student,
+) -> Option<Fit<'a>> {
+    let mut cells = curve.to_vec();
+    cells.retain(|cell| cell.key(size).finite().is_some() && cell.statistics[place].is_some());
+    let log_sizes: Vec<f64> = cells
+        .iter()
+        .filter_map(|cell| Some(cell.key(size).finite()?.ln()))
+        .collect();
+    let distinct: HashSet<u64> = log_sizes.iter().map(|size| size.to_bits()).collect();
+    if distinct.len() < 3 {
         return None;
     }
-    let centre = terms.iter().map(|term| term.0).sum::<f64>() / terms.len() as f64;
-    let spread: f64 = terms.iter().map(|term| (term.0 - centre).powi(2)).sum();
-    for (weight, _) in &mut terms {
-        *weight = (*weight - centre) / spread;
-    }
-    // The weights sum to zero, so any unit will do; in this one a flat curve gives exactly zero.
-    let unit = terms[0].1.statistics[metric]?.mean.abs();
-    contrast(&terms, metric, |x| (x / unit).ln()).filter(|slope| slope.mean.is_finite())
+    let paired = Paired::of(&cells, place, true).filter(|paired| paired.is_log)?;
+    let line = Regression::of(&paired, &log_sizes)?;
+    let (departure, straight) = line.straightness();
+    Some(Fit {
+        metric: &metric.name,
+        exponent: line.slope.mean,
+        interval: student.interval(line.slope),
+        straight,
+        departure,
+    })
 }
 
 /// Every metric of every curve, against each size that moves along it.
 pub(crate) fn all<'a>(grid: &Grid<'a>) -> Vec<CurveFits<'a>> {
-    let mut student = Student::new(CONFIDENCE);
+    let mut student = Student::new(ALPHA);
     let mut all = Vec::new();
     let sizes: Vec<_> = SIZES.iter().filter_map(|s| grid.dimension(s)).collect();
     for along in sizes.iter().filter(|size| size.levels.len() >= 3) {
@@ -70,15 +78,8 @@ pub(crate) fn all<'a>(grid: &Grid<'a>) -> Vec<CurveFits<'a>> {
             };
             for against in SIZES.into_iter().filter(|size| moves(size)) {
                 let metrics = grid.columns.numeric_metrics();
-                let metrics = metrics.filter(|(_, metric)| is_worth_fitting(metric, &cells));
-                let fits = metrics.filter_map(|(place, metric)| {
-                    let slope = exponent(&cells, place, against)?;
-                    Some(Fit {
-                        metric: &metric.name,
-                        exponent: slope.mean,
-                        interval: student.interval(slope),
-                    })
-                });
+                let metrics = metrics.filter(|(_, metric)| metric.fitted);
+                let fits = metrics.filter_map(|metric| fit(&cells, metric, against, &mut student));
                 all.push(CurveFits {
                     fixed: grid.columns.keys.iter().map(fixed).collect(),
                     tied: grid.describe(curve[0], &tied),
@@ -108,13 +109,4 @@ pub(crate) fn most_curves(grid: &Grid) -> u64 {
         .filter(|curve| curve.len() >= 3)
         .map(moving_sizes)
         .sum()
-}
-
-/// A training error is not, where it is only rounding error.
-fn is_worth_fitting(metric: &Column, cells: &[&CellSummary]) -> bool {
-    let is_exact = |cell: &&CellSummary| {
-        let error = cell.statistic(&metric.name);
-        error.is_some_and(|error| error.mean < EXACT_FIT)
-    };
-    metric.fitted && !(metric.name == "train_mse" && cells.iter().any(is_exact))
 }

@@ -51,14 +51,14 @@ impl Footprint {
         // A file's buffer doubles as it grows. A failed row has its reason in place of metrics.
         let file = |lines: u64, line: u64| lines.saturating_mul(2 * (key_bytes + line));
         let results = file(rows, (FIELD_BYTES * (metrics + 1)).max(256));
-        let summary = file(cells, FIELD_BYTES * (3 * metrics + 1));
-        let fits = file(fit::most_curves(grid) * metrics, 8 * FIELD_BYTES);
+        let summary = file(cells, FIELD_BYTES * (6 * metrics + 2));
+        let fits = file(fit::most_curves(grid) * metrics, 10 * FIELD_BYTES);
         let sheets = [results, summary, fits];
 
-        // The summary, and the grids and groups that are made of it.
-        let per_cell = 512 + 48 * metrics + 32 * keys;
+        // The summary, a plot's share of it, and the grids and groups that are made of them.
+        let per_cell = 640 + 128 * metrics + 48 * keys;
         let held = rows.saturating_mul(16).saturating_add(cells * per_cell);
-        let (in_turn, in_parallel) = illustrate::bytes(report, grid);
+        let (in_turn, in_parallel) = illustrate::bytes(report, grid, rows);
         let largest = sheets.into_iter().fold(in_turn, u64::max);
         let all = sheets.into_iter().fold(in_parallel, u64::saturating_add);
         Self {

@@ -1,101 +1,115 @@
-//! Confidence intervals over trials.
+//! Tests and confidence intervals over trials.
 //!
 //! The cells of one trial share their draws, so their errors are correlated, but trials are
 //! independent. Whatever compares cells is therefore worked out within each trial first, and the
-//! interval is Student's over those values.
+//! test is Student's over those values.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::{CellSummary, Statistic};
 
-/// The confidence of every interval that is reported.
-pub(crate) const CONFIDENCE: f64 = 0.95;
+/// The chance of a false claim that is accepted.
+pub(crate) const ALPHA: f64 = 0.05;
 
-/// Student's two-sided intervals at one level of confidence.
+/// Equal cells can differ steadily by this share, in their last digits.
+const ROUNDING: f64 = 1e-5;
+
+fn student(statistic: Statistic) -> StudentsT {
+    let law = StudentsT::new(0.0, 1.0, statistic.count as f64 - 1.0);
+    law.expect("a standard error takes two trials")
+}
+
+/// Student's two-sided intervals, each of which misses with the chance `alpha`.
 pub(crate) struct Student {
-    confidence: f64,
+    pub alpha: f64,
     /// By number of trials: each takes a root search.
     quantiles: HashMap<usize, f64>,
 }
 
 impl Student {
-    pub fn new(confidence: f64) -> Self {
+    pub fn new(alpha: f64) -> Self {
         let quantiles = HashMap::new();
-        Self {
-            confidence,
-            quantiles,
-        }
+        Self { alpha, quantiles }
     }
 
     /// The interval of a mean; none for one trial.
     pub fn interval(&mut self, statistic: Statistic) -> Option<(f64, f64)> {
         let se = statistic.se()?;
-        let quantile = *self.quantiles.entry(statistic.count).or_insert_with(|| {
-            let law = StudentsT::new(0.0, 1.0, statistic.count as f64 - 1.0);
-            let law = law.expect("a standard error takes two trials");
-            law.inverse_cdf(0.5 + self.confidence / 2.0)
-        });
-        Some((
-            statistic.mean - quantile * se,
-            statistic.mean + quantile * se,
-        ))
+        let quantile = self.quantiles.entry(statistic.count);
+        let quantile =
+            quantile.or_insert_with(|| student(statistic).inverse_cdf(1.0 - self.alpha / 2.0));
+        let half = *quantile * se;
+        Some((statistic.mean - half, statistic.mean + half))
     }
 }
 
-/// Σ weight·`transform`(metric) over some cells, in each trial that gave the metric in all of them.
-pub(crate) fn contrast(
-    terms: &[(f64, &CellSummary)],
-    metric: usize,
-    transform: impl Fn(f64) -> f64,
-) -> Option<Statistic> {
-    let (_, reference) = terms.first()?;
-    let mut sums: Vec<(u64, f64)> = reference.samples(metric).map(|s| (s.0, 0.0)).collect();
-    for (weight, cell) in terms {
-        // Both lists ascend by trial.
-        let mut samples = cell.samples(metric).peekable();
-        sums.retain_mut(|(trial, sum)| {
-            while samples.next_if(|sample| sample.0 < *trial).is_some() {}
-            let sample = samples.next_if(|sample| sample.0 == *trial);
-            sample.map(|(_, x)| *sum += weight * transform(x)).is_some()
-        });
-    }
-    Statistic::of(&sums.iter().map(|(_, sum)| *sum).collect::<Vec<_>>())
+/// Whether a two-sided t-test finds a mean further than `floor` from zero; none for one trial.
+pub(crate) fn exceeds(statistic: Statistic, floor: f64, alpha: f64) -> Option<bool> {
+    let se = statistic.se()?;
+    let excess = statistic.mean.abs() - floor;
+    Some(excess > 0.0 && (se == 0.0 || 2.0 * student(statistic).sf(excess / se) < alpha))
 }
 
-/// How a metric differs between two cells, trial by trial.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Change {
-    Rise,
-    Fall,
-    Unclear,
-    /// Fewer than two trials have both cells.
-    Untested,
+/// A metric at some cells, in the trials that gave it at all of them.
+pub(crate) struct Paired {
+    /// For each trial, a value at each cell.
+    trials: Vec<Vec<f64>>,
+    /// Errors grow with the values, so those are logarithms where all have one.
+    pub is_log: bool,
 }
 
-impl Change {
-    /// `comparisons` is how many this one was picked from (Bonferroni's correction).
-    pub fn between(
-        from: &CellSummary,
-        to: &CellSummary,
-        metric: usize,
-        comparisons: usize,
-    ) -> Self {
-        let mut student = Student::new(1.0 - (1.0 - CONFIDENCE) / comparisons as f64);
-        let mean = |cell: &CellSummary| cell.statistics[metric].map_or(0.0, |s| s.mean);
-        // Errors grow with the values, so ratios are tested where every value has a logarithm.
-        let mut samples = from.samples(metric).chain(to.samples(metric));
-        let is_positive = samples.all(|(_, x)| x > 0.0);
-        let transform = |x: f64| if is_positive { x.ln() } else { x };
-        let difference = contrast(&[(-1.0, from), (1.0, to)], metric, transform);
-        // Equal cells can differ steadily in their last digits.
-        let rounding = 1e-5 * if is_positive { 1.0 } else { mean(from).abs() };
-        match difference.and_then(|difference| student.interval(difference)) {
-            None => Self::Untested,
-            Some((low, _)) if low > rounding && mean(to) > mean(from) => Self::Rise,
-            Some((_, high)) if high < -rounding && mean(to) < mean(from) => Self::Fall,
-            Some(_) => Self::Unclear,
+impl Paired {
+    /// None if no trial has a finite value at every cell. Rounding error counts as zero.
+    pub fn of(cells: &[&CellSummary], metric: usize, prefers_log: bool) -> Option<Self> {
+        let mut trials: BTreeMap<u64, Vec<f64>> = BTreeMap::new();
+        for cell in cells {
+            let is_zero = cell.is_rounding(&cell.columns.metrics[metric].name);
+            for (trial, value) in cell.samples(metric).filter(|(_, x)| x.is_finite()) {
+                let value = if is_zero { 0.0 } else { value };
+                trials.entry(trial).or_default().push(value);
+            }
         }
+        let complete = trials.into_values().filter(|t| t.len() == cells.len());
+        let mut trials: Vec<Vec<f64>> = complete.collect();
+        // In this unit, the logarithms of a flat curve are exactly zero.
+        let unit = *trials.first()?.first()?;
+        let is_log = prefers_log && trials.iter().flatten().all(|&value| value > 0.0);
+        if is_log {
+            let values = trials.iter_mut().flatten();
+            values.for_each(|value| *value = value.ln() - unit.ln());
+        }
+        Some(Self { trials, is_log })
+    }
+
+    /// Some function of a trial's values, over the trials.
+    pub fn over_trials(&self, function: impl Fn(&[f64]) -> f64) -> Option<Statistic> {
+        let values: Vec<f64> = self.trials.iter().map(|trial| function(trial)).collect();
+        let is_finite = values.iter().all(|value| value.is_finite());
+        Statistic::of(&values).filter(|_| is_finite)
+    }
+
+    /// Each cell's mean.
+    pub fn means(&self) -> Vec<f64> {
+        let count = self.trials.len() as f64;
+        let mean = |cell: usize| self.trials.iter().map(|trial| trial[cell] / count).sum();
+        (0..self.trials[0].len()).map(mean).collect()
+    }
+
+    /// The least difference between values that is more than rounding.
+    pub fn floor(&self) -> f64 {
+        let largest = self
+            .trials
+            .iter()
+            .flatten()
+            .fold(0.0, |a, b| b.abs().max(a));
+        ROUNDING * if self.is_log { 1.0 } else { largest }
+    }
+
+    /// Whether one cell is shown to be above another; none for one trial.
+    pub fn is_above(&self, high: usize, low: usize, alpha: f64) -> Option<bool> {
+        let difference = self.over_trials(|trial| trial[high] - trial[low])?;
+        Some(exceeds(difference, self.floor(), alpha)? && difference.mean > 0.0)
     }
 }

@@ -6,9 +6,11 @@
 //! and how it is drawn and fitted, comes from its `Column`.
 //!
 //! Inside, `grid` recovers from the cells which settings were swept, and so which cells form a
-//! curve. `fit` and `findings` do statistics along those curves. `plot` turns them into figures,
-//! which are plain points and styles, and `draw` lays those out as SVG, PNG and PDF. `page` puts
-//! it all on one page. Figures and the page need the feature `figures`, which is on by default.
+//! curve. `spec` reads a plot's formulas, condition and maths, and `view` applies them to the grid.
+//! `fit` and `findings` do statistics along the curves. `plot` turns them into figures, which are
+//! plain points and styles, and `draw` lays those out as SVG, PNG and PDF, with their points and a
+//! script. `page` puts it all on one page. Figures and the page need the feature `figures`, which is
+//! on by default.
 //!
 //! ```
 //! use sharplaw_core::{Column, Columns, Row, Table};
@@ -27,10 +29,11 @@
 //! ```
 
 // Parts of the shared modules serve only figures.
-#![cfg_attr(not(feature = "figures"), allow(dead_code))]
+#![cfg_attr(not(feature = "figures"), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "figures")]
 mod attacked;
+mod caveats;
 mod content;
 mod csv_files;
 mod digest;
@@ -53,9 +56,13 @@ mod number;
 mod page;
 #[cfg(feature = "figures")]
 mod plot;
+mod regression;
+mod rehearsal;
 mod render;
 mod spec;
 mod summary;
+#[cfg(feature = "figures")]
+mod view;
 
 pub use content::{File, Profile, Published, Report, TextTable};
 pub use csv_files::results as rows_as_csv;
@@ -65,5 +72,6 @@ pub use examples::{Example, Gallery, Picture};
 pub use footprint::{Footprint, footprint};
 pub use join::join;
 pub use number::{counted, rounded};
+pub use rehearsal::rehearse;
 pub use spec::{PlotError, PlotFault, check_plot};
 pub use summary::{CellSummary, Statistic, Summary};

@@ -18,6 +18,19 @@ pub(crate) const LEADING: [&str; 5] = [
     "output_rms",
 ];
 
+/// The keys that describe a source's points and labels.
+pub(crate) const OF_DATA: [&str; 9] = [
+    "teacher",
+    "noise",
+    "flip",
+    "classes",
+    "preprocess",
+    "covariance",
+    "power_law",
+    "latent",
+    "generator_depth",
+];
+
 /// The sizes, each of which may be a formula in those before it.
 pub(crate) const SIZES: [&str; 3] = ["d", "n", "k"];
 

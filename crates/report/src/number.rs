@@ -65,6 +65,29 @@ pub(crate) fn with_error(statistic: Statistic) -> String {
     }
 }
 
+/// "45.2 ± 1.2" for print, on one line.
+pub(crate) fn mean_in_print(statistic: Statistic) -> String {
+    let parts: Vec<String> = with_error(statistic).split(' ').map(typeset).collect();
+    parts.join("\u{a0}")
+}
+
+/// "45.2 (median; quartiles 30.1 to 80.4)".
+pub(crate) fn median_in_print(statistic: Statistic) -> String {
+    let [low, median, high] = statistic.quartiles.map(|x| typeset(&rounded(x, 3)));
+    format!("{median} (median; quartiles {low} to {high})")
+}
+
+/// A setting's values for print, all plain or all in powers of ten.
+pub(crate) fn settings(values: &[f64]) -> Vec<String> {
+    let written: Vec<String> = values.iter().map(|&x| setting(x)).collect();
+    let has_powers = written.iter().any(|text| text.contains('e'));
+    let in_powers = |text: &String| match text.parse::<f64>() {
+        Ok(x) if has_powers && x != 0.0 => typeset(format!("{x:e}").trim_end_matches("e0")),
+        _ => typeset(text),
+    };
+    written.iter().map(in_powers).collect()
+}
+
 /// Rewrites one number for print: `-1e-5` becomes −10⁻⁵.
 pub(crate) fn typeset(number: &str) -> String {
     const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
@@ -94,7 +117,12 @@ mod tests {
     fn a_mean_has_the_digits_that_its_error_supports() {
         let shown = |mean, se: f64| {
             let sd = Some(2.0 * se);
-            with_error(Statistic { count: 4, mean, sd })
+            with_error(Statistic {
+                count: 4,
+                mean,
+                sd,
+                quartiles: [mean; 3],
+            })
         };
         assert_eq!(shown(45.2371, 1.234), "45.2 ± 1.2");
         assert_eq!(shown(0.951_23, 0.003_12), "0.9512 ± 0.0031");

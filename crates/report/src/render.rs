@@ -20,7 +20,8 @@ impl Report {
         Ok(files)
     }
 
-    /// Hands the files of [`Report::render`] to `sink`, and stops at its first error.
+    /// Hands the files of [`Report::render`] to `sink`, and stops at its first error. Returns the
+    /// warnings on figures that fall short of their plots, which the page has too.
     ///
     /// `budget` is the bytes that may be used besides the table. Under [`Footprint::parallel`],
     /// files are made and handed over one at a time, which takes at most [`Footprint::least`].
@@ -30,7 +31,7 @@ impl Report {
         table: &Table,
         budget: u64,
         mut sink: impl FnMut(File) -> Result<(), E>,
-    ) -> Result<(), E> {
+    ) -> Result<Vec<String>, E> {
         for plot in &self.plots {
             spec::check_columns(plot, table.columns()).map_err(Error::from)?;
         }
@@ -49,7 +50,8 @@ impl Report {
                 || illustrate::in_parallel(self, &grid),
             );
             sheets.into_iter().try_for_each(&mut sink)?;
-            return illustrated?.into_iter().try_for_each(sink);
+            let (files, warnings) = illustrated?;
+            return files.into_iter().try_for_each(sink).map(|()| warnings);
         }
         sheets.into_iter().try_for_each(|sheet| sink(sheet()))?;
         illustrate::in_turn(self, &grid, sink)

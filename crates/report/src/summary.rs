@@ -13,6 +13,8 @@ pub struct Statistic {
     pub mean: f64,
     /// Their sample standard deviation; none for one trial, or with an infinite value.
     pub sd: Option<f64>,
+    /// Their lower quartile, median and upper quartile, interpolated as NumPy and R do by default.
+    pub quartiles: [f64; 3],
 }
 
 impl Statistic {
@@ -28,7 +30,20 @@ impl Statistic {
         // `hypot` neither overflows nor underflows where a sum of squares would.
         let spread = values.iter().fold(0.0, |sum, x| (x - mean).hypot(sum));
         let sd = Some(spread / (count as f64 - 1.0).sqrt()).filter(|sd| sd.is_finite());
-        (!mean.is_nan()).then_some(Self { count, mean, sd })
+        let mut sorted = values.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        let quartiles = [0.25, 0.5, 0.75].map(|share| quantile(&sorted, share));
+        (!mean.is_nan()).then_some(Self {
+            count,
+            mean,
+            sd,
+            quartiles,
+        })
+    }
+
+    /// Their median.
+    pub fn median(&self) -> f64 {
+        self.quartiles[1]
     }
 
     /// The standard error of the mean.
@@ -37,10 +52,22 @@ impl Statistic {
     }
 }
 
+fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let place = share * (sorted.len() - 1) as f64;
+    let (below, above) = (
+        sorted[place.floor() as usize],
+        sorted[place.ceil() as usize],
+    );
+    match below == above {
+        true => below,
+        false => (1.0 - place.fract()) * below + place.fract() * above,
+    }
+}
+
 /// One cell over all its trials.
 #[derive(Clone, Debug)]
 pub struct CellSummary<'a> {
-    columns: &'a Columns,
+    pub(crate) columns: &'a Columns,
     pub(crate) rows: Vec<&'a Row>,
     pub(crate) statistics: Vec<Option<Statistic>>,
 }

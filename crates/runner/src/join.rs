@@ -100,7 +100,7 @@ impl Joined {
     }
 
     /// Writes the tables, figures and page into a folder that is new, empty, or an earlier join.
-    pub fn write(&self, out: &Path) -> Result<(), Error> {
+    pub fn write(&self, out: &Path) -> Result<Vec<String>, Error> {
         mark_joined(out, &self.folders)?;
         self.gathered.write(out)
     }

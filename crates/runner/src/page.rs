@@ -6,6 +6,7 @@ use sharplaw_activation::{Order, Resolved};
 use sharplaw_report::{Gallery, Profile, Report};
 use sharplaw_theory::Parity;
 
+use crate::error::Error;
 use crate::folder::MOST_GALLERIES;
 use crate::run::Run;
 use crate::wording::number;
@@ -35,6 +36,16 @@ pub(crate) fn of(run: &Run) -> Report {
         galleries: vec![Gallery::default(); most_galleries(run)],
         ..Report::default()
     }
+}
+
+/// Refuses the plots that the sweep's cells already show cannot be drawn.
+pub(crate) fn rehearse(run: &Run) -> Result<(), Error> {
+    let keys = run.outline.cells.iter().map(|cell| cell.key.clone());
+    Ok(sharplaw_report::rehearse(
+        &run.experiment.plots,
+        &run.outline.columns,
+        keys,
+    )?)
 }
 
 /// The figures of attacked images that the run may come to have, whose memory is planned for.

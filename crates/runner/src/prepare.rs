@@ -19,6 +19,7 @@ impl<'a> Run<'a> {
         watcher: &dyn Watcher,
     ) -> Result<Self, Error> {
         let mut run = Self::open(experiment, options, watcher)?;
+        page::rehearse(&run)?;
         run.notes().for_each(|note| watcher.note(note));
         run.warnings().for_each(|warning| watcher.warn(warning));
 

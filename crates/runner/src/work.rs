@@ -114,9 +114,11 @@ impl Work<'_> {
         let (Some(Store { folder, page, .. }), Shard::WHOLE) = (store, self.shard) else {
             return Ok(results);
         };
-        let gathered = folder.present(&run.outline, results, page);
+        let mut gathered = folder.present(&run.outline, results, page);
         let write = || gathered.write_within(folder.path(), self.schedule.drawing_budget);
-        run.resources.pool.install(write)?;
+        let warnings = run.resources.pool.install(write)?;
+        warnings.iter().for_each(|warning| watcher.warn(warning));
+        gathered.results.warnings.extend(warnings);
         Ok(gathered.results)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use sharplaw_report::{Summary, rehearse};
 use sharplaw_runner::{self as runner, Folder, Gathered, Joined, Results, Watcher};
 
 use crate::context::Context;
@@ -48,13 +49,13 @@ pub fn run(args: Args, _: &Context) -> Result {
         (dirs, Some(out)) => {
             let mut joined = Joined::read(dirs).map_err(Error::input)?;
             restyle(&mut joined.gathered, &args.set)?;
-            (joined.write(out).map(|()| joined.gathered.results), out)
+            (with_warnings(joined.write(out), joined.gathered), out)
         }
         ([dir], None) => {
             let gathered = Folder::open(dir).and_then(|folder| folder.gather());
             let mut gathered = gathered.map_err(Error::input)?;
             restyle(&mut gathered, &args.set)?;
-            (gathered.write(dir).map(|()| gathered.results), dir)
+            (with_warnings(gathered.write(dir), gathered), dir)
         }
         (_, None) => {
             let message = "the report of several folders needs one of its own; name it with --out";
@@ -64,6 +65,15 @@ pub fn run(args: Args, _: &Context) -> Result {
     present(results, dir, args.strict, args.quiet)
 }
 
+/// The results, with what writing their figures warned of.
+fn with_warnings(
+    written: std::result::Result<Vec<String>, runner::Error>,
+    Gathered { mut results, .. }: Gathered,
+) -> std::result::Result<Results, runner::Error> {
+    results.warnings.extend(written?);
+    Ok(results)
+}
+
 fn restyle(Gathered { results, page }: &mut Gathered, overrides: &[String]) -> Result {
     let given =
         sharplaw_config::presentation(overrides, results.table.columns()).map_err(Error::input)?;
@@ -71,6 +81,12 @@ fn restyle(Gathered { results, page }: &mut Gathered, overrides: &[String]) -> R
         page.title = title;
     }
     if let Some(plots) = given.plots {
+        // The cells that a plot wants may be among those that are still missing.
+        if results.missing.is_none() {
+            let summary = Summary::of(&results.table);
+            let keys = summary.cells().iter().map(|cell| cell.keys().to_vec());
+            rehearse(&plots, results.table.columns(), keys).map_err(Error::input)?;
+        }
         page.plots = plots;
     }
     Ok(())

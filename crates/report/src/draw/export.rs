@@ -52,7 +52,7 @@ pub(crate) fn export_in_turn<E: From<Error>>(
     sink(file(name, "pdf", pdf(name, &tree)?))
 }
 
-fn file(name: &str, extension: &str, bytes: Vec<u8>) -> File {
+pub(super) fn file(name: &str, extension: &str, bytes: Vec<u8>) -> File {
     File::new(format!("figures/{name}.{extension}"), bytes)
 }
 

@@ -5,7 +5,7 @@
 
 use super::canvas::PT;
 use super::export::{MOST_PIXELS, PNG_DPI, STRIP_BYTES};
-use super::layout::{height_of_rows, panel_size};
+use super::size::{height_of_rows, panel_size};
 use super::style::DASHES;
 
 /// A shape in the SVG's text, and in the tree and the PDF.
@@ -13,6 +13,8 @@ const SHAPE_TEXT_BYTES: u64 = 160;
 const SHAPE_BYTES: u64 = 700;
 /// A corner of a line or of its band.
 const VERTEX_BYTES: u64 = 100;
+/// A line of the file of points, with its names and the room that a growing buffer takes.
+const POINT_TEXT_BYTES: u64 = 600;
 /// A letter's outline, and its share of its label.
 const LETTER_BYTES: u64 = 700;
 
@@ -37,6 +39,9 @@ pub(crate) struct Outline {
     /// How many metrics are drawn with markers, and how many dashed.
     pub measurements: usize,
     pub theories: usize,
+    /// The sides that are asked for, in points.
+    pub width: Option<f64>,
+    pub height: Option<f64>,
 }
 
 /// The most bytes that a figure takes.
@@ -44,6 +49,8 @@ pub(crate) struct Outline {
 pub(crate) struct FigureBytes {
     /// Its points and its SVG.
     pub svg: u64,
+    /// Its file of points.
+    pub sources: u64,
     /// Making its files at once.
     pub export: u64,
     /// Making them one after another.
@@ -61,12 +68,14 @@ impl FigureBytes {
             + (labels as u64 + metrics) * LABEL_LETTERS
             + TITLE_LETTERS;
         let svg = (shapes + letters / 4) * SHAPE_TEXT_BYTES + points * VERTEX_BYTES;
+        let sources = points * POINT_TEXT_BYTES;
         let tree = shapes * SHAPE_BYTES + letters * LETTER_BYTES + 3 * points * VERTEX_BYTES;
         let raster = 4 * outline.pixels(width, height);
         // The encoder copies the pixels, and a PNG of lines is far smaller than they are.
         let png = raster / 8;
         Self {
             svg,
+            sources,
             export: svg + tree + 2 * raster + 2 * png,
             export_in_turn: tree + u64::from(STRIP_BYTES) + png,
         }
@@ -75,6 +84,7 @@ impl FigureBytes {
     pub fn max(self, other: Self) -> Self {
         Self {
             svg: self.svg.max(other.svg),
+            sources: self.sources.max(other.sources),
             export: self.export.max(other.export),
             export_in_turn: self.export_in_turn.max(other.export_in_turn),
         }
@@ -91,7 +101,12 @@ impl Outline {
         let height = self
             .rows
             .map_or(height, |rows| height_of_rows(rows, self.curves));
-        (width as u64, height as u64)
+        let asked =
+            |side: Option<f64>, count: usize| side.unwrap_or(0.0) as u64 * PT as u64 / count as u64;
+        (
+            asked(self.width, self.columns).max(width as u64),
+            asked(self.height, self.panel_rows()).max(height as u64),
+        )
     }
 
     fn shapes(&self, width: u64, height: u64) -> u64 {
@@ -127,6 +142,13 @@ impl Outline {
         let legend = 12 * (self.curves + self.measurements + self.theories + 3) as u64;
         let across = self.columns as u64 * (in_points(width) + 70) + 40 + names;
         let down = self.panel_rows() as u64 * (in_points(height) + 50) + 80 + legend;
+        // Panels are stacked to meet a width.
+        let down = down
+            * if self.width.is_some() {
+                self.columns as u64
+            } else {
+                1
+            };
         let pixels = (across * down) as f32 * (PNG_DPI / 72.0).powi(2);
         pixels.min(MOST_PIXELS) as u64
     }

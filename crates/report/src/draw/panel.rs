@@ -5,10 +5,13 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{Canvas, Drawn, PT, Pixel};
+use super::clip::{self, Point};
 use super::scale::Scale;
 use super::style::BAND_OPACITY;
 use super::text::SMALL;
-use super::{Errors, Estimate, INK, Line, Marker, Panel, Series, Shape, Style};
+use super::{
+    Errors, Estimate, INK, Line, Marker, Panel, Series, Shape, Spacing, Style, heat, tags,
+};
 
 pub(super) const TICK_LENGTH: i32 = 25;
 pub(super) const MARKER_RADIUS: i32 = 22;
@@ -22,14 +25,18 @@ pub(super) struct Frame<'a> {
     pub label_width: i32,
     pub x: &'a Scale,
     pub y: &'a Scale,
-    /// Whether the vertical axis is a list of names.
-    pub has_rows: bool,
+    /// The scale of a heat map's colours.
+    pub colours: Option<&'a Scale>,
 }
 
 impl Frame<'_> {
     pub fn draw(&self, canvas: &Canvas, panel: &Panel) -> Drawn {
         self.draw_axes(canvas)?;
-        if panel.series.is_empty() {
+        if let Some(colours) = self.colours {
+            heat::draw_patches(canvas, self, colours, &panel.patches)?;
+        }
+        self.draw_outline(canvas)?;
+        if panel.is_empty() {
             let lines = SMALL.wrap(panel.apology, self.size.0 - 10 * PT, 3);
             let y = self.corner.1 + (self.size.1 - SMALL.height(&lines)) / 2;
             let top = (self.corner.0 + self.size.0 / 2, y);
@@ -44,12 +51,19 @@ impl Frame<'_> {
         for series in &panel.series {
             self.draw_errors(canvas, series, opacity)?;
         }
-        for layer in [Self::draw_line, Self::draw_markers] {
-            for series in &panel.series {
-                layer(self, canvas, series)?;
-            }
+        let is_theory = |series: &&Series| matches!(series.style.line, Line::Dashed(_));
+        let (theory, data): (Vec<&Series>, Vec<&Series>) = panel.series.iter().partition(is_theory);
+        for series in &data {
+            self.draw_line(canvas, panel, series)?;
         }
-        Ok(())
+        for series in &data {
+            self.draw_markers(canvas, series)?;
+        }
+        // Theory comes last, or data that agree with it would hide it.
+        for series in &theory {
+            self.draw_line(canvas, panel, series)?;
+        }
+        tags::draw(canvas, self, panel)
     }
 
     fn draw_axes(&self, canvas: &Canvas) -> Drawn {
@@ -59,28 +73,31 @@ impl Frame<'_> {
             (left - self.label_width, top),
             (self.label_width + width, height + below),
         );
-        ChartBuilder::on(&area)
+        let mut chart = ChartBuilder::on(&area)
             .x_label_area_size(below)
             .y_label_area_size(self.label_width)
-            .build_cartesian_2d(self.x.clone(), self.y.clone())?
-            .configure_mesh()
-            .set_all_tick_mark_size(TICK_LENGTH)
+            .build_cartesian_2d(self.x.clone(), self.y.clone())?;
+        let mut mesh = chart.configure_mesh();
+        if self.colours.is_some() {
+            mesh.disable_mesh();
+        }
+        mesh.set_all_tick_mark_size(TICK_LENGTH)
             .label_style(SMALL.style())
             .axis_style(INK.stroke_width(6))
             .bold_line_style(RGBColor(0xe0, 0xe0, 0xe0).stroke_width(4))
             .light_line_style(RGBColor(0xf0, 0xf0, 0xf0).stroke_width(3))
-            .draw()?;
+            .draw()
+    }
+
+    fn draw_outline(&self, canvas: &Canvas) -> Drawn {
+        let ((left, top), (width, height)) = (self.corner, self.size);
         let (right, bottom) = (left + width, top + height);
         let outline = [(left, top), (right, top), (right, bottom), (left, bottom)];
         let outline = [&outline[..], &outline[..2]].concat();
         canvas.draw(&PathElement::new(outline, INK.stroke_width(6)))?;
 
-        let along = |share: f64, length: i32| (share * f64::from(length)) as i32;
-        let x_break = self.x.axis_break().map(|share| left + along(share, width));
-        let y_break = self
-            .y
-            .axis_break()
-            .map(|share| bottom - along(share, height));
+        let x_break = self.x.axis_break().map(|x| self.pixel([x, 0.0]).0);
+        let y_break = self.y.axis_break().map(|y| self.pixel([0.0, y]).1);
         let x_break = x_break.map(|x| [(x, top), (x, bottom + TICK_LENGTH)]);
         let y_break = y_break.map(|y| [(left - TICK_LENGTH, y), (right, y)]);
         for ends in x_break.into_iter().chain(y_break) {
@@ -89,64 +106,80 @@ impl Frame<'_> {
         Ok(())
     }
 
-    fn pixel(&self, x: f64, y: f64) -> Pixel {
-        (self.x.map(&x, self.sides()), self.height_of(y))
+    /// The place of some values in the unit square, or beyond it if they are out of range.
+    pub fn place(&self, x: f64, y: f64) -> Point {
+        [self.x.place(x), self.y.place(y)]
     }
 
-    fn sides(&self) -> (i32, i32) {
-        (self.corner.0, self.corner.0 + self.size.0)
+    pub fn pixel(&self, [x, y]: Point) -> Pixel {
+        let along = |share: f64, length: i32| (share * f64::from(length)).round() as i32;
+        let bottom = self.corner.1 + self.size.1;
+        (
+            self.corner.0 + along(x, self.size.0),
+            bottom - along(y, self.size.1),
+        )
     }
 
-    fn height_of(&self, y: f64) -> i32 {
-        self.y.map(&y, (self.corner.1 + self.size.1, self.corner.1))
+    fn pixels(&self, points: Vec<Point>) -> Vec<Pixel> {
+        points.into_iter().map(|point| self.pixel(point)).collect()
     }
 
     /// The series' line, with its heights taken by `y`.
-    fn trace(&self, series: &Series, y: fn(Estimate) -> f64) -> Vec<Pixel> {
+    fn trace(&self, series: &Series, y: fn(Estimate) -> f64) -> Vec<Point> {
         match &series.shape {
             Shape::Path(points) => points
                 .iter()
-                .map(|p| self.pixel(p.0.value, y(p.1)))
+                .map(|p| self.place(p.0.value, y(p.1)))
                 .collect(),
-            Shape::Level(level) => {
-                let ((left, right), y) = (self.sides(), self.height_of(y(*level)));
-                vec![(left, y), (right, y)]
-            }
+            Shape::Level(level) => [0.0, 1.0].map(|x| [x, self.y.place(y(*level))]).into(),
         }
+    }
+
+    fn draw_clipped(&self, canvas: &Canvas, style: Style, line: Vec<Point>) -> Drawn {
+        let mut stretches = clip::line(line).into_iter();
+        stretches.try_for_each(|stretch| style.draw_line(canvas, &self.pixels(stretch)))
     }
 
     fn draw_errors(&self, canvas: &Canvas, series: &Series, opacity: f64) -> Drawn {
         let colour = series.style.colour;
         match (series.shape.errors(), &series.shape) {
             (Errors::Band, _) => {
-                let mut outline = self.trace(series, Estimate::low);
-                outline.extend(self.trace(series, Estimate::high).into_iter().rev());
+                let mut outline = self.trace(series, |y| y.low);
+                outline.extend(self.trace(series, |y| y.high).into_iter().rev());
+                let outline = self.pixels(clip::polygon(outline));
                 canvas.draw(&Polygon::new(outline, colour.mix(opacity)))
             }
             (Errors::Bars, Shape::Path(points)) => {
                 let style = Style::new(colour, Line::Bar, Marker::None);
                 let bars = points.iter().flat_map(|(x, y)| {
-                    let across = [x.low(), x.high()].map(|x| self.pixel(x, y.value));
-                    [across, [y.low(), y.high()].map(|y| self.pixel(x.value, y))]
+                    let across = [x.low, x.high].map(|x| self.place(x, y.value));
+                    [across, [y.low, y.high].map(|y| self.place(x.value, y))]
                 });
                 let mut bars = bars.filter(|bar| bar[0] != bar[1]);
-                bars.try_for_each(|bar| style.draw_line(canvas, &bar))
+                bars.try_for_each(|bar| self.draw_clipped(canvas, style, bar.into()))
             }
             _ => Ok(()),
         }
     }
 
-    fn draw_line(&self, canvas: &Canvas, series: &Series) -> Drawn {
+    fn draw_line(&self, canvas: &Canvas, panel: &Panel, series: &Series) -> Drawn {
         let path = self.trace(series, |y| y.value);
         match (&path[..], series.style.line) {
             // Theory has no markers, so one point of it becomes a short stroke.
-            (&[(x, y)], Line::Dashed(_)) => {
-                let (dx, dy) = if self.has_rows { (0, 58) } else { (58, 0) };
+            (&[point], Line::Dashed(_)) if clip::is_inside(point) => {
+                let (x, y) = self.pixel(point);
+                let has_rows = matches!(panel.y.spacing, Spacing::Names(_));
+                let (dx, dy) = if has_rows { (0, 58) } else { (58, 0) };
                 let stroke = [(x - dx, y - dy), (x + dx, y + dy)];
                 series.style.draw_line(canvas, &stroke)
             }
             ([_], _) => Ok(()),
-            _ => series.style.draw_line(canvas, &path),
+            (_, Line::Steps) => {
+                let step = |pair: &[Point]| [pair[0], [pair[1][0], pair[0][1]], pair[1]];
+                let steps = path.windows(2).flat_map(step).collect();
+                self.draw_clipped(canvas, series.style, steps)
+            }
+            _ => self.draw_clipped(canvas, series.style, path),
         }
     }
 
@@ -156,8 +189,10 @@ impl Frame<'_> {
             return Ok(());
         };
         let radius = if points.len() > 12 { 17 } else { MARKER_RADIUS };
+        let mut places = self.trace(series, |y| y.value);
+        places.retain(|&place| clip::is_inside(place));
         let mut previous: Option<Pixel> = None;
-        for (x, y) in self.trace(series, |y| y.value) {
+        for (x, y) in self.pixels(places) {
             let is_near = |(a, b): Pixel| (x - a).pow(2) + (y - b).pow(2) < (3 * radius).pow(2);
             if points.len() <= 12 || !previous.is_some_and(is_near) {
                 series.style.draw_marker(canvas, (x, y), radius)?;

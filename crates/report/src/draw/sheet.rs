@@ -106,7 +106,7 @@ impl Sheet<'_> {
     /// The sheet as SVG, with each image embedded as a PNG.
     pub fn svg(&self) -> Result<String, Error> {
         let layout = Layout::of(self);
-        let size = (layout.width, layout.height);
+        let size = [layout.width, layout.height].map(|side| f64::from(side) / f64::from(PT));
         let mut svg = svg_of(&self.name, size, |canvas| layout.draw_text(canvas))?;
         svg.truncate(svg.rfind("</svg>").unwrap_or(svg.len()));
         for (tile, (x, y)) in &layout.tiles {
@@ -131,6 +131,7 @@ impl Sheet<'_> {
         let (svg, tree) = (tiles * TEXT_BYTES, tiles * TREE_BYTES);
         FigureBytes {
             svg,
+            sources: 0,
             export: svg + tree + 2 * raster + raster / 2,
             export_in_turn: tree + u64::from(STRIP_BYTES) + raster / 4,
         }

@@ -7,7 +7,8 @@ use plotters::prelude::*;
 
 use super::canvas::{Canvas, Drawn, PT, Pixel};
 
-/// Okabe and Ito's palette, without the yellow that vanishes on white.
+/// Okabe and Ito's palette, without the yellow that vanishes on white, and with grey for the black
+/// that would hide theory.
 const PALETTE: [RGBColor; 7] = [
     RGBColor(0x00, 0x72, 0xb2),
     RGBColor(0xd5, 0x5e, 0x00),
@@ -15,7 +16,7 @@ const PALETTE: [RGBColor; 7] = [
     RGBColor(0xcc, 0x79, 0xa7),
     RGBColor(0xe6, 0x9f, 0x00),
     RGBColor(0x56, 0xb4, 0xe9),
-    RGBColor(0x00, 0x00, 0x00),
+    RGBColor(0x80, 0x80, 0x80),
 ];
 
 /// For text, axes, and whatever belongs to no one curve.
@@ -37,8 +38,11 @@ const MARKERS: [(usize, f64, [f64; 2]); 8] = [
     (3, 0.75, [1.4, 1.4]),
 ];
 
+/// How many curves differ in marker.
+pub(crate) const SHAPES: usize = MARKERS.len();
+
 /// How many curves differ in colour or marker.
-pub(crate) const LOOKS: usize = COLOURS * MARKERS.len();
+pub(crate) const LOOKS: usize = COLOURS * SHAPES;
 
 /// Lengths of dash and gap.
 pub(super) const DASHES: [(i32, i32); 4] = [(45, 25), (12, 18), (100, 30), (28, 50)];
@@ -56,6 +60,8 @@ pub(crate) struct Style {
 pub(crate) enum Line {
     None,
     Solid,
+    /// A staircase, which goes across to each point and then up or down.
+    Steps,
     /// Theory, in the pattern of this number.
     Dashed(usize),
     /// A stretch of error band, for the legend.
@@ -69,6 +75,8 @@ pub(crate) enum Marker {
     None,
     /// The shape of this number.
     Filled(usize),
+    /// The same, small and pale, for a point in the background.
+    Faint(usize),
     /// An outline, which lets an equal value of another metric show through.
     Hollow(usize),
     /// Wide enough to show a measurement inside it.
@@ -77,6 +85,17 @@ pub(crate) enum Marker {
 
 pub(crate) fn colour(curve: usize) -> RGBColor {
     PALETTE[curve % COLOURS]
+}
+
+/// The colour at a place from 0 to 1 on an ordered scale.
+pub(crate) fn viridis(place: f64) -> RGBColor {
+    ViridisRGB::get_color(place)
+}
+
+/// The same hue, dark enough to show on top of it.
+pub(crate) fn darkened(RGBColor(red, green, blue): RGBColor) -> RGBColor {
+    let [red, green, blue] = [red, green, blue].map(|channel| channel / 5 * 2);
+    RGBColor(red, green, blue)
 }
 
 impl Style {
@@ -95,10 +114,12 @@ impl Style {
             Line::Solid => canvas.draw(&PathElement::new(points, self.colour.stroke_width(11))),
             Line::Dashed(pattern) => {
                 let (dash, gap) = DASHES[pattern % DASHES.len()];
-                let stroke = self.colour.stroke_width(10);
+                let stroke = self.colour.stroke_width(8);
                 canvas.draw(&DashedPathElement::new(points, dash, gap, stroke))
             }
-            Line::Bar => canvas.draw(&PathElement::new(points, self.colour.stroke_width(6))),
+            Line::Bar | Line::Steps => {
+                canvas.draw(&PathElement::new(points, self.colour.stroke_width(6)))
+            }
             Line::Band => {
                 let stroke = self.colour.mix(BAND_OPACITY).stroke_width(6 * PT as u32);
                 canvas.draw(&PathElement::new(points, stroke))
@@ -125,6 +146,10 @@ impl Style {
             }
             Marker::Filled(shape) => {
                 canvas.draw(&Polygon::new(outline(shape, radius), self.colour))
+            }
+            Marker::Faint(shape) => {
+                let corners = outline(shape, radius * 3 / 4);
+                canvas.draw(&Polygon::new(corners, self.colour.mix(0.45)))
             }
             Marker::Hollow(shape) => {
                 let mut corners = outline(shape, radius + 11);

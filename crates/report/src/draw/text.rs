@@ -9,6 +9,7 @@ use ttf_parser::Face;
 use super::INK;
 use super::canvas::{Canvas, Drawn, Pixel};
 use crate::names;
+use crate::spec::maths::{self, Level};
 
 pub(super) const FONT: &[u8] = include_bytes!("../../fonts/DejaVuSans.ttf");
 
@@ -27,6 +28,8 @@ pub(super) struct Font(i32);
 pub(super) const HEADING: Font = Font(90);
 pub(super) const LABEL: Font = Font(85);
 pub(super) const SMALL: Font = Font(75);
+/// Subscripts and superscripts, which journals too want no smaller than 7 pt.
+const SCRIPT: Font = Font(71);
 
 impl Font {
     pub fn line_height(self) -> i32 {
@@ -36,8 +39,12 @@ impl Font {
     pub fn width(self, text: &str) -> i32 {
         let em = FACE.units_per_em();
         let advance = |c| FACE.glyph_hor_advance(FACE.glyph_index(c)?);
-        let units: i64 = text.chars().map(|c| advance(c).unwrap_or(em) as i64).sum();
-        (units * i64::from(self.0) / i64::from(em)) as i32
+        let scaled = |(level, c)| {
+            let size = if level == Level::Base { self } else { SCRIPT };
+            i64::from(advance(c).unwrap_or(em)) * i64::from(size.0)
+        };
+        let units: i64 = text.chars().map(maths::decode).map(scaled).sum();
+        (units / i64::from(em)) as i32
     }
 
     /// This size, or a smaller one in which the text is no wider than `width`.
@@ -116,4 +123,34 @@ impl Font {
     pub fn height(self, lines: &[String]) -> i32 {
         self.line_height() * lines.len() as i32
     }
+}
+
+/// Lowers and raises the subscripts and superscripts in an SVG's text, which plotters cannot.
+pub(super) fn set_scripts(svg: &str) -> String {
+    let mut set = String::new();
+    let mut offset = 0;
+    for (level, run) in maths::runs(svg) {
+        let wanted = match level {
+            Level::Base => 0,
+            Level::Sub => 16,
+            Level::Super => -22,
+        };
+        let dy = wanted - std::mem::replace(&mut offset, wanted);
+        if level != Level::Base {
+            let text = maud::html! { (run) }.into_string();
+            set += &format!(
+                "<tspan dy=\"{dy}\" font-size=\"{}\">{text}</tspan>",
+                SCRIPT.0
+            );
+            continue;
+        }
+        // What is left of the label goes back to the baseline, and markup follows it.
+        match run.split_at(run.find(['\n', '<']).unwrap_or(run.len())) {
+            (text, markup) if dy != 0 && !text.is_empty() => {
+                set += &format!("<tspan dy=\"{dy}\">{text}</tspan>{markup}");
+            }
+            _ => set += &run,
+        }
+    }
+    set
 }

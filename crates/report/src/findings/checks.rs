@@ -1,9 +1,14 @@
 //! Findings about the run as a whole.
 
-use super::finding::{Finding, with_model_and_activation};
-use crate::fit::EXACT_FIT;
+use sharplaw_core::Column;
+
+use super::finding::{Finding, Metric, with_model_and_activation};
 use crate::grid::{Dimension, Grid};
+use crate::view::View;
 use crate::{CellSummary, Published, names, number};
+
+/// The normal quantile of a 95% interval.
+const Z: f64 = 1.96;
 
 /// Outputs below this share of the root test error amount to f ≈ 0.
 const SMALL_OUTPUT: f64 = 0.25;
@@ -33,24 +38,36 @@ pub(super) fn small_outputs(grid: &Grid, cells: &[usize]) -> Option<Finding> {
     })
 }
 
-/// The heuristic against the root mean square of S, over test points and trials.
-pub(super) fn prediction(grid: &Grid, cells: &[usize], swept: &[&Dimension]) -> Option<Finding> {
-    let metric = grid.columns.metric("sensitivity_rms")?;
-    let gap = |&index: &usize| {
-        let cell = &grid.cells[index];
-        let predicted = cell.statistic("predicted")?.mean;
-        let norm = cell.samples(metric).fold(0.0, |sum, (_, s)| s.hypot(sum));
-        let measured = norm / (cell.statistics[metric]?.count as f64).sqrt();
-        Some((index, predicted / measured - 1.0))
+/// Each prediction against what it predicts.
+pub(super) fn predictions(grid: &Grid, cells: &[usize], swept: &[&Dimension]) -> Vec<Finding> {
+    let finding = |prediction: &Column| {
+        let target = prediction.beside.filter(|_| prediction.predicts)?;
+        let gap = |&index: &usize| {
+            let cell = &grid.cells[index];
+            let predicted = pooled(cell, &prediction.name, target)?;
+            Some((index, predicted / pooled(cell, target, target)? - 1.0))
+        };
+        let gaps = describe_gaps(grid, cells.iter().filter_map(gap), swept)?;
+        let title = grid.columns.title(target);
+        let text = format!(
+            "Our prediction, which is no theorem, differs from the measured {title} by {gaps}."
+        );
+        Some(Finding::new("Prediction", text))
     };
-    let gaps = describe_gaps(grid, cells.iter().filter_map(gap), swept)?;
-    Some(Finding {
-        subject: "Prediction".to_owned(),
-        text: format!(
-            "Our closed form, a heuristic and not a theorem, differs from the measured root mean \
-             square of S by {gaps}."
-        ),
-    })
+    grid.columns.metrics.iter().filter_map(finding).collect()
+}
+
+/// A metric over all trials, pooled as `target` is over test points: a root mean square, or a mean.
+fn pooled(cell: &CellSummary, metric: &str, target: &str) -> Option<f64> {
+    let statistic = cell
+        .statistic(metric)
+        .filter(|_| !cell.is_rounding(target))?;
+    if !target.ends_with("_rms") {
+        return Some(statistic.mean);
+    }
+    let samples = cell.samples(cell.columns.metric(metric)?);
+    let norm = samples.fold(0.0, |sum, (_, value)| value.hypot(sum));
+    Some(norm / (statistic.count as f64).sqrt())
 }
 
 pub(super) fn publication(
@@ -93,8 +110,15 @@ fn describe_gaps(
 
 /// The theorems are about models that fit their data exactly.
 pub(super) fn interpolation(grid: &Grid) -> Option<Finding> {
-    let errors = grid.cells.iter().filter_map(|c| c.statistic("train_mse"));
-    let inexact: Vec<f64> = errors.map(|s| s.mean).filter(|&e| e >= EXACT_FIT).collect();
+    let inexact = grid
+        .cells
+        .iter()
+        .filter(|cell| !cell.is_rounding("train_mse"));
+    let errors = inexact.filter_map(|cell| cell.statistic("train_mse"));
+    let inexact: Vec<f64> = errors
+        .map(|s| s.mean)
+        .filter(|&error| error > 0.0)
+        .collect();
     let worst = inexact.iter().copied().reduce(f64::max)?;
     Some(Finding {
         subject: "Training error".to_owned(),
@@ -106,4 +130,78 @@ pub(super) fn interpolation(grid: &Grid) -> Option<Finding> {
             number::typeset(&number::rounded(worst, 2)),
         ),
     })
+}
+
+/// Says so if a metric, or all that its formula measures, is only rounding error in every cell.
+pub(super) fn only_rounding(view: &View, metric: &Metric, cells: &[usize]) -> Option<Finding> {
+    let measured = view.measured_in(&metric.column.name);
+    let measured = measured.unwrap_or(std::slice::from_ref(metric.column));
+    let is_rounding = |column: &Column| {
+        cells
+            .iter()
+            .all(|&cell| view.grid.cells[cell].is_rounding(&column.name))
+    };
+    (!cells.is_empty() && measured.iter().all(is_rounding)).then(|| {
+        let text = format!(
+            "The {} is zero up to rounding in every cell, so its figure shows only rounding error.",
+            measured[0].title
+        );
+        Finding::new("Rounding", text)
+    })
+}
+
+/// Where ± says less than it seems to.
+pub(crate) fn error_bars(grid: &Grid) -> Vec<Finding> {
+    heavy_tails(grid)
+        .into_iter()
+        .chain(fixed_test_points(grid))
+        .collect()
+}
+
+fn heavy_tails(grid: &Grid) -> Option<Finding> {
+    let mut heavy = grid.all_cells();
+    heavy.retain(|&cell| grid.cells[cell].is_heavy_tailed());
+    let example = grid.describe_cell(*heavy.first()?, &grid.swept());
+    let text = format!(
+        "In {} ({}{example}), S is heavy-tailed over the trials, as it is near k = n without a \
+         ridge. There, mean ± standard error is no confidence interval: use the median and the \
+         quartiles in summary.csv, as the figures do.",
+        number::counted(heavy.len(), "cell"),
+        if heavy.len() > 1 { "such as " } else { "" },
+    );
+    Some(Finding::new("Heavy tails", text))
+}
+
+/// The fewest test points that trials share, and what they leave open of an accuracy.
+fn fixed_test_points(grid: &Grid) -> Option<Finding> {
+    let count = |cell: &CellSummary| cell.key("test_points").number().unwrap_or(0.0);
+    let fixed = grid
+        .cells
+        .iter()
+        .filter(|cell| cell.has_same_test_points() == Some(true) && cell.trials() > 1);
+    let cell = fixed.min_by(|a, b| count(a).total_cmp(&count(b)))?;
+    let mut text = format!(
+        "Every trial on {} is measured on the same {}, so ± leaves out their sampling.",
+        cell.key(names::DATA),
+        number::counted(count(cell) as usize, "test point"),
+    );
+    if let Some(accuracy) = cell.statistic("test_accuracy") {
+        let (low, high) = wilson(accuracy.mean, count(cell));
+        text += &format!(
+            " From so many, an accuracy of {:.3} has the 95% interval {low:.3} to {high:.3}.",
+            accuracy.mean
+        );
+    }
+    Some(Finding::new("Test points", text))
+}
+
+/// Wilson's interval for a share among so many points.
+fn wilson(share: f64, points: f64) -> (f64, f64) {
+    let prior = Z * Z / points;
+    let centre = share + prior / 2.0;
+    let half = (prior * share * (1.0 - share) + prior * prior / 4.0).sqrt();
+    (
+        (centre - half) / (1.0 + prior),
+        (centre + half) / (1.0 + prior),
+    )
 }

@@ -1,142 +1,233 @@
 //! How a metric moves along one curve.
+//!
+//! A rise or a fall is a slope whose interval leaves out zero, and the exponent is that same slope.
 
-use sharplaw_core::Columns;
+use super::finding::{Finding, Metric, describe_ratio, listed};
+use crate::interval::{Paired, Student};
+use crate::regression::{Regression, Straight};
+use crate::{CellSummary, names, number};
 
-use super::finding::{beside_s, estimate};
-use crate::interval::{CONFIDENCE, Change, Student};
-use crate::{CellSummary, fit, names, number};
+/// What a test shows of a curve.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    Rise,
+    Fall,
+    Peak,
+    Dip,
+    Unclear,
+    /// It has one point, or fewer than two trials have all of them.
+    Untested,
+}
+
+pub(super) struct Trend {
+    pub shape: Shape,
+    /// The change as a share of the larger value. It is lowered by 2 where no test shows it.
+    pub effect: f64,
+    pub text: String,
+}
 
 /// Describes cells that all have a metric and lie along one column.
 pub(super) fn describe(
-    columns: &Columns,
     mut cells: Vec<&CellSummary>,
-    along: Option<&str>,
-    metric: usize,
-    column: &str,
-) -> String {
-    let along = along.unwrap_or_default();
+    along: &str,
+    metric: &Metric,
+    student: &mut Student,
+) -> Trend {
     let position = |cell: &CellSummary| cell.key(along).number().unwrap_or(0.0);
     cells.sort_by(|a, b| position(a).total_cmp(&position(b)));
     let limit = cells.pop_if(|cell| position(cell).is_infinite());
-    let is_s = column == "sensitivity";
-    let name = &if is_s {
-        "S".to_owned()
-    } else {
-        format!("The {}", columns.title(column))
-    };
     let curve = Curve {
         cells: &cells,
         along,
-        symbol: columns.symbol(along),
         metric,
     };
+    let name = metric.subject();
     let mut sentences = Vec::new();
+    let (mut shape, mut effect) = (Shape::Untested, -2.0);
     match cells[..] {
         [] => {}
         [only] => sentences.push(format!("{name} is {}.", curve.point(only))),
-        _ => sentences.push(format!("{name} {}.", curve.shape())),
+        _ => {
+            let trend = curve.trend(student);
+            (shape, effect) = (trend.shape, trend.effect);
+            sentences.push(format!("{name} {}.", trend.text));
+        }
     }
-    if let Some(limit) = limit {
-        sentences.push(format!("{name} is {}.", curve.point(limit)));
+    sentences.extend(limit.map(|limit| format!("{name} is {}.", curve.point(limit))));
+    if let [only] = cells[..] {
+        sentences.extend(
+            metric
+                .context(only)
+                .map(|text| format!("The model has {text}.")),
+        );
     }
-    if let Some(last) = limit.or(cells.last().copied()).filter(|_| is_s) {
-        let place = curve.place(last);
-        sentences.extend(beside_s(last).map(|text| format!("The model{place} has {text}.")));
+    Trend {
+        shape,
+        effect,
+        text: sentences.join(" "),
     }
-    sentences.join(" ")
+}
+
+/// One finding for the curves that get none of their own.
+pub(super) fn tally(shapes: &[Shape], metric: &Metric, along: &str) -> Option<Finding> {
+    let verbs = [
+        (Shape::Rise, "rises"),
+        (Shape::Fall, "falls"),
+        (Shape::Peak, "peaks"),
+        (Shape::Dip, "dips"),
+        (Shape::Unclear, "shows no clear trend"),
+    ];
+    let part = |(shape, verb): (Shape, &str)| {
+        let count = shapes.iter().filter(|other| **other == shape).count();
+        (count > 0).then(|| format!("{verb} in {count}"))
+    };
+    let parts: Vec<String> = verbs.into_iter().filter_map(part).collect();
+    let text = match parts.is_empty() {
+        true => "These are left to the figures and the table.".to_owned(),
+        false => format!("Along {along}, {} {}.", metric.name, listed(&parts)),
+    };
+    (!shapes.is_empty()).then(|| Finding::new(format!("{} more", shapes.len()), text))
 }
 
 struct Curve<'a> {
     cells: &'a [&'a CellSummary<'a>],
     along: &'a str,
-    symbol: &'a str,
-    metric: usize,
+    metric: &'a Metric<'a>,
 }
 
 impl Curve<'_> {
-    /// " at k = 400", or nothing for a cell without that column.
-    fn place(&self, cell: &CellSummary) -> String {
-        let Some(x) = cell.key(self.along).number() else {
-            return String::new();
-        };
-        let x = number::typeset(&number::setting(x));
-        format!(" at {}\u{a0}=\u{a0}{x}", self.symbol)
+    fn symbol(&self) -> &str {
+        self.cells
+            .first()
+            .map_or(self.along, |cell| cell.columns.symbol(self.along))
     }
 
-    fn mean(&self, cell: &CellSummary) -> f64 {
-        cell.statistics[self.metric].map_or(0.0, |s| s.mean)
+    fn value(&self, index: usize) -> f64 {
+        self.metric.value(self.cells[index]).unwrap_or(0.0)
     }
 
+    /// "3.1 ± 0.2 at k = 400", without the place for a cell that has none.
     fn point(&self, cell: &CellSummary) -> String {
-        let value = cell.statistics[self.metric].map(estimate);
-        value.unwrap_or_default() + &self.place(cell)
-    }
-
-    fn shape(&self) -> String {
-        let (first, last) = (self.cells[0], self.cells[self.cells.len() - 1]);
-        let (start, end) = (self.point(first), self.point(last));
-        if let Some((verb, turn)) = self.turn() {
-            let turn = self.point(turn);
-            return format!("goes from {start} to {end}, and {verb} {turn} on the way");
-        }
-        let by = describe_ratio(self.mean(last) / self.mean(first));
-        let ends = match Change::between(first, last, self.metric, 1) {
-            Change::Rise => format!("rises{by} from {start} to {end}"),
-            Change::Fall => format!("falls{by} from {start} to {end}"),
-            Change::Unclear => format!("shows no clear change from {start} to {end}"),
-            Change::Untested => format!("goes, in a single trial, from {start} to {end}"),
-        };
-        format!("{ends}{}", self.power_law().unwrap_or_default())
-    }
-
-    /// A peak or a trough that stands out from both ends. One exponent would hide it.
-    fn turn(&self) -> Option<(&'static str, &CellSummary<'_>)> {
-        let [first, inner @ .., last] = self.cells else {
-            return None;
-        };
-        let mean = |cell: &CellSummary| self.mean(cell);
-        let order = |a: &&&CellSummary, b: &&&CellSummary| mean(a).total_cmp(&mean(b));
-        let peak = (inner.iter().max_by(order)?, Change::Rise, "peaks at");
-        let trough = (inner.iter().min_by(order)?, Change::Fall, "dips to");
-        [peak, trough].into_iter().find_map(|(turn, change, verb)| {
-            // Near k = n the values scatter too widely for a t-test, but a factor of two is plain.
-            let stands_out = |end: &&CellSummary| {
-                let ratio = mean(turn) / mean(end);
-                Change::between(end, turn, self.metric, inner.len()) == change
-                    || change == Change::Rise && ratio > 2.0
-            };
-            [*first, *last]
-                .iter()
-                .all(stands_out)
-                .then_some((verb, *turn))
-        })
-    }
-
-    fn power_law(&self) -> Option<String> {
-        let slope = fit::exponent(self.cells, self.metric, self.along);
-        let slope = slope.filter(|_| names::is_size(self.along))?;
-        let written =
-            |x: f64| number::typeset(&format!("{:.2}", (x * 100.0).round() / 100.0 + 0.0));
-        // Rounded outwards, so that the interval never looks narrower than it is.
-        let interval = Student::new(CONFIDENCE).interval(slope).map(|(low, high)| {
-            let (low, high) = ((low * 100.0).floor() / 100.0, (high * 100.0).ceil() / 100.0);
-            format!(" (95% interval {} to {})", written(low), written(high))
+        let place = cell.key(self.along).number().map(|x| {
+            let x = number::typeset(&number::setting(x));
+            format!(" at {}\u{a0}=\u{a0}{x}", self.symbol())
         });
-        let (exponent, interval) = (written(slope.mean), interval.unwrap_or_default());
-        Some(format!(
-            "; the fitted exponent in {} is {exponent}{interval}",
-            self.along
-        ))
+        self.metric.estimate(cell) + &place.unwrap_or_default()
     }
-}
 
-/// " by about 10%,": a change that passes a test can still be small.
-fn describe_ratio(ratio: f64) -> String {
-    let written = |x: f64| number::typeset(&number::setting(number::snapped(x, 2)));
-    match ratio.max(ratio.recip()) {
-        factor if ratio <= 0.0 || !factor.is_finite() => String::new(),
-        ..1.01 => " by under 1%,".to_owned(),
-        ..2.0 => format!(" by about {:.0}%,", 100.0 * (ratio - 1.0).abs()),
-        factor => format!(" by a factor of about {},", written(factor)),
+    fn change(&self, from: usize, to: usize) -> f64 {
+        let (from, to) = (self.value(from), self.value(to));
+        (to - from).abs() / from.abs().max(to.abs()).max(f64::MIN_POSITIVE)
+    }
+
+    /// The logarithms of the cells' places, if all have one.
+    fn log_positions(&self) -> Option<Vec<f64>> {
+        let log =
+            |cell: &&CellSummary| Some(cell.key(self.along).number().filter(|&x| x > 0.0)?.ln());
+        self.cells.iter().map(log).collect()
+    }
+
+    fn trend(&self, student: &mut Student) -> Trend {
+        let last = self.cells.len() - 1;
+        let ends = format!(
+            "from {} to {}",
+            self.point(self.cells[0]),
+            self.point(self.cells[last])
+        );
+        let effect = self.change(0, last);
+        let unproven = |shape, text| Trend {
+            shape,
+            effect: effect - 2.0,
+            text,
+        };
+        let paired = self.metric.paired(self.cells);
+        if let Some((shape, turn)) = paired
+            .as_ref()
+            .and_then(|paired| self.turn(paired, student.alpha))
+        {
+            let verb = if shape == Shape::Peak {
+                "peaks at"
+            } else {
+                "dips to"
+            };
+            return Trend {
+                shape,
+                effect: self.change(0, turn).max(self.change(turn, last)),
+                text: format!(
+                    "goes {ends}, and {verb} {} on the way",
+                    self.point(self.cells[turn])
+                ),
+            };
+        }
+        let ranks = || (0..=last).map(|rank| rank as f64).collect();
+        let xs = self.log_positions().unwrap_or_else(ranks);
+        let line = paired
+            .as_ref()
+            .and_then(|paired| Regression::of(paired, &xs));
+        let interval = line.as_ref().and_then(|line| student.interval(line.slope));
+        let Some((line, (low, high))) = line.zip(interval) else {
+            return unproven(
+                Shape::Untested,
+                format!("goes {ends}, which takes more trials to test"),
+            );
+        };
+        let (first, last) = (self.value(0), self.value(last));
+        let (shape, verb) = match () {
+            _ if low > line.floor() && last > first => (Shape::Rise, "rises"),
+            _ if high < -line.floor() && last < first => (Shape::Fall, "falls"),
+            _ => return unproven(Shape::Unclear, format!("shows no clear trend {ends}")),
+        };
+        let by = describe_ratio(last / first).filter(|_| !self.metric.column.is_accuracy());
+        let by = by.map(|by| format!(" {by},")).unwrap_or_default();
+        let is_log = paired.as_ref().is_some_and(|paired| paired.is_log);
+        let law = match is_log && names::is_size(self.along) && self.cells.len() >= 3 {
+            true => self.power_law(&line, (low, high), student.alpha),
+            false => String::new(),
+        };
+        Trend {
+            shape,
+            effect,
+            text: format!("{verb}{by} {ends}{law}"),
+        }
+    }
+
+    /// A peak or a dip that stands out from both ends. One slope would hide it.
+    fn turn(&self, paired: &Paired, alpha: f64) -> Option<(Shape, usize)> {
+        let last = self.cells.len() - 1;
+        let means = paired.means();
+        let order = |a: &usize, b: &usize| means[*a].total_cmp(&means[*b]);
+        let (peak, dip) = ((1..last).max_by(order)?, (1..last).min_by(order)?);
+        // Any inner point could have been the extreme one.
+        let alpha = alpha / (last - 1) as f64;
+        let is_above = |high, low| {
+            paired.is_above(high, low, alpha) == Some(true) && self.value(high) > self.value(low)
+        };
+        if is_above(peak, 0) && is_above(peak, last) {
+            return Some((Shape::Peak, peak));
+        }
+        (is_above(0, dip) && is_above(last, dip)).then_some((Shape::Dip, dip))
+    }
+
+    fn power_law(&self, line: &Regression, (low, high): (f64, f64), alpha: f64) -> String {
+        match line.straightness().1 {
+            Straight::Yes => {}
+            Straight::No => return format!("; it is no power law in {}", self.along),
+            Straight::Unclear => return String::new(),
+        }
+        // Enough decimals to show that the interval leaves out zero.
+        let nearest = low.abs().min(high.abs());
+        let decimals = (-nearest.log10().floor()).clamp(2.0, 8.0) as usize;
+        let unit = 10f64.powi(decimals as i32);
+        let written = |units: f64| number::typeset(&format!("{:.decimals$}", units / unit + 0.0));
+        let confidence = 100.0 - number::snapped(100.0 * alpha, 2);
+        // Rounded outwards, so that the interval never looks narrower than it is.
+        format!(
+            "; the fitted exponent in {} is {} ({}% interval {} to {})",
+            self.along,
+            written((line.slope.mean * unit).round()),
+            number::setting(confidence),
+            written((low * unit).floor()),
+            written((high * unit).ceil()),
+        )
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use sharplaw_core::{Column, Value};
 
 use super::ties::{self, Size, Track};
-use crate::names::{DATA, RUN};
+use crate::names::{self, DATA, RUN};
 use crate::{CellSummary, number};
 
 /// The keys whose words need no "key =" before them.
@@ -35,14 +35,14 @@ pub(crate) struct Dimension {
 }
 
 impl Dimension {
-    fn new(column: &Column, is_numeric: bool, levels: Vec<String>, of_cell: Vec<usize>) -> Self {
+    fn new(column: &str, is_numeric: bool, levels: Vec<String>, of_cell: Vec<usize>) -> Self {
         // A column that only some models have does not vary just because the others lack it.
         let variation = match levels.iter().filter(|level| !level.is_empty()).count() {
             0 | 1 => Variation::Fixed,
             _ => Variation::Swept,
         };
         Self {
-            column: column.name.to_string(),
+            column: column.to_owned(),
             is_numeric,
             levels,
             of_cell,
@@ -58,9 +58,17 @@ impl Dimension {
         distinct.sort_by(|a, b| order(a).total_cmp(&order(b)));
         let places: HashMap<&Value, usize> = distinct.iter().copied().zip(0..).collect();
         let is_numeric = distinct.iter().any(|value| value.number().is_some());
-        let levels = distinct.iter().map(|value| label(column, value)).collect();
+        // Numbers come last.
+        let numbers: Vec<f64> = distinct.iter().filter_map(|value| value.number()).collect();
+        let others = distinct[..distinct.len() - numbers.len()].iter();
+        let numbers = number::settings(&numbers).into_iter();
+        let numbers = numbers.map(|number| format!("{} = {number}", column.symbol));
+        let levels = others
+            .map(|value| label(column, value))
+            .chain(numbers)
+            .collect();
         let of_cell = values.iter().map(|value| places[value]).collect();
-        Self::new(column, is_numeric, levels, of_cell)
+        Self::new(&column.name, is_numeric, levels, of_cell)
     }
 
     /// A level for each number or formula that gave a size, whose `parents` come before it.
@@ -100,7 +108,29 @@ impl Dimension {
             members.iter().for_each(|&cell| of_cell[cell] = level);
         }
         let labels = levels.into_keys().map(|(_, label)| label).collect();
-        Self::new(column, true, labels, of_cell)
+        Self::new(&column.name, true, labels, of_cell)
+    }
+
+    /// The dimension at some cells alone, which are numbered anew.
+    pub(super) fn restricted(&self, cells: &[usize]) -> Self {
+        let mut used: Vec<usize> = cells.iter().map(|&cell| self.of_cell[cell]).collect();
+        used.sort_unstable();
+        used.dedup();
+        let levels = used.iter().map(|&level| self.levels[level].clone());
+        let of_cell = cells
+            .iter()
+            .map(|&cell| used.partition_point(|&level| level < self.of_cell[cell]));
+        Self::new(
+            &self.column,
+            self.is_numeric,
+            levels.collect(),
+            of_cell.collect(),
+        )
+    }
+
+    /// Whether it says which data a model is fitted to, rather than how much.
+    pub fn is_of_data(&self) -> bool {
+        self.is_source() || names::OF_DATA.contains(&self.column.as_str())
     }
 
     /// Whether it was swept.

@@ -40,6 +40,41 @@ impl<'a> Grid<'a> {
         grid
     }
 
+    /// The grid of `cells`, which are those at the places `kept`. Sizes keep the formulas that the
+    /// whole sweep shows.
+    pub fn restricted<'b>(&self, cells: &'b [CellSummary<'b>], kept: &[usize]) -> Grid<'b>
+    where
+        'a: 'b,
+    {
+        let dimensions = self
+            .dimensions
+            .iter()
+            .map(|dimension| dimension.restricted(kept));
+        let mut grid = Grid {
+            columns: self.columns,
+            cells,
+            sources: Vec::new(),
+            dimensions: dimensions.collect(),
+        };
+        let sources = grid
+            .dimensions
+            .iter()
+            .filter(|dimension| dimension.is_source());
+        grid.sources = grid.group(&grid.all_cells(), &Vec::from_iter(sources));
+        grid.mark_what_follows_the_source();
+        grid.mark_unexplained_gaps();
+        grid
+    }
+
+    /// A key's dimension, or else its distinct values.
+    pub fn levels_of(&self, key: &str) -> Dimension {
+        let undeclared = Column::undeclared(key, Origin::Implied);
+        let column = self.columns.get(key).unwrap_or(&undeclared);
+        self.dimension(key)
+            .cloned()
+            .unwrap_or_else(|| self.plain(column))
+    }
+
     fn values(&self, value: impl Fn(&CellSummary) -> Value) -> Vec<Value> {
         self.cells.iter().map(value).collect()
     }

@@ -14,7 +14,9 @@ use rayon::prelude::*;
 use sharplaw_core::PlotSpec;
 
 use crate::draw::Illustration;
+use crate::findings::Finding;
 use crate::grid::Grid;
+use crate::view::Selection;
 use crate::{Error, Report, digest, findings, names, number};
 use snippets::{facts, more, text_table};
 
@@ -29,9 +31,12 @@ const MOST_EXAMPLES: usize = 8;
 pub(crate) fn render(
     report: &Report,
     grid: &Grid,
-    plots: &[PlotSpec],
+    plots: &[(PlotSpec, Selection)],
     figures: &[Illustration],
+    figure_warnings: &[String],
 ) -> Result<String, Error> {
+    let warnings = [figure_warnings, &report.warnings].concat();
+    let (first, others) = figures.split_at(figures.len().min(1));
     let title = match report.title.trim() {
         "" => "A sharplaw run".to_owned(),
         title => names::abridged(title, 300),
@@ -54,14 +59,17 @@ pub(crate) fn render(
             body {
                 header {
                     h1 { (title) }
-                    p.quiet { (number::counted(grid.cells.len(), "cell")) ". " (digest::caption(grid)) "." }
-                    (alerts(report, failed))
+                    (experiment(grid))
+                    (alerts(report, failed, warnings.len()))
                 }
                 main {
+                    @for figure in first { (illustration(figure)) }
                     (findings(report, grid, plots))
-                    section #figures {
-                        h2 { "Figures" }
-                        @for figure in figures { (illustration(figure)) }
+                    @if !others.is_empty() {
+                        section #figures {
+                            h2 { "More figures" }
+                            @for figure in others { (illustration(figure)) }
+                        }
                     }
                     (table::section(grid))
                     @if !profiles.is_empty() {
@@ -71,7 +79,7 @@ pub(crate) fn render(
                             div.cards { @for card in profiles { (card) } }
                         }
                     }
-                    (list("warnings", "Warnings", &report.warnings))
+                    (list("warnings", "Warnings", &warnings))
                     (list("missing", "Unfinished work", &report.missing))
                     (failed_cells(grid, &failures))
                     (provenance(report))
@@ -91,41 +99,75 @@ pub(crate) fn bytes(report: &Report, grid: &Grid, figures: u64) -> u64 {
     let cards = report.profiles.len().min(MOST_PROFILES);
     let notes = report.warnings.iter().chain(&report.missing);
     let text = report.config.len() + notes.map(String::len).sum::<usize>();
+    let tables = report
+        .tables
+        .iter()
+        .flat_map(|table| table.rows.iter().flatten());
+    let given = tables
+        .chain(&report.lead)
+        .map(|text| text.len() + ENTRY_BYTES);
+    let text = text + given.sum::<usize>();
     let page = (entries * ENTRY_BYTES + cards * CARD_BYTES + text) as u64 + figures;
     // A section is copied into the page, whose buffer doubles as it grows.
     3 * page
 }
 
+/// All that is fixed, and all that is swept.
+fn experiment(grid: &Grid) -> Markup {
+    let mut fixed = vec![grid.describe_common(), grid.describe_details()];
+    fixed.retain(|part| !part.is_empty());
+    let fixed = [vec![fixed.join(", ")], grid.describe_sources()].concat();
+    html! {
+        p.quiet {
+            @for part in fixed.iter().filter(|part| !part.is_empty()) { (part) ". " }
+            @if !grid.swept().is_empty() { "Swept: " (grid.describe_swept()) ". " }
+            (number::counted(grid.cells.len(), "cell")) "; " (digest::statistics(grid)) "."
+        }
+    }
+}
+
 /// What should be known before any number is believed.
-fn alerts(report: &Report, failed: usize) -> Markup {
+fn alerts(report: &Report, failed: usize, warnings: usize) -> Markup {
     html! {
         ul.alerts {
             @if !report.missing.is_empty() { li { a href="#missing" { "This run is unfinished" } } }
             @if failed > 0 { li { a href="#failures" { (number::counted(failed, "failure")) } } }
-            @if !report.warnings.is_empty() {
-                li { a href="#warnings" { (number::counted(report.warnings.len(), "warning")) } }
+            @if warnings > 0 {
+                li { a href="#warnings" { (number::counted(warnings, "warning")) } }
             }
         }
     }
 }
 
-fn findings(report: &Report, grid: &Grid, plots: &[PlotSpec]) -> Markup {
+fn findings(report: &Report, grid: &Grid, plots: &[(PlotSpec, Selection)]) -> Markup {
+    let is_automatic = report.lead.is_empty();
+    let mut checks = findings::error_bars(grid);
+    let mut ranked = Vec::new();
+    if is_automatic {
+        ranked = findings::ranked(grid, plots);
+        checks.extend(findings::checks(grid, &report.published));
+    }
+    let item =
+        |finding: &Finding| html! { li { strong { (finding.subject) "." } " " (finding.text) } };
     html! {
         section #findings {
             h2 { "Findings" }
             ul {
                 @for sentence in &report.lead { li { (sentence) } }
-                @if report.lead.is_empty() {
-                    @for finding in findings::all(grid, plots, &report.published) {
-                        li { strong { (finding.subject) "." } " " (finding.text) }
-                    }
-                }
+                @for finding in &ranked { (item(finding)) }
             }
             @for table in &report.tables { (text_table(table)) }
+            @if !checks.is_empty() {
+                h3.listing { "Before you quote them" }
+                ul { @for finding in &checks { (item(finding)) } }
+            }
             p.quiet {
-                "The sensitivity S is ‖z‖·‖∇f(z)‖, averaged over the test points z; lower is more \
-                 robust. A rise or a fall is stated only where a t-test over the trials, paired \
-                 within each, shows it at 95%."
+                "The sensitivity S is ‖z‖·‖∇f(z)‖, averaged over the test points z; lower is more robust."
+                @if is_automatic {
+                    " Each claim passes a t-test over the trials, paired within each. The curves \
+                     share one 5% chance of a false claim, so with several, each interval is wider \
+                     than the 95% one in fits.csv."
+                }
             }
         }
     }
@@ -141,8 +183,11 @@ fn illustration(figure: &Illustration) -> Markup {
             }
             figcaption {
                 (figure.caption) " "
-                span.quiet { "Saved as " code { "figures/" (figure.name) } " in SVG, PNG and PDF." }
+                span.quiet { "Saved as " code { "figures/" (figure.name) } " in SVG, PNG and PDF"
+                    @if figure.has_sources { ", with its points as CSV and a matplotlib script" }
+                    "." }
             }
+            @if let Some(table) = &figure.table { (text_table(table)) }
         }
     }
 }

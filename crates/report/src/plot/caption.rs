@@ -2,88 +2,129 @@
 
 use sharplaw_core::Origin;
 
+use super::centre::Centre;
 use super::layer::{self, Layer};
-use super::looks::Tagged;
+use super::looks::{Looks, Tagged};
+use super::pareto::is_maximised;
 use super::roles::Roles;
-use crate::draw::Shape;
+use crate::draw::{Panel, Shape};
 use crate::grid::Grid;
-use crate::number;
+use crate::view::View;
+use crate::{caveats, number};
 
-pub(super) fn sentences(
-    grid: &Grid,
+pub(super) fn of_lines(
+    view: &View,
     roles: &Roles,
-    layers: &[Layer],
+    looks: &Looks,
     drawn: &[&Tagged],
 ) -> Vec<String> {
-    let is_drawn = |metric: &usize| drawn.iter().any(|tagged| tagged.metric == Some(*metric));
-    let (shown, absent): (Vec<usize>, Vec<usize>) = (0..layers.len()).partition(is_drawn);
-    let mut sentences = vec![subject(grid, roles, layers)];
-    sentences.extend(settings(grid));
-    sentences.extend(statistics(grid, roles));
+    let grid = view.grid;
+    let layers: Vec<&Layer> = looks.layers.iter().collect();
+    let titles: Vec<String> = layer::subjects(&layers)
+        .into_iter()
+        .map(Layer::title)
+        .collect();
+    let relation = if roles.rows.is_some() {
+        "by"
+    } else {
+        "against"
+    };
+    let subject = format!(
+        "{} {relation} {}",
+        titles.join(" and "),
+        roles.x_title(grid)
+    );
+    let mut sentences = opening(view, roles, subject, looks.centre, true);
+    let x = grid.columns.symbol(&roles.x);
     if !roles.left_out.is_empty() {
         let sources = grid.source_dimensions();
         let name = |&cell: &usize| grid.describe(cell, &sources);
-        let names: Vec<String> = roles.left_out.iter().map(name).collect();
-        let x = grid.columns.symbol(&roles.x);
-        sentences.push(format!(
-            "Left out, as they have no {x}: {}.",
-            names.join("; ")
-        ));
+        let names = Vec::from_iter(roles.left_out.iter().map(name)).join("; ");
+        sentences.push(format!("Left out, as they have no {x}: {names}."));
     }
     if let (true, Some(along)) = (roles.x_is_metric, roles.along) {
         let along = grid.columns.title(&along.column);
         sentences.push(format!("Each curve joins its points in order of {along}."));
     }
-    for (origin, text) in [
-        (
-            Origin::Prediction,
-            "The prediction (dashed) is our heuristic for the root mean square of S, not a \
-             result of the paper.",
-        ),
-        (
-            Origin::Rate,
-            "A rate (dashed) has no known constant and is drawn with the constant 1: compare \
-             its slope, not its height.",
-        ),
-    ] {
-        if shown
+    let is_drawn = |metric: &usize| drawn.iter().any(|tagged| tagged.metric == Some(*metric));
+    let shown: Vec<&Layer> = (0..layers.len())
+        .filter(is_drawn)
+        .map(|metric| layers[metric])
+        .collect();
+    sentences.extend(theory(&shown));
+    for layer in &shown {
+        let metric = &layer.column.name;
+        let exact = roles
+            .cells
             .iter()
-            .any(|&metric| layers[metric].column.origin == origin)
-        {
-            sentences.push(text.to_owned());
-        }
-    }
-    for layer in shown.iter().map(|&metric| &layers[metric]) {
-        if layer.column.theorem.is_some() && layer.credit().is_none() {
-            let title = layer.title();
-            sentences.push(format!(
-                "Where {title} is named by its formula alone, the cells are not known to meet \
-                 the conditions of the theorem that it comes from."
-            ));
+            .filter(|&&cell| grid.cells[cell].is_rounding(metric));
+        if let count @ 1.. = exact.count() {
+            let (cells, title) = (number::counted(count, "cell"), layer.title());
+            sentences.push(format!("In {cells}, the {title} is zero up to rounding."));
         }
     }
     if drawn
         .iter()
         .any(|tagged| matches!(tagged.series.shape, Shape::Level(_)))
     {
-        let x = grid.columns.symbol(&roles.x);
         sentences.push(format!("A level line is a cell with no finite {x}."));
     }
     if drawn.iter().any(|tagged| tagged.metric.is_none()) {
         sentences.push("Rings are values read off the paper's figure.".to_owned());
     }
-    for metric in absent {
-        sentences.push(format!(
-            "No cell here has a value of {}.",
-            layers[metric].column.name
-        ));
-    }
     sentences
 }
 
-/// What the heading and the legend leave out.
-fn settings(grid: &Grid) -> Vec<String> {
-    let mut sentences = Vec::new();
+pub(super) fn of_front(
+    view: &View,
+    roles: &Roles,
+    metrics: &[String; 2],
+    centre: Centre,
+) -> Vec<String> {
+    let columns = view.grid.columns;
+    let [x, y] = metrics.each_ref().map(|metric| columns.title(metric));
+    let [better_x, better_y] =
+        metrics
+            .each_ref()
+            .map(|metric| match is_maximised(columns, metric) {
+                true => "higher",
+                false => "lower",
+            });
+    let mut sentences = opening(view, roles, format!("{y} against {x}"), centre, true);
+    sentences.push(format!(
+        "A cell is on the front if no other in its panel improves on it, with a {better_x} {x} or a \
+         {better_y} {y}, at no cost in the other. A pale cell within the bars of the front may be as good."
+    ));
+    sentences
+}
+
+pub(super) fn of_heatmap(view: &View, roles: &Roles, metric: &str, centre: Centre) -> Vec<String> {
+    let names = [metric, &roles.x, roles.y.as_deref().unwrap_or_default()];
+    let [metric, x, y] = names.map(|name| view.grid.columns.title(name));
+    opening(
+        view,
+        roles,
+        format!("{metric} over {x} and {y}"),
+        centre,
+        false,
+    )
+}
+
+/// What is shown, of which experiment, and what its numbers are.
+fn opening(
+    view: &View,
+    roles: &Roles,
+    subject: String,
+    centre: Centre,
+    has_errors: bool,
+) -> Vec<String> {
+    let grid = view.grid;
+    let mut sentences = vec![match grid.describe_common() {
+        common if common.is_empty() => sentence(&subject),
+        common => sentence(&format!("{subject} ({common})")),
+    }];
+    let condition = view.spec.condition.iter();
+    sentences.extend(condition.map(|condition| format!("Only the cells where {condition}.")));
     let details = grid.describe_details();
     if !details.is_empty() {
         sentences.push(format!("Throughout, {details}."));
@@ -92,42 +133,117 @@ fn settings(grid: &Grid) -> Vec<String> {
     if !sources.is_empty() {
         sentences.push(format!("For {}.", sources.join("; ")));
     }
+    sentences.extend(statistics(grid, roles, centre, has_errors));
     sentences
 }
 
-fn subject(grid: &Grid, roles: &Roles, layers: &[Layer]) -> String {
-    let titles: Vec<String> = layer::subjects(layers)
-        .into_iter()
-        .map(Layer::title)
-        .collect();
-    let mut subject = titles.join(" and ");
-    if let Some(first) = subject.get_mut(..1) {
+/// A clause with a capital and a full stop.
+pub(super) fn sentence(clause: &str) -> String {
+    let mut sentence = format!("{clause}.");
+    if let Some(first) = sentence.get_mut(..1) {
         first.make_ascii_uppercase();
     }
-    let relation = if roles.rows.is_some() {
-        "by"
-    } else {
-        "against"
-    };
-    let x = roles.x_title(grid);
-    match grid.describe_common() {
-        common if common.is_empty() => format!("{subject} {relation} {x}."),
-        common => format!("{subject} {relation} {x} ({common})."),
-    }
+    sentence
 }
 
-fn statistics(grid: &Grid, roles: &Roles) -> Vec<String> {
-    let trials = || roles.cells.iter().map(|&cell| grid.cells[cell].trials());
+fn theory(shown: &[&Layer]) -> Vec<String> {
+    let remarks = [
+        (
+            Origin::Prediction,
+            "The prediction (dashed) is our own, not a result of the paper.",
+        ),
+        (
+            Origin::Rate,
+            "A rate (dashed) has no known constant and is drawn with the constant 1: compare its \
+             slope, not its height.",
+        ),
+    ];
+    let applies = |(origin, _): &(Origin, _)| shown.iter().any(|l| l.column.origin == *origin);
+    let remarks = remarks
+        .into_iter()
+        .filter(applies)
+        .map(|(_, remark)| remark.to_owned());
+    let uncredited = shown
+        .iter()
+        .filter(|l| l.column.theorem.is_some() && l.credit().is_none());
+    let uncredited = uncredited.map(|layer| {
+        format!(
+            "Where {} is named by its formula alone, the cells are not known to meet the conditions \
+             of the theorem that it comes from.",
+            layer.title()
+        )
+    });
+    remarks.chain(uncredited).collect()
+}
+
+fn statistics(grid: &Grid, roles: &Roles, centre: Centre, has_errors: bool) -> Vec<String> {
+    let cells = || roles.cells.iter().map(|&cell| &grid.cells[cell]);
+    let trials = || cells().map(|cell| cell.trials());
     let (fewest, most) = (trials().filter(|&t| t > 0).min(), trials().max());
-    let mut sentences = Vec::from_iter(fewest.zip(most).map(|range| match range {
-        (_, 1) => "One trial, so no error can be shown.".to_owned(),
-        (a, b) if a == b => format!("Means over {a} trials, ± 1 standard error."),
-        (a, b) => format!("Means over {a} to {b} trials, ± 1 standard error."),
-    }));
+    let mut sentences = Vec::new();
+    if let Some((fewest, most)) = fewest.zip(most) {
+        let count = if fewest == most {
+            most.to_string()
+        } else {
+            format!("{fewest} to {most}")
+        };
+        let heavy = number::counted(
+            cells().filter(|cell| cell.is_heavy_tailed()).count(),
+            "cell",
+        );
+        let with_errors = |errors| if has_errors { errors } else { "" };
+        sentences.push(match centre {
+            _ if most == 1 => "One trial, so no error can be shown.".to_owned(),
+            Centre::Mean => format!(
+                "Means over {count} trials{}.",
+                with_errors(", ± 1 standard error")
+            ),
+            Centre::Median => format!(
+                "Medians{} over {count} trials, since S is heavy-tailed in {heavy}.",
+                with_errors(" and quartiles")
+            ),
+        });
+    }
+    sentences.extend(caveats::test_points(cells()).map(|clause| sentence(&clause)));
     let failed = trials().filter(|&trials| trials == 0).count();
     if failed > 0 {
         let cells = number::counted(failed, "cell");
         sentences.push(format!("Left out: {cells} that failed in every trial."));
     }
     sentences
+}
+
+/// A clause for each of some metrics that no cell has, though some cell succeeded.
+pub(super) fn absent(grid: &Grid, cells: &[usize], metrics: &[String]) -> Vec<String> {
+    let cells = || cells.iter().map(|&cell| &grid.cells[cell]);
+    let has_results = cells().any(|cell| cell.trials() > 0);
+    let is_absent =
+        |metric: &&String| has_results && cells().all(|c| c.statistic(metric).is_none());
+    let clause = |metric: &String| {
+        let hint = grid
+            .columns
+            .get(metric)
+            .and_then(|column| column.when_empty);
+        let hint = hint.map(|hint| format!(": {hint}")).unwrap_or_default();
+        format!("no cell here has a value of {metric}{hint}")
+    };
+    metrics.iter().filter(is_absent).map(clause).collect()
+}
+
+pub(super) fn out_of_range(panels: &[Panel]) -> Option<String> {
+    let hidden = |panel: &Panel| {
+        let points = panel.points();
+        points
+            .filter(|(x, y)| {
+                !panel.y.covers(y.value) || x.is_some_and(|x| !panel.x.covers(x.value))
+            })
+            .count()
+    };
+    let count: usize = panels.iter().map(hidden).sum();
+    (count > 0).then(|| {
+        format!(
+            "Beyond the axes' ranges: {}.",
+            number::counted(count, "point")
+        )
+    })
 }

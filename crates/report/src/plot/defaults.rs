@@ -2,20 +2,18 @@
 
 use std::collections::HashSet;
 
-use sharplaw_core::{PlotSpec, Value};
+use sharplaw_core::{Column, PlotSpec, Value};
 
 use super::roles::Roles;
 use crate::grid::Grid;
 
-/// S with its prediction, then each figure that the metrics with values name.
+/// S with its predictions, then each other metric that has one, then each figure that the metrics
+/// with values name.
 pub(crate) fn defaults(grid: &Grid, has_values: impl Fn(&str) -> bool) -> Vec<PlotSpec> {
-    let mut main = PlotSpec {
-        y: vec!["sensitivity".to_owned()],
-        ..PlotSpec::default()
-    };
-    if grid.columns.metric("predicted").is_some() && has_values("predicted") {
-        main.y.push("predicted".to_owned());
-    }
+    let metrics = grid.columns.numeric_metrics().map(|(_, metric)| metric);
+    let metrics: Vec<&Column> = metrics.filter(|metric| has_values(&metric.name)).collect();
+    let mut predicted = with_predictions(grid, &metrics).into_iter();
+    let main = predicted.next().unwrap_or_default();
     let against = |x| PlotSpec {
         x: Some(x),
         ..main.clone()
@@ -23,20 +21,51 @@ pub(crate) fn defaults(grid: &Grid, has_values: impl Fn(&str) -> bool) -> Vec<Pl
     let mut plots = vec![main.clone()];
     plots.extend(further_axes(grid, &main).into_iter().map(against));
 
-    let mut figures: Vec<(&str, PlotSpec)> = Vec::new();
-    for (_, metric) in grid.columns.numeric_metrics() {
-        let Some(figure) = metric.figure.filter(|_| has_values(&metric.name)) else {
+    plots.extend(predicted);
+
+    let mut figures = Vec::new();
+    for figure in metrics.iter().filter_map(|metric| metric.figure) {
+        if figures.contains(&figure) {
+            continue;
+        }
+        figures.push(figure);
+        let mut own = metrics.clone();
+        own.retain(|metric| metric.figure == Some(figure));
+        if own.iter().any(|metric| metric.preferred) {
+            own.retain(|metric| metric.preferred);
+        }
+        plots.push(of_metrics(own.iter().map(|metric| &*metric.name)));
+    }
+    plots
+}
+
+fn of_metrics<'a>(names: impl IntoIterator<Item = &'a str>) -> PlotSpec {
+    PlotSpec {
+        y: names.into_iter().map(String::from).collect(),
+        ..PlotSpec::default()
+    }
+}
+
+/// A plot of S and one of each other predicted quantity, with the theory that is declared beside it.
+fn with_predictions(grid: &Grid, metrics: &[&Column]) -> Vec<PlotSpec> {
+    let quantity = |metric: &str| grid.columns.get(metric).and_then(|column| column.quantity);
+    let mut plots = vec![vec!["sensitivity"]];
+    for theory in metrics {
+        let Some(beside) = theory.beside else {
             continue;
         };
-        let place = figures.iter().position(|(name, _)| *name == figure);
-        let place = place.unwrap_or_else(|| {
-            figures.push((figure, PlotSpec::default()));
-            figures.len() - 1
-        });
-        figures[place].1.y.push(metric.name.to_string());
+        // A table can have a prediction without the form of S that it is of.
+        let is_alike = |plot: &&mut Vec<&str>| {
+            beside.starts_with(plot[0])
+                || quantity(beside).is_some() && quantity(beside) == quantity(plot[0])
+        };
+        match plots.iter_mut().find(is_alike) {
+            Some(plot) => plot.push(&theory.name),
+            None => plots.push(vec![beside, &theory.name]),
+        }
     }
-    plots.extend(figures.into_iter().map(|(_, plot)| plot));
-    plots
+    plots.retain(|plot| plot[0] == "sensitivity" || grid.columns.metric(plot[0]).is_some());
+    plots.into_iter().map(of_metrics).collect()
 }
 
 /// An axis for each source that stands still along the main figure's, but sweeps another number.

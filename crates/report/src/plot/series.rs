@@ -1,10 +1,8 @@
 //! The lines and points of one panel.
 
-use sharplaw_core::Origin;
-
 use super::looks::{Looks, Tagged};
 use super::roles::Roles;
-use crate::draw::{Estimate, Line, Marker, Series, Shape, Style, colour};
+use crate::draw::{Estimate, Line, Marker, Series, Shape, Style};
 use crate::grid::Grid;
 use crate::{CellSummary, Published};
 
@@ -20,9 +18,13 @@ pub(super) struct Tracer<'a> {
 
 impl Tracer<'_> {
     /// `curves` holds the panel's cells for each curve of the figure.
-    pub fn panel(&self, curves: &[Vec<usize>]) -> Vec<Tagged> {
+    pub fn panel(&self, curves: &[Vec<usize>], quantity: usize) -> Vec<Tagged> {
         let mut tagged = Vec::new();
-        for (metric, layer) in self.looks.layers.iter().enumerate() {
+        let layers = || {
+            let all = self.looks.layers.iter().enumerate();
+            all.filter(|(_, layer)| layer.quantity == quantity)
+        };
+        for (metric, layer) in layers() {
             let y = |cell: &CellSummary| {
                 self.measurement(cell, &layer.column.name)
                     .filter(|_| layer.includes(cell))
@@ -45,18 +47,13 @@ impl Tracer<'_> {
                     |shape: &Shape| is_theory && has_path && matches!(shape, Shape::Level(_));
                 let shapes = shapes.iter().filter(|shape| !is_clutter(shape)).cloned();
                 tagged.extend(shapes.map(|shape| Tagged {
-                    series: Series { style, shape },
+                    series: self.series(style, shape, curve, &layer.column.name),
                     curve,
                     metric: Some(metric),
                 }));
             }
         }
-        if self
-            .looks
-            .layers
-            .iter()
-            .any(|layer| layer.column.name == "sensitivity")
-        {
+        if layers().any(|(_, layer)| layer.column.name == "sensitivity") {
             for (curve, cells) in curves.iter().enumerate() {
                 tagged.extend(self.published_points(curve, cells));
             }
@@ -64,15 +61,28 @@ impl Tracer<'_> {
         tagged
     }
 
+    fn series(&self, style: Style, shape: Shape, curve: Option<usize>, metric: &str) -> Series {
+        let mut names = Vec::from_iter(curve.map(|curve| self.looks.names[curve].as_str()));
+        if let (Some(rows), Shape::Path(points)) = (self.roles.rows, &shape) {
+            names.insert(0, &rows.levels[points[0].1.value.round() as usize]);
+        }
+        names.retain(|name| !name.is_empty());
+        Series {
+            style,
+            curve: names.join(", "),
+            metric: metric.to_owned(),
+            shape,
+        }
+    }
+
     fn published_points(&self, curve: usize, cells: &[usize]) -> Vec<Tagged> {
-        let style = Style::new(colour(curve), Line::None, Marker::Ring);
-        let published =
-            |cell: &CellSummary| Estimate::new(Published::at(self.published, cell)?, None);
+        let style = Style::new(self.looks.pens[curve].colour, Line::None, Marker::Ring);
+        let published = |cell: &CellSummary| Estimate::exact(Published::at(self.published, cell)?);
         let shapes = cells
             .iter()
             .flat_map(|&cell| self.shapes(curve, &[cell], published));
         let tag = |shape| Tagged {
-            series: Series { style, shape },
+            series: self.series(style, shape, Some(curve), "published"),
             curve: Some(curve),
             metric: None,
         };
@@ -91,13 +101,13 @@ impl Tracer<'_> {
         for &index in cells {
             let cell = &self.grid.cells[index];
             if let Some(rows) = self.roles.rows {
-                let share = (curve as f64 + 0.5) / self.looks.curves as f64 - 0.5;
-                let row = Estimate::new(rows.of_cell[index] as f64 + ROW_SPREAD * share, None);
+                let share = (curve as f64 + 0.5) / self.looks.curves() as f64 - 0.5;
+                let row = Estimate::exact(rows.of_cell[index] as f64 + ROW_SPREAD * share);
                 shapes.extend(y(cell).zip(row).map(|point| Shape::Path(vec![point])));
             } else if self.roles.x_is_metric {
                 points.push((0.0, self.measurement(cell, &self.roles.x).zip(y(cell))));
             } else if let Some(x) = cell.key(&self.roles.x).finite() {
-                points.push((x, Estimate::new(x, None).zip(y(cell))));
+                points.push((x, Estimate::exact(x).zip(y(cell))));
             } else {
                 shapes.extend(y(cell).map(Shape::Level));
             }
@@ -110,9 +120,6 @@ impl Tracer<'_> {
     }
 
     fn measurement(&self, cell: &CellSummary, column: &str) -> Option<Estimate> {
-        let statistic = cell.statistic(column)?;
-        // Some bounds depend on the draw, but a band around a dashed line would read as measurement.
-        let is_measured = self.grid.columns.get(column)?.origin == Origin::Measured;
-        Estimate::new(statistic.mean, statistic.se().filter(|_| is_measured))
+        self.looks.centre.estimate(cell, column)
     }
 }

@@ -1,15 +1,9 @@
 //! Chooses between a linear and a logarithmic axis.
 
-use sharplaw_core::Column;
+use sharplaw_core::{Axis, Column, PlotSpec};
 
-use crate::draw::{Estimate, Spacing};
+use crate::draw::{Estimate, Guide, Spacing};
 use crate::names;
-
-/// An axis's spacing, and what the reader should know of it.
-pub(super) struct Choice {
-    pub spacing: Spacing,
-    pub remark: Option<String>,
-}
 
 /// The ratio of the largest value to the smallest, among the positive ones.
 fn ratio(values: &[Estimate]) -> f64 {
@@ -34,34 +28,51 @@ pub(super) fn suits_metric(
     values: &[Estimate],
     is_against_log: bool,
 ) -> bool {
-    let is_share = column.is_some_and(|column| column.quantity == Some("accuracy"));
+    let is_share = column.is_some_and(|column| column.is_accuracy());
     !is_share && ratio(values) >= if is_against_log { 3.0 } else { 20.0 }
 }
 
-/// Logarithmic if that is asked for, or suits when nothing is asked, and the values allow it.
-pub(super) fn choose(title: &str, values: &[Estimate], asked: Option<bool>, suits: bool) -> Choice {
+/// An axis with the plot's own label and range, where it gives them. It is logarithmic if that is
+/// asked for, or `suits` when nothing is asked, and the values allow it.
+pub(super) fn guide(
+    spec: &PlotSpec,
+    axis: Axis,
+    title: String,
+    values: &[Estimate],
+    suits: bool,
+    remarks: &mut Vec<String>,
+) -> Guide {
+    let (label, range) = match axis {
+        Axis::X => (spec.x_label.as_deref(), spec.x_range),
+        Axis::Y => (spec.y_label.as_deref(), spec.y_range),
+        Axis::Color => (None, None),
+    };
+    let asked = spec.log.as_ref().map(|log| log.contains(&axis));
     let any = |holds: fn(f64) -> bool| values.iter().any(|v| holds(v.value));
-    let obstacle = if any(|x| x < 0.0) {
-        Some("negative values")
-    } else if !values.is_empty() && !any(|x| x > 0.0) {
-        Some("only zeros")
-    } else {
-        None
+    let obstacle = match range {
+        Some([low, _]) => (low <= 0.0).then_some("a range that reaches zero"),
+        None if any(|x| x < 0.0) => Some("negative values"),
+        None if !values.is_empty() && !any(|x| x > 0.0) => Some("only zeros"),
+        None => (axis == Axis::Color && any(|x| x == 0.0)).then_some("zeros"),
     };
     let is_log = asked.unwrap_or(suits) && obstacle.is_none();
     let remark = match obstacle {
         Some(obstacle) if asked == Some(true) => Some(format!(
             "The axis of {title} is linear, since it has {obstacle}."
         )),
-        _ if is_log && any(|x| x == 0.0) => Some(format!(
+        _ if is_log && range.is_none() && any(|x| x == 0.0) => Some(format!(
             "A dotted line sets zero apart on the logarithmic axis of {title}."
         )),
         _ => None,
     };
-    let spacing = if is_log {
-        Spacing::Log
-    } else {
-        Spacing::Linear
-    };
-    Choice { spacing, remark }
+    remarks.extend(remark.filter(|remark| !remarks.contains(remark)));
+    Guide {
+        title: label.map_or(title, super::label),
+        spacing: if is_log {
+            Spacing::Log
+        } else {
+            Spacing::Linear
+        },
+        range,
+    }
 }

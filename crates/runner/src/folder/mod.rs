@@ -78,8 +78,9 @@ impl Folder {
 
     /// Merges whatever has finished, and writes the tables, figures and page.
     pub fn report(&self) -> Result<Results, Error> {
-        let gathered = self.gather()?;
-        gathered.write(&self.path)?;
+        let mut gathered = self.gather()?;
+        let warnings = gathered.write(&self.path)?;
+        gathered.results.warnings.extend(warnings);
         Ok(gathered.results)
     }
 

@@ -26,14 +26,15 @@ pub struct Gathered {
 }
 
 impl Gathered {
-    /// Writes the tables, figures and page into `folder`.
-    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+    /// Writes the tables, figures and page into `folder`. Returns the warnings on figures that fall
+    /// short of their plots.
+    pub fn write(&self, folder: &Path) -> Result<Vec<String>, Error> {
         let Resources { pool, memory, .. } = Resources::take(&Options::default(), &())?;
         pool.install(|| self.write_within(folder, memory / 2))
     }
 
     /// The same on the current pool, with `budget` bytes for the drawing.
-    pub(crate) fn write_within(&self, folder: &Path, budget: u64) -> Result<(), Error> {
+    pub(crate) fn write_within(&self, folder: &Path, budget: u64) -> Result<Vec<String>, Error> {
         let Self { results, page } = self;
         let report = Report {
             warnings: [&page.warnings[..], &results.warnings].concat(),
@@ -43,7 +44,7 @@ impl Gathered {
         // A table that is open in a spreadsheet must not cost the figures.
         let mut failures = Vec::new();
         let mut figures = Vec::new();
-        report.render_within(&results.table, budget, |file| {
+        let warnings = report.render_within(&results.table, budget, |file| {
             failures.extend(atomic::write(&folder.join(&file.name), &file.bytes).err());
             let figure = file
                 .name
@@ -63,7 +64,7 @@ impl Gathered {
         }
         failures.extend(atomic::write(&list, figures.join("\n").as_bytes()).err());
         failures.extend(write_doubtful(&folder.join(DOUBTFUL_FILE), results).err());
-        atomic::all_written(failures)
+        atomic::all_written(failures).map(|()| warnings)
     }
 }
 

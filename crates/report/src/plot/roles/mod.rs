@@ -1,8 +1,11 @@
 //! Gives each swept dimension a place in a figure, so that no two cells share a point.
 
+mod baselines;
+mod kinds;
+
 use std::collections::HashSet;
 
-use sharplaw_core::PlotSpec;
+use sharplaw_core::{PlotKind, PlotSpec};
 
 use super::layer::{self, Layer};
 use crate::draw::COLOURS;
@@ -22,6 +25,8 @@ pub(crate) struct Roles<'g> {
     /// The column of the horizontal axis.
     pub x: String,
     pub x_is_metric: bool,
+    /// The key of a heat map's vertical axis.
+    pub y: Option<String>,
     /// What changes from one point of a curve to the next.
     pub along: Option<&'g Dimension>,
     pub by: Vec<&'g Dimension>,
@@ -48,34 +53,72 @@ impl<'g> Roles<'g> {
         let by = take(grid, &mut free, &spec.by);
         let panels = take(grid, &mut free, &spec.panels);
         let x = spec.x.clone().unwrap_or_else(|| default_x(grid, &free));
-        let has_numbers = grid.cells.iter().any(|c| c.key(&x).finite().is_some());
-        let rows = grid.dimension(&x).filter(|_| !has_numbers);
-        let along = rows.or_else(|| along(grid, &x, &free));
-        free.retain(|dimension| Some(*dimension) != along);
         let mut roles = Self {
             cells,
             left_out: Vec::new(),
             x_is_metric: grid.columns.metric(&x).is_some(),
             x,
-            along,
+            y: None,
+            along: None,
             by,
             panels,
-            rows,
+            rows: None,
         };
-        if has_numbers {
-            roles.leave_out_sources_without_x(grid);
+        match spec.kind {
+            PlotKind::Lines => roles.arrange_lines(grid, spec, free),
+            PlotKind::Pareto => roles.arrange_front(grid, free),
+            PlotKind::Heatmap => roles.arrange_heatmap(grid, spec, free),
         }
-        roles.place_the_rest(grid, free);
         roles
+    }
+
+    fn arrange_lines(&mut self, grid: &'g Grid, spec: &PlotSpec, mut free: Vec<&'g Dimension>) {
+        let has_numbers = grid.cells.iter().any(|c| c.key(&self.x).finite().is_some());
+        self.rows = grid.dimension(&self.x).filter(|_| !has_numbers);
+        // A curve for each activation keeps its parameters fixed, if anything else can move.
+        let mut movable = free.clone();
+        if self.x_is_metric && spec.by.iter().any(|key| key == "activation") {
+            let is_parameter = |d: &Dimension| {
+                grid.columns
+                    .get(&d.column)
+                    .is_some_and(|c| c.parameter_name().is_some())
+            };
+            movable.retain(|dimension| !is_parameter(dimension));
+        }
+        let moving = || along(grid, &self.x, &movable).or_else(|| along(grid, &self.x, &free));
+        self.along = self.rows.or_else(moving);
+        free.retain(|dimension| Some(*dimension) != self.along);
+        if has_numbers {
+            self.leave_out_sources_without_x(grid);
+        }
+        self.place_the_rest(grid, free);
+    }
+
+    /// The column of x, if that is a metric.
+    pub fn x_metric(&self) -> Option<String> {
+        self.x_is_metric.then(|| self.x.clone())
     }
 
     /// The title of x, which credits a theorem only if that covers every cell.
     pub fn x_title(&self, grid: &Grid) -> String {
-        layer::axis_title(&Layer::all(grid, &self.x, &self.cells, true))
+        let layers = Layer::all(grid, &self.x, &self.cells, true);
+        layer::axis_title(&Vec::from_iter(&layers))
+    }
+
+    /// How many panels stand in a row, where each of so many quantities has so many.
+    pub fn columns(&self, panels: usize, quantities: usize) -> usize {
+        match (panels, quantities) {
+            (1, _) => square(quantities),
+            (_, 1) => self.columns_of_one_quantity(panels),
+            // Each quantity starts a row.
+            _ => (1..=MOST_COLUMNS)
+                .rfind(|&columns| panels.is_multiple_of(columns))
+                .unwrap_or(1),
+        }
     }
 
     /// Two dimensions of panels make a table; otherwise the sheet is kept near square.
-    pub fn columns(&self, panels: usize) -> usize {
+    fn columns_of_one_quantity(&self, panels: usize) -> usize {
         match (&self.panels[..], panels) {
             ([_, .., last], _)
                 if (2..=MOST_COLUMNS).contains(&last.levels.len())
@@ -84,10 +127,7 @@ impl<'g> Roles<'g> {
             {
                 last.levels.len()
             }
-            (_, ..=3) => panels,
-            (_, 4) => 2,
-            (_, ..=12) => 3,
-            _ => panels.isqrt().clamp(4, MOST_COLUMNS),
+            _ => square(panels),
         }
     }
 
@@ -129,7 +169,11 @@ impl<'g> Roles<'g> {
         while let Some(next) = rest.iter().position(|dimension| {
             let curves = count(&[&by[..], &[*dimension]].concat());
             let is_crowded = count(&[&self.panels[..], &rest].concat()) > COMFORTABLE_PANELS;
-            let belongs = Some(*dimension) == owner || of_other_sources(grid, dimension, &by);
+            // A parameter splits only its own activation's curve.
+            let is_partial = dimension.levels.iter().any(String::is_empty);
+            let belongs = Some(*dimension) == owner
+                || of_other_sources(grid, dimension, &by)
+                || is_partial && grid.sources.len() == 1;
             match by.is_empty() {
                 true => curves <= COLOURS + 1,
                 false => curves <= COLOURS && (is_crowded || belongs),
@@ -138,6 +182,7 @@ impl<'g> Roles<'g> {
             by.push(rest.remove(next));
         }
         self.by = by;
+        self.keep_baselines_beside(grid, &mut rest);
         // The last of the panels' dimensions runs across the page.
         rest.sort_by_key(|dimension| grid.columns.key(&dimension.column));
         self.panels.splice(0..0, [settled, rest].concat());
@@ -159,24 +204,18 @@ impl<'g> Roles<'g> {
     /// The words that decide which cells have an x. A model or activation without one is a level
     /// line, of use only beside those that have it.
     fn owner_of_x(&self, grid: &Grid, among: &[&'g Dimension]) -> Option<&'g Dimension> {
-        let lacks_x = |cell: &usize| grid.cells[*cell].key(&self.x).number().is_none();
-        if self.x_is_metric || self.rows.is_some() || !self.cells.iter().any(lacks_x) {
-            return None;
-        }
-        let is_uniform =
-            |cells: &Vec<usize>| cells.iter().all(|c| lacks_x(c) == lacks_x(&cells[0]));
-        let mut words = among
-            .iter()
-            .copied()
-            .filter(|d| !d.is_numeric && !d.is_source());
-        let sources = grid.source_dimensions();
-        if grid.group(&self.cells, &sources).iter().all(is_uniform) {
-            return None;
-        }
-        words.find(|&word| {
-            let dimensions = [&sources[..], &[word]].concat();
-            grid.group(&self.cells, &dimensions).iter().all(is_uniform)
-        })
+        let lacks_x = |cell: usize| grid.cells[cell].key(&self.x).number().is_none();
+        let owner = self.owner(grid, among, lacks_x);
+        owner.filter(|_| !self.x_is_metric && self.rows.is_none())
+    }
+}
+
+fn square(panels: usize) -> usize {
+    match panels {
+        ..=3 => panels,
+        4 => 2,
+        5..=12 => 3,
+        _ => panels.isqrt().clamp(4, MOST_COLUMNS),
     }
 }
 
