@@ -112,7 +112,7 @@ pub(crate) fn obstacle(plot: &PlotSpec, grid: &Grid) -> Option<String> {
 fn plots(report: &Report, grid: &Grid, has_values: impl Fn(&str) -> bool) -> Vec<PlotSpec> {
     match report.plots.as_slice() {
         [] => plot::defaults(grid, has_values),
-        plots => plots.to_vec(),
+        plots => plot::with_front(grid, plots),
     }
 }
 

@@ -61,7 +61,13 @@ pub(crate) fn with_error(statistic: Statistic) -> String {
         format!("{mean:.decimals$} ± {se:.decimals$}")
     } else {
         let digits = digits.clamp(2, 4) as usize;
-        format!("{} ± {}", rounded(mean, digits), rounded(se, 1))
+        let is_large = mean.abs() >= PLAIN.end;
+        let se = if is_large {
+            format!("{se:.0e}")
+        } else {
+            rounded(se, 1)
+        };
+        format!("{} ± {se}", rounded(mean, digits))
     }
 }
 

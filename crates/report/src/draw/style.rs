@@ -94,7 +94,7 @@ pub(crate) fn viridis(place: f64) -> RGBColor {
 
 /// The same hue, dark enough to show on top of it.
 pub(crate) fn darkened(RGBColor(red, green, blue): RGBColor) -> RGBColor {
-    let [red, green, blue] = [red, green, blue].map(|channel| channel / 5 * 2);
+    let [red, green, blue] = [red, green, blue].map(|channel| channel / 2);
     RGBColor(red, green, blue)
 }
 

@@ -7,7 +7,7 @@ use crate::plot::is_maximised;
 
 const MOST_SOURCES: usize = 4;
 
-/// The best cell of each source, under the strongest attack. A metric of which neither more nor
+/// The best cell of each source, under the strongest attack that parts them. A metric of which neither more nor
 /// less is better gets its lowest.
 pub(super) fn cells(
     grid: &Grid,
@@ -31,7 +31,10 @@ pub(super) fn cells(
             .collect();
     }
     let of_source = |cells: &Vec<usize>| {
-        let rivals = grid.group(cells, &measures).pop()?;
+        let value = |cell: usize| metric.value(&grid.cells[cell]);
+        let differ =
+            |rivals: &Vec<usize>| rivals.iter().any(|&cell| value(cell) != value(rivals[0]));
+        let rivals = grid.group(cells, &measures).into_iter().rfind(differ)?;
         best(grid, rivals, &held, &free, metric)
     };
     sources
@@ -64,7 +67,7 @@ fn best(
         .paired(&pair)
         .and_then(|paired| paired.is_above(high, low, ALPHA));
     let verdict = match is_clear {
-        Some(true) => "the gap is larger than the trials' scatter explains",
+        Some(true) => "trial by trial, the gap is larger than scatter explains",
         Some(false) => "the trials cannot tell the two apart",
         None => "one trial cannot show whether they differ",
     };

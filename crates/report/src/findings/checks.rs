@@ -110,21 +110,21 @@ fn describe_gaps(
 
 /// The theorems are about models that fit their data exactly.
 pub(super) fn interpolation(grid: &Grid) -> Option<Finding> {
-    let inexact = grid
-        .cells
-        .iter()
-        .filter(|cell| !cell.is_rounding("train_mse"));
-    let errors = inexact.filter_map(|cell| cell.statistic("train_mse"));
-    let inexact: Vec<f64> = errors
-        .map(|s| s.mean)
-        .filter(|&error| error > 0.0)
-        .collect();
-    let worst = inexact.iter().copied().reduce(f64::max)?;
+    let error = |cell: &CellSummary| cell.statistic("train_mse").map_or(0.0, |s| s.mean);
+    let is_inexact = |cell: &&CellSummary| error(cell) > 0.0 && !cell.is_rounding("train_mse");
+    let inexact: Vec<&CellSummary> = grid.cells.iter().filter(is_inexact).collect();
+    let worst = inexact.iter().map(|cell| error(cell)).reduce(f64::max)?;
+    let has_ridge = |cell: &&&CellSummary| cell.key("ridge").number() > Some(0.0);
+    let ridges = match inexact.iter().filter(has_ridge).count() {
+        0 => String::new(),
+        1 => " One of those has a ridge.".to_owned(),
+        count => format!(" Of those, {count} have a ridge."),
+    };
     Some(Finding {
         subject: "Training error".to_owned(),
         text: format!(
             "In {} of {} the model does not fit its training data exactly (mean squared error up \
-             to {}).",
+             to {}).{ridges}",
             inexact.len(),
             number::counted(grid.cells.len(), "cell"),
             number::typeset(&number::rounded(worst, 2)),

@@ -1,8 +1,8 @@
 //! What the numbers show, in sentences that claim no more than a test over the trials allows.
 //!
 //! The first figure's metric leads: which setting moves it most, and which cell is best. Then come
-//! the curves of each figure, the largest change first. All the curves of a page share one chance of
-//! 5% of a false claim.
+//! the curves of each figure, the largest change first. The curves of a page share one chance of 5%
+//! of a false claim where nothing changes.
 
 mod best;
 mod checks;
@@ -24,8 +24,8 @@ use trend::{Shape, Trend};
 
 // More sentences than these go unread.
 const MOST_SUBJECTS: usize = 4;
-const MOST_LEADING_CURVES: usize = 4;
-const MOST_OTHER_CURVES: usize = 2;
+const MOST_LEADING_CURVES: usize = 3;
+const MOST_OTHER_CURVES: usize = 1;
 
 /// S over the test points: a figure of any of these is a figure of S.
 const FORMS_OF_S: [&str; 3] = ["sensitivity", "sensitivity_max", "sensitivity_rms"];
@@ -38,10 +38,11 @@ pub(crate) fn ranked(grid: &Grid, plots: &[(PlotSpec, Selection)]) -> Vec<Findin
     let subjects = subjects(grid, plots);
     let alpha = ALPHA / subjects.len() as f64;
     let mut findings = Vec::new();
+    let mut described = Vec::new();
     for (plot, selection) in &subjects {
         let is_leading = findings.is_empty();
         let mut more = with_view(grid, plot, *selection, |view| {
-            of_subject(view, is_leading, alpha)
+            of_subject(view, is_leading, alpha, &mut described)
         });
         more.retain(|finding| !findings.contains(finding));
         findings.extend(more);
@@ -94,7 +95,14 @@ fn subjects(grid: &Grid, plots: &[(PlotSpec, Selection)]) -> Vec<(PlotSpec, Sele
     subjects
 }
 
-fn of_subject(view: &View, is_leading: bool, alpha: f64) -> Vec<Finding> {
+/// `described` lists the metrics, with what moves along their curves and their `where`, that have
+/// findings already.
+fn of_subject(
+    view: &View,
+    is_leading: bool,
+    alpha: f64,
+    described: &mut Vec<[Option<String>; 3]>,
+) -> Vec<Finding> {
     let grid = view.grid;
     let names = view.spec.metrics();
     let Some(metric) = Metric::of(view, &names[0]) else {
@@ -104,6 +112,12 @@ fn of_subject(view: &View, is_leading: bool, alpha: f64) -> Vec<Finding> {
     roles
         .cells
         .retain(|&cell| metric.value(&grid.cells[cell]).is_some());
+    let along = roles.along.map(|along| along.column.clone());
+    let subject = [Some(names[0].clone()), along, view.spec.condition.clone()];
+    if described.contains(&subject) {
+        return Vec::new();
+    }
+    described.push(subject);
     if let Some(finding) = checks::only_rounding(view, &metric, &roles.cells) {
         return vec![finding];
     }
@@ -150,17 +164,32 @@ fn trends(
     let mut curves = grid.group(&roles.cells, &others);
     let tests = curves.iter().filter(|curve| curve.len() > 1).count();
     curves.retain(|curve| curve.len() > 1 || needs_points && tests == 0);
-    let mut student = Student::new(alpha / tests.max(1) as f64);
-    let trend = |curve: &Vec<usize>| {
-        let cells = curve.iter().map(|&cell| &grid.cells[cell]).collect();
-        (
-            curve[0],
-            trend::describe(cells, along, metric, &mut student),
-        )
+    // Benjamini and Hochberg's rule: the more curves pass, the less strict the test of each.
+    let mut passing = tests.max(1);
+    let mut trends = loop {
+        let mut student = Student::new(alpha * passing as f64 / tests.max(1) as f64);
+        let trend = |curve: &Vec<usize>| {
+            let cells = curve.iter().map(|&cell| &grid.cells[cell]).collect();
+            (
+                curve[0],
+                trend::describe(cells, along, metric, &mut student),
+            )
+        };
+        let trends: Vec<(usize, Trend)> = curves.iter().map(trend).collect();
+        let claims = trends.iter().filter(|(_, trend)| trend.shape.is_claim());
+        match claims.count().max(1) {
+            claims if claims < passing => passing = claims,
+            _ => break trends,
+        }
     };
-    let mut trends: Vec<(usize, Trend)> = curves.iter().map(trend).collect();
     trends.sort_by(|(_, a), (_, b)| b.effect.total_cmp(&a.effect));
-    let rest = trends.split_off(limit.min(trends.len()));
+    // A tally of one curve would be no shorter than its sentence.
+    let shown = if trends.len() <= limit + 1 {
+        trends.len()
+    } else {
+        limit
+    };
+    let rest = trends.split_off(shown);
     let shapes: Vec<Shape> = rest.iter().map(|(_, trend)| trend.shape).collect();
     let rest = trend::tally(&shapes, metric, grid.columns.symbol(along));
     let finding =

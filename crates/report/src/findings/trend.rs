@@ -19,6 +19,15 @@ pub(super) enum Shape {
     Untested,
 }
 
+impl Shape {
+    pub fn is_claim(self) -> bool {
+        !matches!(self, Self::Unclear | Self::Untested)
+    }
+}
+
+/// An inner point this far beyond both ends is worth its value, whatever the test says.
+const STRIKING: f64 = 1.0 / 3.0;
+
 pub(super) struct Trend {
     pub shape: Shape,
     /// The change as a share of the larger value. It is lowered by 2 where no test shows it.
@@ -75,7 +84,7 @@ pub(super) fn tally(shapes: &[Shape], metric: &Metric, along: &str) -> Option<Fi
         (Shape::Fall, "falls"),
         (Shape::Peak, "peaks"),
         (Shape::Dip, "dips"),
-        (Shape::Unclear, "shows no clear trend"),
+        (Shape::Unclear, "has no trend that passes the test"),
     ];
     let part = |(shape, verb): (Shape, &str)| {
         let count = shapes.iter().filter(|other| **other == shape).count();
@@ -140,6 +149,16 @@ impl Curve<'_> {
             effect: effect - 2.0,
             text,
         };
+        if self
+            .cells
+            .iter()
+            .all(|cell| cell.is_rounding(&self.metric.column.name))
+        {
+            return unproven(
+                Shape::Unclear,
+                "is zero up to rounding throughout".to_owned(),
+            );
+        }
         let paired = self.metric.paired(self.cells);
         if let Some((shape, turn)) = paired
             .as_ref()
@@ -159,6 +178,10 @@ impl Curve<'_> {
                 ),
             };
         }
+        let through = self
+            .striking_point()
+            .map(|point| format!(", through {}", self.point(self.cells[point])));
+        let through = through.unwrap_or_default();
         let ranks = || (0..=last).map(|rank| rank as f64).collect();
         let xs = self.log_positions().unwrap_or_else(ranks);
         let line = paired
@@ -168,14 +191,22 @@ impl Curve<'_> {
         let Some((line, (low, high))) = line.zip(interval) else {
             return unproven(
                 Shape::Untested,
-                format!("goes {ends}, which takes more trials to test"),
+                format!("goes {ends}{through}; it takes more trials to test that"),
             );
         };
         let (first, last) = (self.value(0), self.value(last));
         let (shape, verb) = match () {
             _ if low > line.floor() && last > first => (Shape::Rise, "rises"),
             _ if high < -line.floor() && last < first => (Shape::Fall, "falls"),
-            _ => return unproven(Shape::Unclear, format!("shows no clear trend {ends}")),
+            _ => {
+                return unproven(
+                    Shape::Unclear,
+                    format!(
+                        "goes {ends}{through}; {} trials establish no trend",
+                        line.slope.count
+                    ),
+                );
+            }
         };
         let by = describe_ratio(last / first).filter(|_| !self.metric.column.is_accuracy());
         let by = by.map(|by| format!(" {by},")).unwrap_or_default();
@@ -187,8 +218,21 @@ impl Curve<'_> {
         Trend {
             shape,
             effect,
-            text: format!("{verb}{by} {ends}{law}"),
+            text: format!("{verb}{by} {ends}{through}{law}"),
         }
+    }
+
+    /// The inner point that lies furthest beyond both ends, if the ends alone would mislead.
+    fn striking_point(&self) -> Option<usize> {
+        let last = self.cells.len() - 1;
+        let is_beyond = |&point: &usize| {
+            (self.value(point) > self.value(0)) == (self.value(point) > self.value(last))
+        };
+        let excess = |point: &usize| self.change(0, *point).min(self.change(*point, last));
+        let furthest = (1..last)
+            .filter(is_beyond)
+            .max_by(|a, b| excess(a).total_cmp(&excess(b)));
+        furthest.filter(|point| excess(point) > STRIKING)
     }
 
     /// A peak or a dip that stands out from both ends. One slope would hide it.

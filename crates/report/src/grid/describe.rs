@@ -55,8 +55,8 @@ impl Grid<'_> {
         let all = phrases(rest().filter(|d| d.levels.len() == 1), &self.all_cells());
         match phrases(rest().filter(|d| d.levels.len() > 1), &self.all_cells()) {
             some if some.is_empty() => all,
-            some if all.is_empty() => format!("{some} where that applies"),
-            some => format!("{all}, and {some} where that applies"),
+            some if all.is_empty() => format!("where they apply, {some}"),
+            some => format!("{all}; where they apply, {some}"),
         }
     }
 

@@ -116,7 +116,7 @@ pub(crate) fn bytes(report: &Report, grid: &Grid, figures: u64) -> u64 {
 fn experiment(grid: &Grid) -> Markup {
     let mut fixed = vec![grid.describe_common(), grid.describe_details()];
     fixed.retain(|part| !part.is_empty());
-    let fixed = [vec![fixed.join(", ")], grid.describe_sources()].concat();
+    let fixed = [vec![fixed.join("; ")], grid.describe_sources()].concat();
     html! {
         p.quiet {
             @for part in fixed.iter().filter(|part| !part.is_empty()) { (part) ". " }
@@ -164,9 +164,9 @@ fn findings(report: &Report, grid: &Grid, plots: &[(PlotSpec, Selection)]) -> Ma
             p.quiet {
                 "The sensitivity S is ‖z‖·‖∇f(z)‖, averaged over the test points z; lower is more robust."
                 @if is_automatic {
-                    " Each claim passes a t-test over the trials, paired within each. The curves \
-                     share one 5% chance of a false claim, so with several, each interval is wider \
-                     than the 95% one in fits.csv."
+                    " Each claim passes a t-test over the trials, paired within each. Testing many \
+                     curves is allowed for, so an interval here can be wider than the 95% one in \
+                     fits.csv."
                 }
             }
         }

@@ -127,7 +127,7 @@ fn opening(
     sentences.extend(condition.map(|condition| format!("Only the cells where {condition}.")));
     let details = grid.describe_details();
     if !details.is_empty() {
-        sentences.push(format!("Throughout, {details}."));
+        sentences.push(format!("Also fixed: {details}."));
     }
     let sources = grid.describe_sources();
     if !sources.is_empty() {

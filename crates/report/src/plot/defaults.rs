@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use sharplaw_core::{Column, PlotSpec, Value};
+use sharplaw_core::{Column, PlotKind, PlotSpec, Value};
 
 use super::roles::Roles;
 use crate::grid::Grid;
@@ -35,6 +35,31 @@ pub(crate) fn defaults(grid: &Grid, has_values: impl Fn(&str) -> bool) -> Vec<Pl
             own.retain(|metric| metric.preferred);
         }
         plots.push(of_metrics(own.iter().map(|metric| &*metric.name)));
+    }
+    plots
+}
+
+/// Some plots, and the front of the first that draws S against a test error or an accuracy, unless
+/// they have a front already.
+pub(crate) fn with_front(grid: &Grid, plots: &[PlotSpec]) -> Vec<PlotSpec> {
+    let is_trade_off = |plot: &PlotSpec| {
+        let x = plot.x.as_deref().and_then(|x| grid.columns.get(x));
+        x.is_some_and(|x| x.name == "test_mse" || x.is_accuracy())
+            && plot.metrics() == ["sensitivity"]
+    };
+    let has_front = plots.iter().any(|plot| plot.kind == PlotKind::Pareto);
+    let mut plots = plots.to_vec();
+    if let Some(place) = plots.iter().position(is_trade_off).filter(|_| !has_front) {
+        let curves = &plots[place];
+        let front = PlotSpec {
+            kind: PlotKind::Pareto,
+            x: curves.x.clone(),
+            by: curves.by.clone(),
+            panels: curves.panels.clone(),
+            condition: curves.condition.clone(),
+            ..PlotSpec::default()
+        };
+        plots.insert(place + 1, front);
     }
     plots
 }

@@ -131,7 +131,7 @@ fn set_guides(
         };
     } else {
         let suits = match roles.x_is_metric {
-            true => spacing::suits_metric(grid.columns.get(&roles.x), &across, false),
+            true => spacing::suits_cloud(grid.columns.get(&roles.x), &across),
             false => spacing::suits_setting(&roles.x, &across),
         };
         x = guide(Axis::X, roles.x_title(grid), &across, suits);

@@ -76,7 +76,7 @@ impl Looks<'_> {
             _ => Marker::Hollow(shape + rank / 2),
         };
         match pen {
-            _ if self.curves() == 1 => Style::new(colour(rank), line, Marker::Filled(rank)),
+            _ if self.curves() == 1 => Style::new(colour(rank), line, marker(rank.div_ceil(2))),
             // Past two metrics, the shape is needed to tell them apart.
             Some(pen) if self.measured_beside(metric).count() <= 2 => {
                 Style::new(pen.colour, line, marker(pen.shape))

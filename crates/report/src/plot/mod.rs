@@ -17,7 +17,7 @@ mod spacing;
 
 use sharplaw_core::PlotKind;
 
-pub(crate) use defaults::defaults;
+pub(crate) use defaults::{defaults, with_front};
 pub(crate) use outline::outlines;
 pub(crate) use pareto::is_maximised;
 use roles::MOST_PANELS;

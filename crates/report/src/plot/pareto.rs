@@ -139,7 +139,7 @@ pub(super) fn drawing(view: &View, roles: &Roles) -> Drawing {
     let warnings = caption::absent(grid, &roles.cells, &metrics);
     caption.extend(warnings.iter().map(|clause| caption::sentence(clause)));
     Drawing {
-        name: naming::file_stem(&metrics[1], &metrics[0]),
+        name: naming::file_stem(&metrics[1], &metrics[0]) + "_front",
         table: table(grid, &clouds, &metrics, centre, &swept),
         figure: Figure {
             columns: roles.columns(panels.len(), 1),
@@ -194,7 +194,7 @@ fn name_the_front(
 fn set_guides(view: &View, metrics: &[String; 2], panels: &mut [Panel], remarks: &mut Vec<String>) {
     let columns = view.grid.columns;
     let mut guide = |axis, metric: &str, values: Vec<Estimate>| {
-        let suits = spacing::suits_metric(columns.get(metric), &values, false);
+        let suits = spacing::suits_cloud(columns.get(metric), &values);
         let title = columns.title(metric).to_owned();
         spacing::guide(view.spec, axis, title, &values, suits, remarks)
     };

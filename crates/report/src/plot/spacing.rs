@@ -17,10 +17,20 @@ pub(super) fn suits_setting(column: &str, values: &[Estimate]) -> bool {
     if names::is_size(column) {
         return ratio(values) >= 4.0;
     }
+    is_skewed(values)
+}
+
+/// Whether most values would crowd the start of a linear axis.
+fn is_skewed(values: &[Estimate]) -> bool {
     let mut sorted: Vec<f64> = values.iter().map(|v| v.value).collect();
     sorted.sort_by(f64::total_cmp);
     sorted.dedup();
     ratio(values) >= 10.0 && sorted[(sorted.len() - 1) / 2] < 0.25 * sorted[sorted.len() - 1]
+}
+
+/// For a metric that is drawn against another.
+pub(super) fn suits_cloud(column: Option<&Column>, values: &[Estimate]) -> bool {
+    suits_metric(column, values, is_skewed(values))
 }
 
 pub(super) fn suits_metric(

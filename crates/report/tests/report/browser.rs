@@ -116,7 +116,7 @@ impl Browser {
     /// Clicks a heading with the mouse, and returns the entries under it.
     fn sort_by(&mut self, column: &str) -> Vec<String> {
         let heading = format!(
-            "[...document.querySelectorAll('th')].find(th => th.textContent == '{column}')"
+            "[...document.querySelectorAll('#table th')].find(th => th.textContent == '{column}')"
         );
         self.evaluate(&format!("{heading}.scrollIntoView({{ block: 'center' }})"));
         let area = self.evaluate(&format!("{heading}.getBoundingClientRect().toJSON()"));
@@ -125,7 +125,7 @@ impl Browser {
             let click = json!({ "type": kind, "x": x, "y": y, "button": "left", "clickCount": 1 });
             self.call("Input.dispatchMouseEvent", click);
         }
-        let rows = "[...document.querySelector('tbody').rows]";
+        let rows = "[...document.querySelector('#table tbody').rows]";
         let entries = format!("{rows}.map(row => row.cells[{heading}.cellIndex].textContent)");
         serde_json::from_value(self.evaluate(&entries)).unwrap()
     }

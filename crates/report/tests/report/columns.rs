@@ -79,6 +79,10 @@ fn appended() -> Vec<Column> {
         word("classes"),
         word("covariance").restates("power_law"),
         Column::setting("power_law", "power law a", "a"),
+        Column::setting("test_points", "test points", "test_points"),
+        Column::setting("epochs", "epochs", "epochs"),
+        Column::new("guess", "predicted test error", Origin::Prediction).predicts("test_mse"),
+        Column::new("floor", "predicted floor", Origin::Prediction).beside("sensitivity"),
         Column::measured("theorem", "theorem").text(),
         // No run has these, so the report can know them only from their declarations.
         Column::measured("margin", "smallest margin")

@@ -383,7 +383,7 @@ fn equal_plots_get_different_files_and_equal_input_equal_bytes() {
     };
     let output = Output::with(&report, &table);
     Seen::of("twice", &output, "sensitivity_vs_k-2");
-    assert_eq!(output.names().len(), 10);
+    assert_eq!(output.names().len(), 14);
     for (first, second) in output.0.iter().zip(Output::with(&report, &table).0) {
         // svg2pdf lists a page's resources in no fixed order.
         assert!(

@@ -42,8 +42,8 @@ fn each_size_of_a_product_is_fitted_with_the_others_fixed() {
     assert_eq!(outline(&sweep, law), expected);
     let output = Output::of(&sweep.sensitivities(1, |cell, _| law(cell)));
     let lines: Vec<&str> = output.text("fits.csv").lines().collect();
-    assert!(lines[0].ends_with("param_t,metric,against,exponent,low,high"));
-    assert!(lines[1].ends_with(",,"), "one trial gives no interval");
+    assert!(lines[0].ends_with("param_t,metric,against,exponent,low,high,is_power_law,departure"));
+    assert!(lines[1].contains(",,,yes,"), "one trial gives no interval");
 }
 
 #[test]

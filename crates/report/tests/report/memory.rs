@@ -1,7 +1,7 @@
 //! Rendering within a budget.
 
 use resvg::tiny_skia::Pixmap;
-use sharplaw_core::{PlotSpec, Table};
+use sharplaw_core::{PlotKind, PlotSpec, Table};
 use sharplaw_report::{Error, Footprint, Report, footprint};
 
 use crate::attacked::noisy_gallery;
@@ -40,7 +40,7 @@ fn peak_of_heap(report: &Report, table: &Table, budget: u64) -> u64 {
     let render = || {
         report
             .render_within(table, budget, |_| Ok::<(), Error>(()))
-            .unwrap()
+            .unwrap();
     };
     // Allocations are counted by thread.
     let pool = rayon::ThreadPoolBuilder::new()
@@ -66,6 +66,18 @@ fn a_footprint_bounds_the_heap() {
         .collect();
     let dashed = with_plot(plot("k", &["sensitivity", "predicted", "universal_rate"]));
     let usual = || Sweep::new().activations(&["tanh", "square"]).n(&range(3));
+    let formulas = PlotSpec {
+        condition: Some("n > 10".into()),
+        reference: words(&["sqrt(n / k)"]),
+        width: Some(234.0),
+        ..plot("k / n", &["sensitivity^2", "test_mse"])
+    };
+    let of_kind = |kind| {
+        with_plot(PlotSpec {
+            kind,
+            ..PlotSpec::default()
+        })
+    };
     let cases = [
         ("one cell", (Report::default(), table(&Sweep::new()))),
         ("panels", many_panels()),
@@ -80,6 +92,21 @@ fn a_footprint_bounds_the_heap() {
             (
                 with_plot(plot("test_mse", &[])),
                 table(&usual().k(&range(200))),
+            ),
+        ),
+        (
+            "formulas",
+            (with_plot(formulas), table(&usual().k(&range(500)))),
+        ),
+        (
+            "front",
+            (of_kind(PlotKind::Pareto), table(&usual().k(&range(300)))),
+        ),
+        (
+            "tiles",
+            (
+                of_kind(PlotKind::Heatmap),
+                table(&Sweep::new().n(&range(40)).k(&range(40))),
             ),
         ),
         (

@@ -1,6 +1,6 @@
 //! report.html and its findings.
 
-use sharplaw_report::{Profile, Published, Report};
+use sharplaw_report::{Profile, Published, Report, TextTable};
 
 use crate::support::{Cell, Output, Sweep, normal, plot};
 
@@ -11,7 +11,7 @@ fn page(trials: u64, s: impl Fn(&Cell, u64) -> f64) -> String {
 }
 
 #[track_caller]
-fn assert_says(page: &str, text: &str) {
+pub fn assert_says(page: &str, text: &str) {
     let findings = page.split("<section").nth(1).unwrap();
     assert!(findings.contains(text), "no {text:?} in {findings}");
 }
@@ -39,11 +39,11 @@ fn a_fall_is_stated_with_its_exponent_even_under_noise_that_cells_share() {
 #[test]
 fn no_change_is_claimed_within_the_scatter_or_from_one_trial() {
     let s = |cell: &Cell, trial| 10.0 + cell.k / 1600.0 * (0.1 + sign(trial));
-    assert_says(&page(10, s), "S shows no clear change");
-    assert_says(&page(1, s), "S goes, in a single trial, from");
+    assert_says(&page(10, s), "10 trials establish no trend");
+    assert_says(&page(1, s), "it takes more trials to test that");
     assert_says(
         &page(10, |cell, _| 1.0 + 1e-15 * cell.k),
-        "S shows no clear change",
+        "10 trials establish no trend",
     );
 }
 
@@ -77,9 +77,9 @@ fn a_low_s_stands_beside_the_error_and_the_size_of_the_output() {
     let page = Output::of(&table).page();
     assert_says(
         &page,
-        "lowest for square (S = 2, with a test error of 1 and an output rms of 0.1250)",
+        "lowest for square: 2, with a test error of 1 and an output rms of 0.1250",
     );
-    assert_says(&page, "The gap is larger than the trials' scatter explains");
+    assert_says(&page, "the gap is larger than scatter explains");
     assert_says(
         &page,
         "In 1 of 2 cells the model does not fit its training data exactly",
@@ -150,6 +150,11 @@ pub fn full_run(text: &str) -> Output {
         warnings: vec![format!("warning {text}")],
         missing: vec![format!("missing {text}")],
         provenance: vec![(format!("name {text}"), format!("hash {text}"))],
+        tables: vec![TextTable {
+            title: format!("caption {text}"),
+            header: vec![format!("heading {text}")],
+            rows: vec![vec![format!("entry {text}")]],
+        }],
         config: format!("config {text}"),
         profiles: vec![
             profile("tanh", |x| [x, x.tanh(), x.cosh().powi(-2)]),
@@ -163,7 +168,8 @@ pub fn full_run(text: &str) -> Output {
 #[test]
 fn every_section_is_there_and_users_text_stays_text_in_each() {
     let page = full_run("<script>\"&").page();
-    let places = "title warning missing name hash config fact value verdict failure";
+    let places =
+        "title warning missing name hash config fact value verdict failure caption heading entry";
     for place in places.split(' ') {
         assert!(
             page.contains(&format!("{place} &lt;script&gt;&quot;&amp;")),
@@ -172,4 +178,41 @@ fn every_section_is_there_and_users_text_stays_text_in_each() {
     }
     assert_eq!(page.matches("<script").count(), 1);
     assert!(page.contains("k = 200 (3 trials)"));
+}
+
+#[test]
+fn the_callers_sentences_take_the_place_of_the_findings() {
+    let table = Sweep::new().k(&WIDTHS).sensitivities(2, |cell, _| cell.k);
+    let report = Report {
+        lead: vec!["The <best> is cos.".into()],
+        ..Report::default()
+    };
+    let page = Output::with(&report, &table).page();
+    assert_says(&page, "<ul><li>The &lt;best&gt; is cos.</li></ul>");
+    assert!(!page.contains("S rises"));
+}
+
+#[test]
+fn the_page_opens_with_the_figure_and_then_the_largest_effects() {
+    // Nothing happens in the last slice, ridge = 1.
+    let sweep = Sweep::new().over(&[0.0, 0.5, 1.0], |cell, ridge| cell.ridge = ridge);
+    let sweep = sweep.n(&[10.0, 40.0]).k(&WIDTHS);
+    let table = sweep.sensitivities(4, |cell, trial| {
+        let law = cell.n.powf(0.25) * (cell.k / 400.0).powf(cell.ridge - 1.0);
+        law * (1.0 + 0.1 * sign(trial))
+    });
+    let page = Output::of(&table).page();
+    let place = |text| page.find(text).expect(text);
+    // Over k, the mean exponent is −1/2, and 16^(1/2) = 4; over n, 4^(1/4) = 1.41.
+    let places = [
+        "<figure",
+        "depends most on width k (higher by a factor of about 4 at k = 100 than at k = 1600)",
+        "then on training samples n (higher by about 41% at n = 40 than at n = 10)",
+        "leave open the average effect on S of ridge",
+        "S is lowest for n = 10, k = 1600, ridge = 0:",
+        "S falls by a factor of about 16,",
+        "S falls by a factor of about 4,",
+        "S falls in 1 and has no trend that passes the test in 2",
+    ];
+    assert!(places.map(place).is_sorted());
 }

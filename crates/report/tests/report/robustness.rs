@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
-use sharplaw_core::{Axis, PlotSpec};
+use sharplaw_core::{Axis, PlotKind, PlotSpec};
 use sharplaw_report::check_plot;
 
 use crate::seen::Seen;
@@ -36,24 +36,50 @@ fn spec() -> impl Strategy<Value = PlotSpec> {
         "param_t",
         "delta",
         "test_mse",
+        "k / n",
+        "log(test_mse)",
     ];
     let keys = || subsequence(vec!["activation", "n", "k", "p", "param_t"], 0..=1);
     let log = proptest::option::of(subsequence(vec![Axis::X, Axis::Y], 0..=2));
     let ys = subsequence(METRICS.to_vec(), 0..=3);
-    let parts = (proptest::option::of(select(xs)), ys, keys(), keys(), log);
-    parts.prop_map(|(x, y, by, panels, log)| PlotSpec {
-        x: x.map(String::from),
-        y: words(&y),
-        by: words(&by),
-        panels: words(&panels),
-        log,
-        ..PlotSpec::default()
+    let kind = select(vec![PlotKind::Lines, PlotKind::Pareto, PlotKind::Heatmap]);
+    let condition = proptest::option::of(select(vec!["k > n", "sensitivity > 50"]));
+    let width = proptest::option::of(100.0..600.0);
+    let range = proptest::option::weighted(0.3, Just([20.0, 60.0]));
+    let x = proptest::option::of(select(xs));
+    let parts = (kind, x, ys, keys(), keys(), log, condition, width, range);
+    parts.prop_map(|(kind, x, y, by, panels, log, condition, width, y_range)| {
+        let common = PlotSpec {
+            kind,
+            x: x.map(String::from),
+            panels: words(&panels),
+            condition: condition.map(String::from),
+            width,
+            ..PlotSpec::default()
+        };
+        match kind {
+            PlotKind::Heatmap => common,
+            PlotKind::Pareto => PlotSpec {
+                x: None,
+                by: words(&by),
+                log,
+                y_range,
+                ..common
+            },
+            PlotKind::Lines => PlotSpec {
+                y: words(&y),
+                by: words(&by),
+                log,
+                y_range,
+                ..common
+            },
+        }
     })
 }
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 40,
+        cases: 80,
         rng_seed: RngSeed::Fixed(0),
         failure_persistence: None,
         ..ProptestConfig::default()

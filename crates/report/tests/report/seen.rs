@@ -75,9 +75,18 @@ impl Seen {
         self.texts.iter().filter(|other| *other == text).count()
     }
 
-    /// The solid lines in the first colour, apart from the legend's, which comes last.
+    /// The colour of each solid line, in the order drawn.
+    pub fn curve_colours(&self) -> Vec<&str> {
+        let lines = self.svg.lines();
+        let before = lines.filter_map(|line| Some(line.split_once("\" stroke-width=\"11\"")?.0));
+        before.map(|start| &start[start.len() - 7..]).collect()
+    }
+
+    /// The solid lines in the colour of the first, apart from the legend's, which comes last.
     pub fn first_curves(&self) -> Vec<Vec<(f64, f64)>> {
-        let is_curve = |line: &&str| line.contains(r##"stroke="#0072B2" stroke-width="11""##);
+        let first = self.curve_colours().first().copied().unwrap_or("no colour");
+        let is_curve =
+            |line: &&str| line.contains(&format!("stroke=\"{first}\" stroke-width=\"11\""));
         let points = |line: &str| {
             let list = line
                 .split_once("points=\"")
@@ -100,6 +109,9 @@ fn collect_texts(group: &usvg::Group, texts: &mut Vec<(String, Rect)>) {
         match node {
             Node::Group(group) => collect_texts(group, texts),
             Node::Text(text) => {
+                let mut spans = text.chunks().iter().flat_map(|chunk| chunk.spans());
+                // The SVG's unit is a tenth of a point.
+                assert!(spans.all(|span| span.font_size().get() >= 70.0));
                 let chunks = text.chunks().iter().map(|chunk| chunk.text());
                 texts.push((chunks.collect(), text.abs_bounding_box()));
             }

@@ -123,7 +123,7 @@ fn activations_are_compared_within_a_source() {
     let sweep = gaussian().and(mnist()).activations(&["cos", "softplus"]);
     let page = Output::of(&sweep.sensitivities(3, law)).page();
     for source in ["gaussian", "mnist"] {
-        let finding = format!("Compared at {source}.</strong> S is lowest for cos (");
+        let finding = format!("Best cell at {source}.</strong> S is lowest for cos: ");
         assert!(page.contains(&finding), "{source}");
     }
 }
@@ -149,7 +149,7 @@ fn a_covariance_that_names_its_power_law_is_one_setting_with_it() {
 }
 
 #[test]
-fn keys_that_never_vary_change_no_figure_and_no_fit() {
+fn keys_that_never_vary_change_only_the_heading() {
     let sweep = || {
         Sweep::new()
             .activations(&["tanh", "square"])
@@ -162,12 +162,18 @@ fn keys_that_never_vary_change_no_figure_and_no_fit() {
     let after = Output::of(&sweep.sensitivities(2, s));
     assert_eq!(before.names(), after.names());
     let svg = "figures/sensitivity_vs_k.svg";
-    assert_eq!(before.text(svg), after.text(svg));
+    assert!(
+        after
+            .text(svg)
+            .contains("d = 1000, teacher = sign, noise = 0.1")
+    );
+    let points = "figures/sensitivity_vs_k.csv";
+    assert_eq!(before.text(points), after.text(points));
     let fits = after.text("fits.csv").replace(",teacher,noise", "");
     assert_eq!(before.text("fits.csv"), fits.replace(",sign,0.1", ""));
     assert!(
         after
             .page()
-            .contains("Throughout, teacher = sign, noise = 0.1.")
+            .contains("d = 1000, teacher = sign, noise = 0.1. Swept: activation")
     );
 }

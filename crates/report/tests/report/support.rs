@@ -11,13 +11,15 @@ use sharplaw_report::{File, Report};
 
 use crate::columns::columns;
 
-const APPENDED_KEYS: [&str; 6] = [
+const APPENDED_KEYS: [&str; 8] = [
     "teacher",
     "noise",
     "flip",
     "classes",
     "covariance",
     "power_law",
+    "test_points",
+    "epochs",
 ];
 
 const KEYS: [&str; 12] = [

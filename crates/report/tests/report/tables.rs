@@ -73,7 +73,7 @@ fn failed_trials_and_nans_reach_no_mean() {
         "sensitivity is not a number"
     );
     let header = output.text("summary.csv").lines().next().unwrap();
-    assert!(header.ends_with("param_t,trials,sensitivity_mean,sensitivity_sd,sensitivity_se"));
+    assert!(header.contains("param_t,trials,sensitivity_mean,sensitivity_sd,sensitivity_se,"));
     let summary = output.records("summary.csv");
     let columns = [
         "trials",
@@ -138,13 +138,14 @@ fn appended_columns_come_after_all_that_version_0_1_wrote() {
         (
             "summary.csv",
             "param_t,trials,sensitivity_mean,sensitivity_sd,sensitivity_se,noise,margin_mean,\
-             margin_sd,margin_se,theorem",
-            ",1,10,,,0.5,7,,,4.5",
+             margin_sd,margin_se,theorem,margin_median,margin_q1,margin_q3,sensitivity_median,\
+             sensitivity_q1,sensitivity_q3,heavy_tailed,same_test_points",
+            ",1,10,,,0.5,7,,,4.5,7,7,7,10,10,10,no,",
         ),
         (
             "fits.csv",
-            "param_t,tied,metric,against,exponent,low,high,noise",
-            ",k = 2n,margin,n,0,,,0.5",
+            "param_t,tied,metric,against,exponent,low,high,noise,is_power_law,departure",
+            ",k = 2n,margin,n,0,,,0.5,yes,0",
         ),
     ] {
         let lines: Vec<&str> = output.text(file).lines().collect();
@@ -166,7 +167,7 @@ fn pandas_loads_every_table_with_no_options() {
 import pandas as pd
 results, summary, fits = (pd.read_csv(f'{name}.csv') for name in ('results', 'summary', 'fits'))
 print(results.shape, results.n.dtype, results.sensitivity.dtype, results.k.max())
-print(results.sensitivity.isna().sum(), summary.trials.sum(), fits.columns[-3])";
+print(results.sensitivity.isna().sum(), summary.trials.sum(), fits.columns[-5])";
     let mut python = Command::new("python3");
     let output = python
         .args(["-c", script])

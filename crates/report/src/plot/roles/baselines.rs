@@ -49,7 +49,9 @@ impl<'g> Roles<'g> {
     /// Gives curves, and not panels, to the words that decide which cells have a setting.
     pub(super) fn keep_baselines_beside(&mut self, grid: &Grid, rest: &mut Vec<&'g Dimension>) {
         for setting in [&self.by[..], &self.panels, rest].concat() {
-            let Some(owner) = self.owner(grid, rest, |cell| setting.level(cell).is_empty()) else {
+            let lacks = |cell| setting.level(cell).is_empty();
+            let is_named = self.owner(grid, &self.by, lacks).is_some();
+            let Some(owner) = self.owner(grid, rest, lacks).filter(|_| !is_named) else {
                 continue;
             };
             let by = [&[owner], &self.by[..]].concat();

@@ -78,12 +78,7 @@ impl<'g> Roles<'g> {
         // A curve for each activation keeps its parameters fixed, if anything else can move.
         let mut movable = free.clone();
         if self.x_is_metric && spec.by.iter().any(|key| key == "activation") {
-            let is_parameter = |d: &Dimension| {
-                grid.columns
-                    .get(&d.column)
-                    .is_some_and(|c| c.parameter_name().is_some())
-            };
-            movable.retain(|dimension| !is_parameter(dimension));
+            movable.retain(|dimension| !is_parameter(grid, dimension));
         }
         let moving = || along(grid, &self.x, &movable).or_else(|| along(grid, &self.x, &free));
         self.along = self.rows.or_else(moving);
@@ -176,7 +171,7 @@ impl<'g> Roles<'g> {
                 || is_partial && grid.sources.len() == 1;
             match by.is_empty() {
                 true => curves <= COLOURS + 1,
-                false => curves <= COLOURS && (is_crowded || belongs),
+                false => curves <= COLOURS + usize::from(belongs) && (is_crowded || belongs),
             }
         }) {
             by.push(rest.remove(next));
@@ -208,6 +203,11 @@ impl<'g> Roles<'g> {
         let owner = self.owner(grid, among, lacks_x);
         owner.filter(|_| !self.x_is_metric && self.rows.is_none())
     }
+}
+
+fn is_parameter(grid: &Grid, dimension: &Dimension) -> bool {
+    let column = grid.columns.get(&dimension.column);
+    column.is_some_and(|column| column.parameter_name().is_some())
 }
 
 fn square(panels: usize) -> usize {
@@ -245,7 +245,7 @@ fn take<'g>(
         Some(place) => Some(free.remove(place)),
         None => grid
             .dimension(&column)
-            .filter(|_| grid.follows_source(&column)),
+            .filter(|fixed| fixed.levels.len() > 1 && !fixed.varies()),
     };
     columns
         .iter()
@@ -258,7 +258,15 @@ fn take<'g>(
 fn default_x(grid: &Grid, free: &[&Dimension]) -> String {
     let activation = free.iter().find(|d| d.column == "activation").copied();
     let many_activations = activation.filter(|d| d.levels.len() > COLOURS + 1);
-    let x = match grid.main_axis(free) {
+    // A setting that some models lack would leave them as level lines.
+    let mut general = free.to_vec();
+    general.retain(|d| {
+        is_parameter(grid, d) || d.is_of_data() || !d.levels.iter().any(String::is_empty)
+    });
+    let general = grid
+        .main_axis(&general)
+        .filter(|axis| grid.reach(&axis.column, axis) >= 3);
+    let x = match general.or_else(|| grid.main_axis(free)) {
         // Thirty rows of two points read better than thirty panels of two.
         Some(axis) if grid.reach(&axis.column, axis) == 2 => many_activations.or(Some(axis)),
         Some(axis) => Some(axis),
