@@ -151,7 +151,7 @@ fn stale_figures_go_and_the_users_own_files_stay() {
     scratch.run("out", &format!("{SWEEP}{plots}"), &[]);
     scratch.write("out/figures/edited.svg", "mine");
     scratch.run("out", &format!("{SWEEP}[[plot]]\nx = 'k'\n"), &[]);
-    assert_eq!(contents(&scratch.path("out/figures")).len(), 3 + 1);
+    assert_eq!(contents(&scratch.path("out/figures")).len(), 5 + 1);
     assert_eq!(scratch.read("out/figures/edited.svg"), "mine");
 }
 

@@ -22,7 +22,7 @@ const TITLE_OVERHANG: i32 = 4 * PT;
 pub(super) struct Axes {
     pub x: Scale,
     pub y: Scale,
-    title: Vec<String>,
+    pub title: Vec<String>,
     pub x_title: Vec<String>,
     pub y_title: Vec<String>,
     /// The room for the labels of y's ticks.
@@ -42,7 +42,7 @@ pub(super) struct Layout<'a> {
     left: i32,
     between: i32,
     right: i32,
-    heading: Vec<String>,
+    pub heading: Vec<String>,
     legend: Legend,
 }
 

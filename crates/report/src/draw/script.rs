@@ -1,6 +1,6 @@
 //! `figures/NAME.py`: a matplotlib script that draws the points of `NAME.csv`.
 //!
-//! It is a few lists of settings, followed by a fixed text. Every label goes through [`label`].
+//! It is a few lists of settings, followed by a fixed text. Every label goes through [`lines`].
 
 use std::fmt::Write;
 
@@ -33,7 +33,7 @@ pub(super) fn python(name: &str, layout: &Layout, styles: &[Style], size: [f64; 
          TITLE = {}\n\
          ROWS, COLUMNS = {}, {}\n\
          INCHES = ({width:?}, {height:.3})\n",
-        label(&figure.heading),
+        lines(&layout.heading),
         layout.rows(),
         layout.columns,
     );
@@ -79,16 +79,16 @@ fn list(name: &str, items: impl Iterator<Item = String>) -> String {
 
 /// The arguments of `Axes.set`, a line for each axis.
 fn settings(panel: &Panel, axes: &Axes) -> String {
-    let x = axis('x', &panel.x, &axes.x, !axes.x_title.is_empty());
-    let y = axis('y', &panel.y, &axes.y, !axes.y_title.is_empty());
-    let title = label(&panel.title);
+    let x = axis('x', &panel.x, &axes.x, &axes.x_title);
+    let y = axis('y', &panel.y, &axes.y, &axes.y_title);
+    let title = lines(&axes.title);
     format!("dict(title={title},\n         {x},\n         {y})")
 }
 
-fn axis(name: char, guide: &Guide, scale: &Scale, is_titled: bool) -> String {
+fn axis(name: char, guide: &Guide, scale: &Scale, title: &[String]) -> String {
     let mut arguments = Vec::new();
-    if is_titled {
-        arguments.push(format!("{name}label={}", label(&guide.title)));
+    if !title.is_empty() {
+        arguments.push(format!("{name}label={}", lines(title)));
     }
     let [mut low, high] = scale.limits();
     if scale.axis_break().is_some() {
@@ -139,13 +139,27 @@ fn look(style: &Style) -> String {
     format!("color=\"#{red:02x}{green:02x}{blue:02x}\", {line}{marker}")
 }
 
-/// A typeset label as a Python string, which matplotlib reads as maths only where it has scripts.
+/// A typeset label as a Python string.
 fn label(text: &str) -> String {
+    lines(&[text.to_owned()])
+}
+
+fn lines(lines: &[String]) -> String {
+    let escaped = lines.iter().map(|line| escaped(&for_matplotlib(line)));
+    format!("\"{}\"", Vec::from_iter(escaped).join("\\n"))
+}
+
+/// Text that matplotlib reads as maths only where it has subscripts and superscripts.
+fn for_matplotlib(text: &str) -> String {
     let mathtext = |run: &str| -> String {
         let escaped = |c: char| match c {
             ' ' | '{' | '}' | '%' | '#' | '_' | '$' => format!("\\{c}"),
             '\\' => "\\backslash ".to_owned(),
-            '^' | '~' | '\'' | '`' => "∗".to_owned(),
+            // matplotlib's maths has no way to write these, but has their like.
+            '^' => "ˆ".to_owned(),
+            '~' => "∼".to_owned(),
+            '\'' | '`' => "′".to_owned(),
+            '"' => "″".to_owned(),
             _ => c.to_string(),
         };
         run.chars().map(escaped).collect()
@@ -164,11 +178,12 @@ fn label(text: &str) -> String {
         let gap = if plain.ends_with('\\') { " " } else { "" };
         plain += &format!("{gap}${sign}{{{}}}$", mathtext(&run));
     }
-    literal(&plain)
+    plain
 }
 
-fn literal(text: &str) -> String {
-    let mut literal = String::from('"');
+/// The inside of a Python string.
+fn escaped(text: &str) -> String {
+    let mut literal = String::new();
     for c in text.chars() {
         match c {
             '"' | '\\' => literal.extend(['\\', c]),
@@ -180,5 +195,5 @@ fn literal(text: &str) -> String {
             _ => literal.push(c),
         }
     }
-    literal + "\""
+    literal
 }

@@ -111,7 +111,7 @@ fn axes(view: &View) -> Vec<usize> {
         let beside = column(metric).and_then(|column| column.beside);
         let wanted = quantity(beside.unwrap_or(metric));
         let axis = measured.iter().position(|known| *known == wanted);
-        previous = axis.unwrap_or(previous);
+        previous = axis.unwrap_or(if beside.is_some() { 0 } else { previous });
         previous
     };
     metrics.iter().map(axis).collect()

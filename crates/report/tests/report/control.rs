@@ -10,7 +10,7 @@ use crate::support::{Output, Record, Sweep, number, plot, with_plot, words};
 pub fn table() -> Table {
     let sweep = Sweep::new().activations(&["tanh", "square"]);
     let sweep = sweep.over(&[0.0, 0.1 + 0.2], |cell, ridge| cell.ridge = ridge);
-    let sweep = sweep.n(&[100.0, 200.0, 400.0]).k(&[200.0, 800.0, 3200.0]);
+    let sweep = sweep.n(&[100.0, 200.0, 400.0]).k(&[250.0, 800.0, 3200.0]);
     let metrics = ["sensitivity", "test_mse", "predicted", "universal_rate"];
     sweep.table(2, &metrics, |cell, trial| {
         let law = (cell.n / cell.k).sqrt() * cell.activation.len() as f64;
@@ -68,9 +68,9 @@ fn a_formula_is_worked_out_in_each_trial_before_the_mean() {
 fn where_keeps_the_cells_that_it_names() {
     for (condition, cells) in [
         ("ridge == 0.3", 18),
-        ("k > 2 * n", 28),
-        ("activation != \"tanh\" and (n == 100 or k == 200)", 10),
-        ("(n == 100) or n == 200 and k == 200", 16),
+        ("k > 2 * n", 24),
+        ("activation != \"tanh\" and (n == 100 or k == 250)", 10),
+        ("(n == 100) or n == 200 and k == 250", 16),
         ("sensitivity > 12", 2),
         ("output_scale == 1 or n == 400", 12),
     ] {
@@ -274,7 +274,7 @@ fn a_size_is_met_exactly_with_no_text_small_cut_off_or_covered() {
             "ridge == 0 and n == 100",
             plot("k", &["sensitivity", "test_mse"]),
         ),
-        only("ridge == 0 and k == 200", plot("activation", &[])),
+        only("ridge == 0 and k == 250", plot("activation", &[])),
         kind(PlotKind::Pareto),
         kind(PlotKind::Heatmap),
     ];

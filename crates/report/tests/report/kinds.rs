@@ -16,8 +16,11 @@ fn of_kind(kind: PlotKind, spec: PlotSpec) -> PlotSpec {
 fn the_front_is_the_cells_that_no_other_beats() {
     let widths: Vec<f64> = (1000..1200).map(f64::from).collect();
     let sweep = Sweep::new().k(&widths);
-    // Rounding makes ties.
-    let draw = |cell: &Cell, metric| (20.0 + 3.0 * normal(cell.k, metric)).round();
+    // Points near a circle, which has a front in each quarter. Rounding makes ties.
+    let draw = |cell: &Cell, metric: usize| {
+        let radius = 10.0 + normal(cell.k, 0);
+        (20.0 + radius * [cell.k.sin(), cell.k.cos()][metric]).round()
+    };
     let table = sweep.table(
         1,
         &["sensitivity", "test_mse", "test_accuracy"],

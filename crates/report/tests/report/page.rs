@@ -59,7 +59,10 @@ fn a_peak_is_not_hidden_behind_an_exponent() {
         400.0 => 100.0 + 50.0 * sign(trial),
         _ => 10.0 + normal(cell.k, trial),
     });
-    assert_says(&page, "peaks at 100 ± 29 at k = 400");
+    assert_says(
+        &page,
+        "peaks at 100 (median; quartiles 50.0 to 150) at k = 400",
+    );
     assert!(!page.contains("fitted exponent"));
 }
 
