@@ -26,7 +26,7 @@ pub(super) struct Axes {
     pub x_title: Vec<String>,
     pub y_title: Vec<String>,
     /// The room for the labels of y's ticks.
-    label_width: i32,
+    pub label_width: i32,
 }
 
 pub(super) struct Layout<'a> {

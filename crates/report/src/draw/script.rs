@@ -79,13 +79,13 @@ fn list(name: &str, items: impl Iterator<Item = String>) -> String {
 
 /// The arguments of `Axes.set`, a line for each axis.
 fn settings(panel: &Panel, axes: &Axes) -> String {
-    let x = axis('x', &panel.x, &axes.x, &axes.x_title);
-    let y = axis('y', &panel.y, &axes.y, &axes.y_title);
+    let x = axis('x', &panel.x, &axes.x, &axes.x_title, true);
+    let y = axis('y', &panel.y, &axes.y, &axes.y_title, axes.label_width > 0);
     let title = lines(&axes.title);
     format!("dict(title={title},\n         {x},\n         {y})")
 }
 
-fn axis(name: char, guide: &Guide, scale: &Scale, title: &[String]) -> String {
+fn axis(name: char, guide: &Guide, scale: &Scale, title: &[String], has_labels: bool) -> String {
     let mut arguments = Vec::new();
     if !title.is_empty() {
         arguments.push(format!("{name}label={}", lines(title)));
@@ -97,13 +97,21 @@ fn axis(name: char, guide: &Guide, scale: &Scale, title: &[String]) -> String {
     } else if scale.is_log() {
         arguments.push(format!("{name}scale=\"log\""));
     }
-    if !matches!(guide.spacing, Spacing::Linear) && !scale.ticks.is_empty() {
+    // matplotlib finds good ticks only for a linear axis.
+    let has_ticks = guide.spacing != Spacing::Linear && !scale.ticks.is_empty();
+    if has_ticks {
         let places = scale.ticks.iter().map(|(tick, _)| format!("{tick:?}"));
-        let labels = scale.ticks.iter().map(|(_, text)| label(text));
         arguments.push(format!(
             "{name}ticks=[{}]",
             Vec::from_iter(places).join(", ")
         ));
+    }
+    if has_ticks || !has_labels {
+        let labels = scale
+            .ticks
+            .iter()
+            .filter(|_| has_labels)
+            .map(|(_, text)| label(text));
         arguments.push(format!(
             "{name}ticklabels=[{}]",
             Vec::from_iter(labels).join(", ")
