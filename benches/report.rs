@@ -25,7 +25,7 @@ fn table(widths: &[usize], trials: u64) -> Table {
     ];
     let metrics = [
         declare(METRICS, Origin::Measured),
-        declare("predicted", Origin::Prediction),
+        vec![Column::undeclared("predicted", Origin::Prediction).predicts("sensitivity_rms")],
         declare("universal_rate", Origin::Rate),
     ];
     let mut table = Table::new(Columns {

@@ -18,7 +18,7 @@ const OUTLIER: f64 = 5.0;
 impl CellSummary<'_> {
     /// Whether S is heavy-tailed over the trials: by theory at the interpolation threshold, or as
     /// the trials show.
-    pub(crate) fn is_heavy_tailed(&self) -> bool {
+    pub(crate) fn shows_heavy_tail(&self) -> bool {
         let Some(place) = self.columns.metric("sensitivity") else {
             return false;
         };

@@ -160,7 +160,7 @@ pub(crate) fn summary(summary: &Summary) -> Vec<u8> {
             }
         }
         let flag = |flag: bool| if flag { "yes" } else { "no" };
-        sheet.text(flag(cell.is_heavy_tailed()));
+        sheet.text(flag(cell.is_heavy_tailed));
         sheet.text(cell.has_same_test_points().map_or("", flag));
         sheet.end_row();
     }

@@ -106,7 +106,7 @@ pub(crate) fn statistics(grid: &Grid) -> String {
     };
     let mut parts = vec![numbers];
     parts.extend(caveats::test_points(grid.cells.iter()));
-    if let heavy @ 1.. = grid.cells.iter().filter(|c| c.is_heavy_tailed()).count() {
+    if let heavy @ 1.. = grid.cells.iter().filter(|c| c.is_heavy_tailed).count() {
         let cells = number::counted(heavy, "cell");
         parts.push(format!(
             "S is heavy-tailed in {cells}, so prefer the medians in summary.csv"

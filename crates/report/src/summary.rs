@@ -70,6 +70,8 @@ pub struct CellSummary<'a> {
     pub(crate) columns: &'a Columns,
     pub(crate) rows: Vec<&'a Row>,
     pub(crate) statistics: Vec<Option<Statistic>>,
+    /// Whether S is heavy-tailed over the trials.
+    pub(crate) is_heavy_tailed: bool,
 }
 
 impl<'a> CellSummary<'a> {
@@ -79,6 +81,7 @@ impl<'a> CellSummary<'a> {
             columns,
             rows,
             statistics: Vec::new(),
+            is_heavy_tailed: false,
         };
         let mut values = Vec::new();
         let statistics = (0..columns.metrics.len()).map(|metric| {
@@ -87,6 +90,7 @@ impl<'a> CellSummary<'a> {
             Statistic::of(&values)
         });
         cell.statistics = statistics.collect();
+        cell.is_heavy_tailed = cell.shows_heavy_tail();
         cell
     }
 

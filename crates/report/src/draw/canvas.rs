@@ -3,7 +3,6 @@
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use super::text;
 use crate::{Error, number};
 
 pub(super) const PT: i32 = 10;
@@ -30,7 +29,6 @@ pub(super) fn svg_of(
     let body = drawing.split_once('\n').map_or("", |(_, body)| body);
     Ok(format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}pt\" height=\"{height}pt\" \
-         viewBox=\"0 0 {across} {down}\" stroke-linejoin=\"round\">\n{}",
-        text::set_scripts(body),
+         viewBox=\"0 0 {across} {down}\" stroke-linejoin=\"round\">\n{body}"
     ))
 }

@@ -17,6 +17,9 @@ const LONGEST_BAR: i32 = 200 * PT;
 const BAR_MARGIN: i32 = 20 * PT;
 const BAR_STEPS: i32 = 64;
 
+/// Tiles that only touch show a seam in most viewers.
+const OVERLAP: i32 = 2;
+
 /// Past this place on the scale, viridis is light enough for dark text.
 const LIGHT: f64 = 0.6;
 
@@ -38,7 +41,11 @@ pub(super) fn draw_patches(
     let is_labelled = patches.iter().all(has_room);
     for patch in patches {
         let place = colours.place(patch.value.value).clamp(0.0, 1.0);
-        let corners = [at(patch, -0.5), at(patch, 0.5)];
+        let ((x0, y0), (x1, y1)) = (at(patch, -0.5), at(patch, 0.5));
+        let corners = [
+            (x0.min(x1) - OVERLAP, y0.min(y1) - OVERLAP),
+            (x0.max(x1) + OVERLAP, y0.max(y1) + OVERLAP),
+        ];
         canvas.draw(&Rectangle::new(corners, viridis(place).filled()))?;
         if is_labelled {
             let ink = if place > LIGHT { BLACK } else { WHITE };

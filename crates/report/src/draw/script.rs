@@ -13,6 +13,7 @@ use crate::number;
 use crate::spec::maths::{self, Level};
 
 const IMPORTS: &str = include_str!("scripts/imports.py.in");
+const ZERO: &str = include_str!("scripts/zero.py.in");
 const LINES: &str = include_str!("scripts/lines.py.in");
 const HEATMAP: &str = include_str!("scripts/heatmap.py.in");
 const SUBPLOTS: &str = include_str!("scripts/subplots.py.in");
@@ -26,16 +27,24 @@ const DASHES: [&str; 4] = ["\"--\"", "\":\"", "(0, (10, 3))", "(0, (3, 5))"];
 pub(super) fn python(name: &str, layout: &Layout, styles: &[Style], size: [f64; 2]) -> String {
     let figure = layout.figure;
     let [width, height] = size.map(|points| points / 72.0);
+    let mut scales = layout.axes.iter().flat_map(|axes| [&axes.x, &axes.y]);
+    let zero = if scales.any(|scale| scale.axis_break().is_some()) {
+        ZERO
+    } else {
+        ""
+    };
     let mut script = format!(
         "\"\"\"Draws {name}.csv. Edit a copy, since sharplaw writes this file again.\"\"\"\n\n\
-         {IMPORTS}\n\
+         {IMPORTS}{zero}\n\
          POINTS = Path(__file__).with_name(\"{name}.csv\")\n\
          TITLE = {}\n\
          ROWS, COLUMNS = {}, {}\n\
-         INCHES = ({width:?}, {height:.3})\n",
+         INCHES = ({}, {})\n",
         lines(&layout.heading),
         layout.rows(),
         layout.columns,
+        rounded(width),
+        rounded(height),
     );
     let panels = figure.panels.iter().zip(&layout.axes);
     script += &list("PANELS", panels.map(|(panel, axes)| settings(panel, axes)));
@@ -131,7 +140,7 @@ fn look(style: &Style) -> String {
     let line = match style.line {
         Line::None => "ls=\"none\"".to_owned(),
         Line::Solid => "ls=\"-\"".to_owned(),
-        Line::Steps => "drawstyle=\"steps-post\", lw=0.7".to_owned(),
+        Line::Steps => "drawstyle=\"steps-post\", lw=1.3".to_owned(),
         Line::Dashed(pattern) => format!("ls={}, zorder=3", DASHES[pattern % DASHES.len()]),
         Line::Band => "lw=6, alpha=0.2".to_owned(),
         Line::Bar => "lw=0.6".to_owned(),

@@ -117,9 +117,8 @@ impl Style {
                 let stroke = self.colour.stroke_width(8);
                 canvas.draw(&DashedPathElement::new(points, dash, gap, stroke))
             }
-            Line::Bar | Line::Steps => {
-                canvas.draw(&PathElement::new(points, self.colour.stroke_width(6)))
-            }
+            Line::Steps => canvas.draw(&PathElement::new(points, self.colour.stroke_width(13))),
+            Line::Bar => canvas.draw(&PathElement::new(points, self.colour.stroke_width(6))),
             Line::Band => {
                 let stroke = self.colour.mix(BAND_OPACITY).stroke_width(6 * PT as u32);
                 canvas.draw(&PathElement::new(points, stroke))

@@ -31,6 +31,16 @@ pub(super) const SMALL: Font = Font(75);
 /// Subscripts and superscripts, which journals too want no smaller than 7 pt.
 const SCRIPT: Font = Font(71);
 
+/// The gap that keeps a piece clear of the one before it, whatever the rounding of their widths.
+const HAIR: i32 = 2;
+
+/// Text of one size on one baseline.
+struct Piece {
+    text: String,
+    font: Font,
+    anchor: HPos,
+}
+
 impl Font {
     pub fn line_height(self) -> i32 {
         self.0 * 13 / 10
@@ -101,56 +111,69 @@ impl Font {
 
     /// Draws lines downwards from `top`.
     pub fn draw(self, canvas: &Canvas, lines: &[String], top: Pixel, anchor: HPos) -> Drawn {
-        let style = self.style().pos(Pos::new(anchor, VPos::Center));
-        for (line, row) in lines.iter().zip(0..) {
-            let y = top.1 + self.line_height() * (2 * row + 1) / 2;
-            canvas.draw_text(line, &style, (top.0, y))?;
+        for (piece, (along, down)) in self.pieces(lines, anchor) {
+            let style = piece.font.style().pos(Pos::new(piece.anchor, VPos::Center));
+            canvas.draw_text(&piece.text, &style, (top.0 + along, top.1 + down))?;
         }
         Ok(())
     }
 
     /// Draws lines that read upwards, rightwards from `left`.
     pub fn draw_upright(self, canvas: &Canvas, lines: &[String], left: Pixel) -> Drawn {
-        let style = self.style().transform(FontTransform::Rotate270);
-        let style = style.pos(Pos::new(HPos::Center, VPos::Center));
-        for (line, row) in lines.iter().zip(0..) {
-            let x = left.0 + self.line_height() * (2 * row + 1) / 2;
-            canvas.draw_text(line, &style, (x, left.1))?;
+        for (piece, (along, down)) in self.pieces(lines, HPos::Center) {
+            let style = piece.font.style().transform(FontTransform::Rotate270);
+            let style = style.pos(Pos::new(piece.anchor, VPos::Center));
+            canvas.draw_text(&piece.text, &style, (left.0 + down, left.1 - along))?;
         }
         Ok(())
+    }
+
+    /// The pieces of some lines, each with its offset along them and down them.
+    ///
+    /// A subscript or a superscript is a piece of its own, since plotters has no spans within a
+    /// text, and usvg panics at an accent in a text that has them.
+    fn pieces(self, lines: &[String], anchor: HPos) -> Vec<(Piece, Pixel)> {
+        let mut pieces = Vec::new();
+        for (line, row) in lines.iter().zip(0..) {
+            let middle = self.line_height() * (2 * row + 1) / 2;
+            let runs = maths::runs(line);
+            if let [(Level::Base, text)] = &runs[..] {
+                pieces.push((
+                    Piece {
+                        text: text.clone(),
+                        font: self,
+                        anchor,
+                    },
+                    (0, middle),
+                ));
+                continue;
+            }
+            let mut along = match anchor {
+                HPos::Left => 0,
+                HPos::Center => -self.width(line) / 2,
+                HPos::Right => -self.width(line),
+            };
+            for (level, run) in runs {
+                let (font, drop) = match level {
+                    Level::Base => (self, 0),
+                    Level::Sub => (SCRIPT, 20),
+                    Level::Super => (SCRIPT, -22),
+                };
+                // SVG drops the spaces that a text starts with.
+                let indent = font.width(&run) - font.width(run.trim_start());
+                let piece = Piece {
+                    text: run.trim().to_owned(),
+                    font,
+                    anchor: HPos::Left,
+                };
+                pieces.push((piece, (along + indent, middle + drop)));
+                along += font.width(&run) + HAIR;
+            }
+        }
+        pieces
     }
 
     pub fn height(self, lines: &[String]) -> i32 {
         self.line_height() * lines.len() as i32
     }
-}
-
-/// Lowers and raises the subscripts and superscripts in an SVG's text, which plotters cannot.
-pub(super) fn set_scripts(svg: &str) -> String {
-    let mut set = String::new();
-    let mut offset = 0;
-    for (level, run) in maths::runs(svg) {
-        let wanted = match level {
-            Level::Base => 0,
-            Level::Sub => 16,
-            Level::Super => -22,
-        };
-        let dy = wanted - std::mem::replace(&mut offset, wanted);
-        if level != Level::Base {
-            let text = maud::html! { (run) }.into_string();
-            set += &format!(
-                "<tspan dy=\"{dy}\" font-size=\"{}\">{text}</tspan>",
-                SCRIPT.0
-            );
-            continue;
-        }
-        // What is left of the label goes back to the baseline, and markup follows it.
-        match run.split_at(run.find(['\n', '<']).unwrap_or(run.len())) {
-            (text, markup) if dy != 0 && !text.is_empty() => {
-                set += &format!("<tspan dy=\"{dy}\">{text}</tspan>{markup}");
-            }
-            _ => set += &run,
-        }
-    }
-    set
 }

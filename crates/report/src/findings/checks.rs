@@ -117,6 +117,7 @@ pub(super) fn interpolation(grid: &Grid) -> Option<Finding> {
     let has_ridge = |cell: &&&CellSummary| cell.key("ridge").number() > Some(0.0);
     let ridges = match inexact.iter().filter(has_ridge).count() {
         0 => String::new(),
+        count if count == inexact.len() => " Each has a ridge.".to_owned(),
         1 => " One of those has a ridge.".to_owned(),
         count => format!(" Of those, {count} have a ridge."),
     };
@@ -160,10 +161,10 @@ pub(crate) fn error_bars(grid: &Grid) -> Vec<Finding> {
 
 fn heavy_tails(grid: &Grid) -> Option<Finding> {
     let mut heavy = grid.all_cells();
-    heavy.retain(|&cell| grid.cells[cell].is_heavy_tailed());
+    heavy.retain(|&cell| grid.cells[cell].is_heavy_tailed);
     let example = grid.describe_cell(*heavy.first()?, &grid.swept());
     let text = format!(
-        "In {} ({}{example}), S is heavy-tailed over the trials, as it is near k = n without a \
+        "In {} ({}{example}), S is heavy-tailed over the trials, as happens near k = n without a \
          ridge. There, mean ± standard error is no confidence interval: use the median and the \
          quartiles in summary.csv, as the figures do.",
         number::counted(heavy.len(), "cell"),

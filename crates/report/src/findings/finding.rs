@@ -63,7 +63,7 @@ impl<'a> Metric<'a> {
     }
 
     fn takes_median(&self, cell: &CellSummary) -> bool {
-        !self.column.is_accuracy() && cell.is_heavy_tailed()
+        !self.column.is_accuracy() && cell.is_heavy_tailed
     }
 
     pub fn estimate(&self, cell: &CellSummary) -> String {
@@ -82,7 +82,7 @@ impl<'a> Metric<'a> {
             ("an output rms", "output_rms"),
         ];
         let part = |(name, metric)| {
-            let estimate = estimate(cell, metric, cell.is_heavy_tailed())?;
+            let estimate = estimate(cell, metric, cell.is_heavy_tailed)?;
             Some(format!("{name} of {estimate}"))
         };
         let parts: Vec<String> = named.into_iter().filter_map(part).collect();

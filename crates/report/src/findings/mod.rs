@@ -80,7 +80,10 @@ fn subjects(grid: &Grid, plots: &[(PlotSpec, Selection)]) -> Vec<(PlotSpec, Sele
                 (&other.x, &other.y, &other.condition)
                     == (&subject.x, &subject.y, &subject.condition)
             };
-            if is_result && !subjects.iter().any(is_same) {
+            // A front or a heat map has no curves of its own to add.
+            let is_covered = plot.kind != PlotKind::Lines
+                && subjects.iter().any(|(other, _)| other.y == subject.y);
+            if is_result && !is_covered && !subjects.iter().any(is_same) {
                 subjects.push((subject, *selection));
             }
         }

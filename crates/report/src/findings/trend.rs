@@ -95,7 +95,7 @@ pub(super) fn tally(shapes: &[Shape], metric: &Metric, along: &str) -> Option<Fi
         true => "These are left to the figures and the table.".to_owned(),
         false => format!("Along {along}, {} {}.", metric.name, listed(&parts)),
     };
-    (!shapes.is_empty()).then(|| Finding::new(format!("{} more", shapes.len()), text))
+    (!shapes.is_empty()).then(|| Finding::new(format!("{} more curves", shapes.len()), text))
 }
 
 struct Curve<'a> {

@@ -187,10 +187,7 @@ fn statistics(grid: &Grid, roles: &Roles, centre: Centre, has_errors: bool) -> V
         } else {
             format!("{fewest} to {most}")
         };
-        let heavy = number::counted(
-            cells().filter(|cell| cell.is_heavy_tailed()).count(),
-            "cell",
-        );
+        let heavy = number::counted(cells().filter(|cell| cell.is_heavy_tailed).count(), "cell");
         let with_errors = |errors| if has_errors { errors } else { "" };
         sentences.push(match centre {
             _ if most == 1 => "One trial, so no error can be shown.".to_owned(),

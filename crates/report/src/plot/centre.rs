@@ -20,7 +20,7 @@ impl Centre {
         let mut columns = metrics.iter().filter_map(|metric| grid.columns.get(metric));
         let is_unbounded =
             columns.any(|column| column.origin == Origin::Measured && !column.is_accuracy());
-        match is_unbounded && cells.iter().any(|&cell| grid.cells[cell].is_heavy_tailed()) {
+        match is_unbounded && cells.iter().any(|&cell| grid.cells[cell].is_heavy_tailed) {
             true => Self::Median,
             false => Self::Mean,
         }

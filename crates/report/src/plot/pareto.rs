@@ -2,13 +2,16 @@
 
 use std::collections::HashMap;
 
+use plotters::style::RGBColor;
 use sharplaw_core::{Axis, Columns};
 
 use super::centre::Centre;
 use super::palette::{self, Pen};
 use super::roles::Roles;
 use super::{Drawing, caption, naming, omit_excess, spacing};
-use crate::draw::{Errors, Estimate, Figure, INK, Line, Marker, Panel, Series, Shape, Style};
+use crate::draw::{
+    Errors, Estimate, Figure, INK, Line, Marker, Panel, Series, Shape, Spacing, Style,
+};
 use crate::grid::{Dimension, Grid};
 use crate::view::View;
 use crate::{TextTable, number};
@@ -87,7 +90,7 @@ impl Cloud {
 }
 
 fn steps() -> Style {
-    Style::new(INK, Line::Steps, Marker::None)
+    Style::new(RGBColor(0xb0, 0xb0, 0xb0), Line::Steps, Marker::None)
 }
 
 pub(super) fn drawing(view: &View, roles: &Roles) -> Drawing {
@@ -193,21 +196,16 @@ fn name_the_front(
 
 fn set_guides(view: &View, metrics: &[String; 2], panels: &mut [Panel], remarks: &mut Vec<String>) {
     let columns = view.grid.columns;
-    let mut guide = |axis, metric: &str, values: Vec<Estimate>| {
-        let suits = spacing::suits_cloud(columns.get(metric), &values);
+    let mut guide = |axis, metric: &str, values: &[Estimate], suits| {
         let title = columns.title(metric).to_owned();
-        spacing::guide(view.spec, axis, title, &values, suits, remarks)
+        spacing::guide(view.spec, axis, title, values, suits, remarks)
     };
-    let x = guide(
-        Axis::X,
-        &metrics[0],
-        panels.iter().flat_map(Panel::xs).collect(),
-    );
-    let y = guide(
-        Axis::Y,
-        &metrics[1],
-        panels.iter().flat_map(Panel::ys).collect(),
-    );
+    let xs: Vec<Estimate> = panels.iter().flat_map(Panel::xs).collect();
+    let suits = spacing::suits_cloud(columns.get(&metrics[0]), &xs);
+    let x = guide(Axis::X, &metrics[0], &xs, suits);
+    let ys: Vec<Estimate> = panels.iter().flat_map(Panel::ys).collect();
+    let suits = spacing::suits_metric(columns.get(&metrics[1]), &ys, x.spacing == Spacing::Log);
+    let y = guide(Axis::Y, &metrics[1], &ys, suits);
     for panel in panels {
         (panel.x, panel.y) = (x.clone(), y.clone());
     }

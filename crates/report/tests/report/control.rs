@@ -206,17 +206,19 @@ fn a_mistake_is_refused_at_its_place() {
 fn labels_have_their_maths_and_an_old_title_that_is_none_stays_text() {
     let spec = PlotSpec {
         title: Some(r"$\foo$ <b>".into()),
-        x_label: Some(r"$\lambda_{\min}^{<}$ & more".into()),
+        x_label: Some(r"$\lambda_{\min}^{<}$ & $\hat\theta$".into()),
         y_label: Some(r"$\|\nabla f\|^2$".into()),
         ..plot("k", &[])
     };
     let output = Output::with(&with_plot(spec), &table());
-    let seen = Seen::of("labels", &output, "sensitivity_vs_k").says(&[
-        r"$\foo$ <b>",
-        "λmin< & more",
-        "‖∇f‖2",
-    ]);
-    assert!(seen.svg.contains(">min</tspan>") && seen.svg.contains(">&lt;</tspan>"));
+    let seen = Seen::of("labels", &output, "sensitivity_vs_k");
+    let seen = seen.says(&[r"$\foo$ <b>", "λ", "min", "<", "& θ\u{302}", "‖∇f‖"]);
+    let height = |text: &str| {
+        let (before, _) = seen.svg.split_once(&format!(">\n{text}\n<")).unwrap();
+        let (_, y) = before.rsplit_once(" y=\"").unwrap();
+        -y.split('"').next().unwrap().parse::<i32>().unwrap()
+    };
+    assert!(height("min") < height("λ") && height("λ") < height("&lt;"));
 }
 
 #[test]
