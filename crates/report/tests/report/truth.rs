@@ -105,9 +105,7 @@ fn a_curve_that_bends_is_marked_and_gets_no_exponent_on_the_page() {
     // The line through ln(1, e, 1) is level at 1/3.
     let table = Sweep::new()
         .k(&[1.0, 2.0, 4.0])
-        .sensitivities(1, |cell, _| {
-            (cell.k == 2.0).then(|| 1f64.exp()).unwrap_or(1.0)
-        });
+        .sensitivities(1, |cell, _| f64::from(cell.k == 2.0).exp());
     assert!(
         (number(&Output::of(&table).records("fits.csv")[0], "departure") - 2.0 / 3.0).abs() < 1e-12
     );
