@@ -90,6 +90,8 @@ fn every_setting_reaches_the_sweep() {
         metrics: Settings::metrics_with(&["spectrum", "interaction", "attack"]),
         save: sharplaw_sweep::Save::All,
         keep_models: false,
+        predict_only: false,
+        validating: false,
     };
     assert_eq!(
         format!("{:?}", experiment.settings),

@@ -189,7 +189,7 @@ fn fixed_test_points(grid: &Grid) -> Option<Finding> {
     if let Some(accuracy) = cell.statistic("test_accuracy") {
         let (low, high) = wilson(accuracy.mean, count(cell));
         text += &format!(
-            " From so many, an accuracy of {:.3} has the 95% interval {low:.3} to {high:.3}.",
+            " On that many, an accuracy of {:.3} has the 95% interval {low:.3} to {high:.3}.",
             accuracy.mean
         );
     }

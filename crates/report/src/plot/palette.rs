@@ -11,7 +11,7 @@ use crate::grid::{Dimension, Grid};
 const LEAST_ORDERED: usize = 3;
 
 /// The stretch of viridis that shows on white, and under dark dashes.
-const RAMP: [f64; 2] = [0.12, 0.86];
+const RAMP: [f64; 2] = [0.1, 0.8];
 
 /// The places in the palette of the colours that viridis lacks.
 const BASELINE_COLOURS: [usize; 4] = [1, 3, 4, 6];
