@@ -1,6 +1,6 @@
 //! Times whole processes side by side: sharplaw against the NumPy peer, and against itself.
 //!
-//! `cargo bench --bench goals -- [peer] [threads] [points] [labels] [wide] [large] [growth]` runs the named
+//! `cargo bench --bench goals -- [peer] [threads] [points] [labels] [wide] [large] [growth] [prediction] [search]` runs the named
 //! sections, or all. `PYTHON` names an interpreter with NumPy and SciPy, `TRIALS` the trials of
 //! a figure's sweep, and `ROUNDS` how often each ratio's runs are repeated. Peak
 //! memory is read from /proc, so on Linux alone.
@@ -126,6 +126,48 @@ fn labels() {
     println!("Ten noise levels take {share:.2} of the time of ten runs (goal: at most 0.5)");
 }
 
+/// Runs a command on a config in a scratch folder.
+fn on_config(name: &str, config: &str, args: &[&str]) -> f64 {
+    let folder = tempfile::tempdir().expect("a scratch folder");
+    std::fs::write(folder.path().join("config.toml"), config).expect("the config is written");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sharplaw"));
+    command
+        .current_dir(folder.path())
+        .args(args)
+        .arg("config.toml");
+    let Usage { seconds, peak_mib } = measure(&mut command);
+    println!("  {name:<28}{seconds:7.2} s {peak_mib:6.0} MiB");
+    seconds
+}
+
+/// The predictions of a whole grid of widths and ridges, against that of one cell.
+fn prediction() {
+    let predict = |name: &str, k: &str, ridge: &str| {
+        let config = format!(
+            "trials = 1\ndata = {{ source = 'gaussian', d = 200, n = 2000, teacher = 'linear' }}\n\
+             model = {{ kind = 'rf', activation = 'tanh', k = {k} }}\n\
+             solver.ridge = {ridge}\nmeasure.extra = ['prediction']"
+        );
+        on_config(name, &config, &["predict"])
+    };
+    let widths = "{ from = 500, to = 32000, points = 50 }";
+    let ridges = "{ from = 1e-6, to = 1, points = 20 }";
+    let [one, grid] = medians(|| {
+        [
+            predict("one cell", "4000", "1e-3"),
+            predict("50 widths × 20 ridges", widths, ridges),
+        ]
+    });
+    let ratio = grid / one;
+    println!("1000 predictions take {ratio:.2} times as long as one (goal: at most 3)");
+}
+
+fn search() {
+    let config = include_str!("../configs/studies/best-activation.toml");
+    let [seconds] = medians(|| [on_config("300 evaluations", config, &["search", "--quiet"])]);
+    println!("A search of 300 evaluations at n = 500 takes {seconds:.0} s (goal: about a minute)");
+}
+
 fn peer() {
     let trials = setting("TRIALS", 10);
     for ((name, model, sweep), goal) in FIGURES.into_iter().zip([3.0, 2.5]) {
@@ -243,7 +285,7 @@ fn growth() {
 }
 
 fn main() {
-    let sections: [(&str, fn()); 7] = [
+    let sections: [(&str, fn()); 9] = [
         ("peer", peer),
         ("threads", threads),
         ("points", points),
@@ -251,6 +293,8 @@ fn main() {
         ("wide", wide),
         ("large", large),
         ("growth", growth),
+        ("prediction", prediction),
+        ("search", search),
     ];
     let wanted: Vec<String> = std::env::args()
         .skip(1)

@@ -163,6 +163,13 @@ fn iterations_on_the_features() {
 }
 
 #[test]
+fn the_prediction() {
+    let model = "kind = 'rf'; activation = 'relu'; k = [50, 100]";
+    let rest = "[measure]\nextra = ['prediction']";
+    assert_route_holds("d = 100; n = 900; test_points = 600", model, rest);
+}
+
+#[test]
 fn least_squares() {
     let data = "d = 6; n = 1000; test_points = 4";
     assert_route_holds(

@@ -45,7 +45,7 @@ const SNAKE_SOURCE: &str = "plugins/snake/snake.c";
 const SNAKE_LIBRARY: &str = "plugins/snake/libsnake.so";
 
 /// The C example with one edit, built as its manifest says.
-fn snake(from: &str, to: &str) -> Scratch {
+pub fn snake(from: &str, to: &str) -> Scratch {
     let scratch = Scratch::new();
     copy_in(
         &scratch,

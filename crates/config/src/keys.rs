@@ -153,7 +153,7 @@ pub const SEARCH: &[Key] = &[
     key("minimize", Text, "A formula in the columns of the results"),
     key("subject_to", Several(&Text), "Inequalities in those columns"),
     key("evaluations", Whole, "Candidates to try; 300 by default"),
-    key("trials", Whole, "Draws that each is scored on; 3 by default"),
+    key("trials", Whole, "Draws that each is scored on; 2 by default"),
 ];
 
 #[rustfmt::skip]

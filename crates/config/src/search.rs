@@ -16,7 +16,7 @@ use crate::section::Section;
 use crate::{activations, document, experiment, keys, limits};
 
 const EVALUATIONS: i64 = 300;
-const TRIALS: i64 = 3;
+const TRIALS: i64 = 2;
 
 /// A run's default is too few to tell activations apart by their test error.
 const TEST_POINTS: usize = 256;

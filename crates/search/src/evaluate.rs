@@ -1,4 +1,4 @@
-//! Scores one activation at every ridge, on draws that only a search sees.
+//! Scores one activation, on draws that only a search sees.
 
 use itertools::Itertools;
 use sharplaw_activation::Resolved;
@@ -8,9 +8,10 @@ use sharplaw_runner::wording::count;
 use sharplaw_runner::{ExperimentSpec, Results, Run, Shard, TestPoints, Watcher};
 use sharplaw_sweep::Save;
 
-use crate::candidate::{AtRidge, Evaluation, ScoredBy};
+use crate::candidate::Evaluation;
 use crate::error::Error;
 use crate::goal::{Goal, SETTINGS, Values};
+use crate::ladder::Ladder;
 use crate::spec::Search;
 
 /// The columns that every candidate has, whatever the goal.
@@ -100,6 +101,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    /// Scores an activation at its best ridge and around it.
     pub fn evaluate(
         &self,
         activation: &Resolved,
@@ -107,33 +109,38 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Evaluation, Error> {
         let mut spec = self.validation.clone();
         spec.activations = vec![activation.clone()];
-        let mut evaluation = Evaluation::default();
+        let mut ladder = Ladder::new(&spec.ridges, self.goal);
         if self.why_simulated.is_none() {
             let table = execute(self.run, spec.predictions_alone(), watcher)?.table;
-            evaluation
-                .cells
-                .extend(cells(&table).filter_map(|rows| predicted(&table, rows)));
-            let is_done = |ridge: &f64| evaluation.cells.iter().any(|cell| cell.ridge == *ridge);
-            spec.ridges.retain(|ridge| !is_done(ridge));
-        }
-        if spec.ridges.is_empty() {
-            return Ok(evaluation);
-        }
-        let table = execute(self.run, spec, watcher)?.table;
-        for rows in cells(&table) {
-            match failure(rows) {
-                Some(reason) => _ = evaluation.failure.get_or_insert(reason),
-                None => {
-                    let values = means(&table, rows, &kept_metrics(self.goal));
-                    evaluation.cells.push(AtRidge {
-                        ridge: values["ridge"],
-                        scored_by: ScoredBy::Simulation,
-                        values,
-                    });
+            for rows in cells(&table) {
+                if let Some(cell) = predicted(&table, rows) {
+                    ladder.predicted(cell, is_trusted(&table, rows));
                 }
             }
         }
-        Ok(evaluation)
+        while let Some(ridges) = ladder.next_to_simulate() {
+            let spec = ExperimentSpec {
+                ridges,
+                ..spec.clone()
+            };
+            let table = execute(self.run, spec, watcher)?.table;
+            for rows in cells(&table) {
+                let values = self.simulated_values(&table, rows);
+                ladder.simulated(values["ridge"], failure(rows).map_or(Ok(values), Err));
+            }
+        }
+        Ok(ladder.into_evaluation())
+    }
+
+    fn simulated_values(&self, table: &Table, rows: &[Row]) -> Values {
+        let mut values = means(table, rows, &kept_metrics(self.goal));
+        // The prediction is of the root mean square, and the mean would favour simulated candidates.
+        if self.why_simulated.is_none()
+            && let Some(rms) = samples(table, rows, "sensitivity_rms")
+        {
+            values.insert("sensitivity".into(), sharplaw_metrics::mean(&rms));
+        }
+        values
     }
 }
 
@@ -204,20 +211,17 @@ pub(crate) fn means<'r>(
         .collect()
 }
 
-/// A cell as it is predicted, if every trial has a prediction that can be trusted.
-fn predicted(table: &Table, rows: &[Row]) -> Option<AtRidge> {
-    let dominance = samples(table, rows, &DOMINANCE.name)?;
-    if dominance.iter().any(|&own| own > MAX_DOMINANCE) {
-        return None;
-    }
+/// A cell as it is predicted, if every trial has a prediction.
+fn predicted(table: &Table, rows: &[Row]) -> Option<Values> {
     let mut values = means(table, rows, &[]);
     for (name, prediction) in predictions() {
         let mean = sharplaw_metrics::mean(&samples(table, rows, prediction)?);
         values.insert(name.to_owned(), mean);
     }
-    Some(AtRidge {
-        ridge: values["ridge"],
-        scored_by: ScoredBy::Prediction,
-        values,
-    })
+    Some(values)
+}
+
+fn is_trusted(table: &Table, rows: &[Row]) -> bool {
+    let dominance = samples(table, rows, &DOMINANCE.name);
+    dominance.is_some_and(|all| sharplaw_metrics::mean(&all) <= MAX_DOMINANCE)
 }

@@ -1,6 +1,6 @@
 //! The folder of a search.
 //!
-//! `search.toml` says whose folder it is, and `evaluations/` holds a file for each activation that has
+//! `identity.toml` says whose folder it is, and `evaluations/` holds a file for each activation that has
 //! been scored, named after its fingerprint. Everything else is derived from those.
 
 use std::collections::BTreeMap;
@@ -17,7 +17,7 @@ use crate::candidate::Evaluation;
 use crate::error::Error;
 use crate::spec::Search;
 
-const MARKER: &str = "search.toml";
+const MARKER: &str = "identity.toml";
 const EVALUATIONS: &str = "evaluations";
 const FORMAT: i64 = 1;
 

@@ -1,8 +1,8 @@
 //! Searches for the activation that serves one task best.
 //!
 //! 1. The standard activations are scored, each at its best ridge.
-//! 2. The optimiser proposes candidates from a [`Space`]. Each is scored at every ridge, by the
-//!    prediction where that can be trusted and by simulation elsewhere, and takes its best ridge.
+//! 2. The optimiser proposes candidates from a [`Space`]. Each is scored at its best ridge, by the
+//!    prediction where that can be trusted and by simulation elsewhere.
 //! 3. The best score is biased by its selection. So the winner and the best standard activations are
 //!    simulated again, on trials and test points that the first two steps never saw.
 //!
@@ -16,6 +16,7 @@ mod error;
 mod evaluate;
 mod folder;
 mod goal;
+mod ladder;
 mod optimise;
 mod outcome;
 mod page;

@@ -86,6 +86,12 @@ impl Scores<'_> {
             count(self.search.trials, "trial"),
             count(evaluator.points, "point"),
         )];
+        let names_s = self.search.goal.columns().any(|name| name == "sensitivity");
+        if names_s && evaluator.why_simulated.is_none() {
+            let stand_in = "Its scores take the root mean square of S for `sensitivity`, as the \
+                            prediction does. The fresh trials take the mean.";
+            sentences.push(stand_in.into());
+        }
         let failure = |one: &Candidate| Some((one.label.clone(), one.scored.clone().err()?));
         if let Some((label, reason)) = all.iter().find_map(failure) {
             let failed = count(all.len() - scored, "more candidate");

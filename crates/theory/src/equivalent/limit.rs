@@ -8,10 +8,11 @@ use sharplaw_activation::{Activation, Order};
 use sharplaw_core::{Cost, Error, Meter, Sizes};
 use sharplaw_linalg::{add_gram, add_scaled, column, dot, for_each_column, gram, norm, product};
 
+use super::kernel::Kernel;
 use crate::quadrature::Rule;
 use crate::series::largest;
 use crate::survey::Function;
-use crate::{ActivationProperties, DeepLimitKernel, DeepSpec, Effort, interpolate};
+use crate::{ActivationProperties, interpolate};
 
 /// The random directions from which the spread of the neurons' leverage is estimated.
 pub const PROBES: usize = 512;
@@ -77,11 +78,10 @@ pub(super) struct LimitTerms<'a> {
 impl<'a> LimitTerms<'a> {
     pub fn cost(Sizes { d, n, points, .. }: Sizes) -> Cost {
         let probes = PROBES as f64;
-        let spec = layer(1.0, 0.0);
         let entries = n * (2.0 * n + 3.0 * points + probes + 2.0 * STRIP as f64) + d * probes;
         let kernel_entries = n * (n / 2.0 + points) + (n + points) * ENTRIES_A_POINT;
         Cost {
-            bytes: 8.0 * entries + DeepLimitKernel::bytes(spec, n as usize),
+            bytes: 8.0 * entries + Kernel::bytes(n as usize),
             work: kernel_entries * ENTRY_WORK
                 + n * n * (2.0 * d + 3.0 * points)
                 + n * (4.0 * d * points + (2.0 * d + 100.0) * probes),
@@ -95,14 +95,7 @@ impl<'a> LimitTerms<'a> {
 
     pub fn new(inputs: EquivalentInputs<'a>, meter: &dyn Meter) -> Result<Self, Error> {
         let EquivalentInputs { n, z, lengths, .. } = inputs;
-        let kernel = DeepLimitKernel::new(
-            inputs.activation.clone(),
-            inputs.properties.clone(),
-            layer(inputs.weight_scale, inputs.bias),
-            inputs.x.clone(),
-            n,
-            Effort::Usual,
-        )?;
+        let kernel = Kernel::new(&inputs)?;
         let [mut values, mut along_x, mut along_z] = [(); 3].map(|()| Mat::zeros(n, z.ncols()));
         let mut value_power = 0.0;
         for first in (0..z.ncols()).step_by(STRIP) {
@@ -180,15 +173,6 @@ impl<'a> LimitTerms<'a> {
             }
         }
         sum / points as f64
-    }
-}
-
-fn layer(weight_scale: f64, bias: f64) -> DeepSpec {
-    DeepSpec {
-        depth: 1,
-        weight_scale,
-        bias,
-        tangent: false,
     }
 }
 

@@ -15,6 +15,7 @@
 //! set of labels.
 
 mod filter;
+mod kernel;
 mod limit;
 mod spectrum;
 

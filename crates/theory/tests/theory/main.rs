@@ -5,6 +5,7 @@ mod closed_forms;
 mod deep_extremes;
 mod deep_forms;
 mod deep_kernels;
+mod equivalent;
 mod kernel_errors;
 mod kernels;
 mod moments;
