@@ -28,7 +28,8 @@ Examples:
   sharplaw run width.toml          Run it into runs/width/
   sharplaw inspect 'x * tanh(x)'   See which theorem covers an activation
 
-Exit status: 0 done; 1 a cell failed or a snapshot did not hold; 2 bad input; 130 stopped.";
+Exit status: 0 done; 1 a cell failed, a snapshot did not hold or a search found no winner;
+2 bad input; 130 stopped.";
 
 /// Measure how sensitive a model that fits its training data exactly is to its input
 #[derive(Debug, clap::Parser)]
