@@ -124,7 +124,7 @@ fn the_winner_is_judged_on_other_draws_than_chose_it() {
     assert!(comparison.iter().any(|row| row["activation"] == *best));
     assert_repeats(&scratch, "out");
     let page = scratch.read("out/report.html");
-    assert!(page.contains("never saw") && page.matches("<img").count() >= 3);
+    assert!(page.contains("never saw") && page.matches("<svg").count() >= 3);
 }
 
 fn table(rows: std::ops::Range<usize>, sign: f64) -> String {

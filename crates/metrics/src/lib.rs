@@ -25,6 +25,7 @@ mod views;
 pub use metric::{Metric, MetricCost, Needs, Scope};
 pub use prediction::{
     DOMINANCE, MAX_DOMINANCE, PREDICTED_CLOSED_FORM, PREDICTED_FROM_DATA, PREDICTED_TEST_MSE,
+    why_no_prediction,
 };
 pub use sensitivity::sensitivities;
 pub use statistics::{mean, root_mean_square};

@@ -83,7 +83,10 @@ impl Metric for Prediction {
 
     fn data_cost(&self, cases: &[Case<'_>], sizes: Sizes) -> Cost {
         let mut counts: BTreeMap<usize, usize> = BTreeMap::new();
-        for case in cases.iter().filter(|case| layer(case).is_ok()) {
+        for case in cases
+            .iter()
+            .filter(|case| why_no_prediction(case).is_none())
+        {
             *counts.entry(case.n).or_default() += 1;
         }
         let at = |n: usize| Sizes {
@@ -101,10 +104,10 @@ impl Metric for Prediction {
     fn measure_data(&self, data: &DataView<'_>, cells: &mut [Unfitted<'_>]) -> Result<(), Error> {
         let mut covered = Vec::new();
         for cell in cells {
-            match layer(&cell.case) {
-                Ok(_) => covered.push(cell),
-                Err(_) if !<dyn Metric>::applies_to(self, cell.case.family) => {}
-                Err(reason) => warn_of_none(&mut cell.findings, reason),
+            match why_no_prediction(&cell.case) {
+                None => covered.push(cell),
+                Some(_) if !<dyn Metric>::applies_to(self, cell.case.family) => {}
+                Some(reason) => warn_of_none(&mut cell.findings, reason),
             }
         }
         covered.sort_by_key(|cell| cell.case.n);
@@ -130,15 +133,17 @@ impl Metric for Prediction {
     }
 }
 
-/// The layer of a model that can be predicted, or else which models cannot.
-fn layer(case: &Case<'_>) -> Result<Architecture, &'static str> {
+/// Why a model has none whatever φ is, in words that follow "there is no prediction".
+pub fn why_no_prediction(case: &Case<'_>) -> Option<&'static str> {
     let training = case.family.training(case.keys);
-    let features = training.features().filter(|own| own.is_hidden_layer());
-    match features {
-        None => Err("for rf that is deep, penalised, or trained by sgd or adam"),
-        Some(_) if case.facts.outputs > 1 => Err("for three or more classes: choose two"),
-        Some(_) if !case.drawn_neurons => Err("with given weights: it is a mean over drawn ones"),
-        Some(features) => Ok(features.architecture()),
+    if !training.features().is_some_and(|own| own.is_hidden_layer()) {
+        Some("for rf that is deep, penalised, or trained by sgd or adam")
+    } else if case.facts.outputs > 1 {
+        Some("for three or more classes")
+    } else if !case.drawn_neurons {
+        Some("with given weights, as it is a mean over drawn ones")
+    } else {
+        None
     }
 }
 

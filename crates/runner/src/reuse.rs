@@ -1,5 +1,7 @@
 //! An opened run of one source, as the ground of many small experiments on its data.
 
+use sharplaw_metrics::Case;
+
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::outline::Outline;
@@ -35,6 +37,12 @@ impl<'a> Run<'a> {
     /// The cells of its first source.
     pub fn first_stage(&self) -> &Stage<'a> {
         &self.stages[0]
+    }
+
+    /// The first of them, as a metric sees it.
+    pub fn first_case(&self) -> Case<'_> {
+        let stage = self.first_stage();
+        self.job(stage, &[]).case(&stage.cells[0])
     }
 
     /// The training rows of that source which no cell reads. A sampler has no end of them.

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use sharplaw_activation::Resolved;
 use sharplaw_core::{Row, Table};
-use sharplaw_metrics::{DOMINANCE, MAX_DOMINANCE, PREDICTED, PREDICTED_TEST_MSE, PREDICTION};
+use sharplaw_metrics::{
+    DOMINANCE, MAX_DOMINANCE, PREDICTED, PREDICTED_TEST_MSE, PREDICTION, why_no_prediction,
+};
 use sharplaw_runner::wording::count;
 use sharplaw_runner::{ExperimentSpec, Results, Run, Shard, TestPoints, Watcher};
 use sharplaw_sweep::Save;
@@ -23,8 +25,10 @@ const MAX_POINTS: usize = 1000;
 /// Fewer spare rows than this cannot tell candidates apart.
 const MIN_POINTS: usize = 16;
 
-/// The prediction is passed over where it would take this many times as long as simulation.
-const MAX_SLOWDOWN: f64 = 20.0;
+/// The prediction costs n³ whatever the width, and simulation nk². So it is passed over for more
+/// samples than this, if there are also so many for each neuron.
+const MANY_SAMPLES: usize = 2000;
+const MANY_A_NEURON: f64 = 4.0;
 
 /// The measured columns that can be predicted, with the column of each one's prediction.
 fn predictions() -> [(&'static str, &'static str); 3] {
@@ -75,18 +79,23 @@ impl<'a> Evaluator<'a> {
         let unpredicted = kept_metrics(&search.goal)
             .into_iter()
             .find(|name| !is_predicted(name));
-        let family = validation.families[0];
+        let cell = &run.first_stage().cells[0];
         let predicting = seconds(validation.predictions_alone());
-        let why_simulated = if !PREDICTION.applies_to(family) {
-            Some(format!("{} has no prediction from the data", family.name()))
+        let why_simulated = if !PREDICTION.applies_to(cell.family) {
+            Some(format!(
+                "{} has no prediction from the data",
+                cell.family.name()
+            ))
+        } else if let Some(reason) = why_no_prediction(&run.first_case()) {
+            Some(format!("there is no prediction {reason}"))
         } else if let Some(name) = unpredicted {
             Some(format!("`{name}` has no prediction"))
+        } else if cell.n > MANY_SAMPLES && cell.n as f64 > MANY_A_NEURON * cell.k.as_f64() {
+            Some("that is far faster than the prediction at these sizes".into())
+        } else if predicting.is_err() {
+            Some("the prediction does not fit in memory".into())
         } else {
-            match predicting {
-                Ok(predicting) if predicting <= MAX_SLOWDOWN * simulating => None,
-                Ok(_) => Some("that is far faster than the prediction at these sizes".into()),
-                Err(_) => Some("the prediction does not fit in memory".into()),
-            }
+            None
         };
         Ok(Self {
             run,

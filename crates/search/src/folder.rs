@@ -58,12 +58,14 @@ struct Marker {
 }
 
 impl Marker {
-    fn of(search: &Search, run: &Run<'_>) -> Self {
+    fn of(search: &Search, run: &Run<'_>, predicts: bool) -> Self {
         let mut settings = BTreeMap::new();
         for (key, value) in &search.experiment.config {
             flatten(key, value, &mut settings);
         }
         flatten("search", &search.config.clone().into(), &mut settings);
+        // The memory can decide this, and predicted scores are not to be mixed with others.
+        settings.insert("the use of the prediction".into(), predicts.to_string());
         Self {
             format: FORMAT,
             hash: run.data_fingerprint(),
@@ -106,10 +108,15 @@ pub(crate) struct Folder {
 
 impl Folder {
     /// The folder as this search would have it, or why it may not. Writes nothing.
-    pub fn inspect(path: &Path, search: &Search, run: &Run<'_>) -> Result<Self, Error> {
+    pub fn inspect(
+        path: &Path,
+        search: &Search,
+        run: &Run<'_>,
+        predicts: bool,
+    ) -> Result<Self, Error> {
         let folder = Self {
             path: path.to_owned(),
-            marker: Marker::of(search, run),
+            marker: Marker::of(search, run, predicts),
         };
         folder.check()?;
         Ok(folder)

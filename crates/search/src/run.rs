@@ -44,11 +44,14 @@ impl Search {
         out: Option<&Path>,
     ) -> Result<PreparedSearch<'a>, Error> {
         run.work(None, sharplaw_runner::Shard::WHOLE)?;
+        let evaluator = Evaluator::new(self, run)?;
+        let predicts = evaluator.why_simulated.is_none();
+        let folder = out.map(|out| Folder::inspect(out, self, run, predicts));
         Ok(PreparedSearch {
             search: self,
             run,
-            evaluator: Evaluator::new(self, run)?,
-            folder: out.map(|out| Folder::inspect(out, self, run)).transpose()?,
+            evaluator,
+            folder: folder.transpose()?,
         })
     }
 }

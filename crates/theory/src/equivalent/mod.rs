@@ -65,7 +65,9 @@ pub struct Prediction {
     pub sensitivity: Option<f64>,
     /// The mean squared error at the test points.
     pub test_mse: f64,
-    /// How far a few neurons dominate, which the prediction assumes that none do.
+    /// How far a few neurons dominate: the squared coefficient of variation of their leverage,
+    /// times the share of the prediction that is variance. That variance takes a neuron's leverage
+    /// and its residual as independent, and both are large in the same few neurons.
     pub dominance: f64,
 }
 
@@ -220,10 +222,8 @@ impl Model<'_> {
             true => 1.0 - squared_bias / total,
             false => 0.0,
         };
-        let share = match square {
-            Some(square) => variance_share(square, mean.squared_gradient),
-            None => variance_share(test_mse, squared_bias),
-        };
+        let of_s = square.map(|square| variance_share(square, mean.squared_gradient));
+        let share = variance_share(test_mse, squared_bias).max(of_s.unwrap_or(0.0));
         Ok(Prediction {
             sensitivity: square.map(f64::sqrt),
             test_mse,
