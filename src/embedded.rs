@@ -4,8 +4,4 @@
 pub const PLUGINS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/plugins.rs"));
 
 /// The shipped configs, by their path under `configs/`.
-#[allow(
-    dead_code,
-    reason = "the library shares this module and needs no configs"
-)]
 pub const CONFIGS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/configs.rs"));

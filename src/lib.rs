@@ -23,7 +23,9 @@
 //! The `sharplaw-*` crates underneath are internal, and none of their types appears here.
 
 mod activation;
-mod embedded;
+// For the Python package, which carries the same files. It is no part of the interface.
+#[doc(hidden)]
+pub mod embedded;
 mod error;
 mod experiment;
 mod inputs;

@@ -1,6 +1,6 @@
 //! The `sharplaw` binary.
 
-mod embedded;
+use sharplaw::embedded;
 
 fn main() -> std::process::ExitCode {
     sharplaw_cli::main(&sharplaw_cli::Context {

@@ -19,6 +19,12 @@ pub trait Activation: Send + Sync {
     fn eval_f32(&self, order: Order, x: &[f32], y: &mut [f32]) -> Result<(), EvalError> {
         through_f64(self, order, x, y)
     }
+
+    /// How many values to gather into one call, where a call is dear, as one into Python is. With
+    /// the default of zero, a matrix is evaluated a column at a time and in place.
+    fn block_len(&self) -> usize {
+        0
+    }
 }
 
 pub(crate) fn through_f64(

@@ -156,6 +156,15 @@ impl Registry {
         Formula::parse_with(text, &["x"], &self.definitions)
     }
 
+    /// That of the manifest at `text`, if it ends in `.toml`, and else as [`Registry::resolve`].
+    pub fn resolve_any(&self, text: &str, params: &Params) -> Result<Resolved, Error> {
+        let path = Path::new(text);
+        match path.extension() {
+            Some(end) if end.eq_ignore_ascii_case("toml") => self.resolve_file(path, params),
+            _ => self.resolve(text, params),
+        }
+    }
+
     /// The activation of one manifest, whatever else has its name.
     pub fn resolve_file(&self, path: &Path, params: &Params) -> Result<Resolved, Error> {
         Resolved::of_entry(

@@ -21,11 +21,11 @@ pub fn restart_if_tight(machine: &MachineFlags) {
     if share >= TIGHT_BYTES_A_THREAD || env::var_os(THRESHOLD).is_some() {
         return;
     }
-    let Ok(program) = env::current_exe() else {
+    let Ok(invocation) = crate::invocation::Invocation::current() else {
         return;
     };
-    let mut command = std::process::Command::new(program);
-    command.args(env::args_os().skip(1));
+    let mut command = std::process::Command::new(invocation.program);
+    command.args(invocation.prefix).args(invocation.arguments);
     command.env(THRESHOLD, (1 << 20).to_string());
     command.env("MALLOC_TRIM_THRESHOLD_", (2 << 20).to_string());
     // This returns only if it fails, and then the run goes on as it is.

@@ -77,7 +77,8 @@ pub fn parse_count(text: &str) -> Result<NonZeroUsize, &'static str> {
     text.parse().map_err(|_| "give a whole number of 1 or more")
 }
 
-fn parse_memory(text: &str) -> Result<u64, String> {
+/// A size with its unit, in bytes.
+pub fn parse_memory(text: &str) -> Result<u64, String> {
     match text.parse::<ByteSize>() {
         // A bare number is megabytes to Slurm and bytes elsewhere, so it is not guessed at.
         Ok(size) if size.as_u64() > 0 && text.ends_with(char::is_alphabetic) => Ok(size.as_u64()),

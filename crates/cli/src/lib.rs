@@ -9,6 +9,7 @@ mod commands;
 mod context;
 mod error;
 mod flags;
+mod invocation;
 mod output;
 mod published;
 mod session;
@@ -26,15 +27,30 @@ use sharplaw_activation::diagnostic::nearest;
 
 use commands::Cli;
 pub use context::Context;
+pub use flags::parse_memory;
+pub use invocation::Invocation;
 
 /// Runs the command that the process's arguments name.
 pub fn main(context: &Context) -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|error| without_false_tip(error).exit());
+    ExitCode::from(run(context, Cli::try_parse()))
+}
+
+/// Runs the command in an interpreter that was started for nothing else, and returns the exit status.
+/// Like [`main`], it may end or replace the process.
+pub fn main_hosted(context: &Context, invocation: Invocation) -> u8 {
+    let name = std::iter::once("sharplaw".into());
+    let parsed = Cli::try_parse_from(name.chain(invocation.arguments.clone()));
+    invocation.host();
+    run(context, parsed)
+}
+
+fn run(context: &Context, parsed: Result<Cli, clap::Error>) -> u8 {
+    let cli = parsed.unwrap_or_else(|error| without_false_tip(error).exit());
     match cli.run(context) {
-        Ok(()) | Err(error::Error::ClosedPipe) => ExitCode::SUCCESS,
+        Ok(()) | Err(error::Error::ClosedPipe) => 0,
         Err(error) => {
             output::note(format_args!("error: {error}"));
-            ExitCode::from(error.status())
+            error.status()
         }
     }
 }

@@ -3,6 +3,7 @@
 use sharplaw_data::{ArrayPair, Column, DecimalMark, Files, TableOptions};
 
 use crate::error::Result;
+use crate::inputs::Inputs;
 use crate::limits;
 use crate::node::Node;
 use crate::section::Section;
@@ -24,9 +25,9 @@ pub fn owns(key: &str) -> bool {
     ARRAY_KEYS.contains(&key) || TABLE_KEYS.contains(&key)
 }
 
-pub fn read(data: &mut Section) -> Result<Files> {
+pub fn read(data: &mut Section, inputs: &Inputs) -> Result<Files> {
     let Some(train) = data.path("train")? else {
-        return arrays(data);
+        return arrays(data, inputs);
     };
     for key in ARRAY_KEYS {
         data.refuse(
@@ -41,19 +42,32 @@ pub fn read(data: &mut Section) -> Result<Files> {
     })
 }
 
-fn arrays(data: &mut Section) -> Result<Files> {
+fn arrays(data: &mut Section, inputs: &Inputs) -> Result<Files> {
+    if let Some(train) = inputs.pair(data, "train_x", "train_y") {
+        refuse_table_keys(data)?;
+        let test = inputs.pair(data, "test_x", "test_y");
+        if test.is_none() && pair(data, "test_x", "test_y")?.is_some() {
+            data.refuse("test_x", "and `test_y` must be arrays, as `train_x` is")?;
+        }
+        return Ok(Files::Memory { train, test });
+    }
     let Some(train) = pair(data, "train_x", "train_y")? else {
         let example = "train_x = \"x.npy\", or else a CSV file, as in train = \"rows.csv\"";
         return Err(data.missing("train_x", example));
     };
+    refuse_table_keys(data)?;
+    let test = pair(data, "test_x", "test_y")?;
+    Ok(Files::Arrays { train, test })
+}
+
+fn refuse_table_keys(data: &Section) -> Result<()> {
     for key in TABLE_KEYS {
         data.refuse(
             key,
             "goes with a CSV file in `train`, not with `train_x`; remove it",
         )?;
     }
-    let test = pair(data, "test_x", "test_y")?;
-    Ok(Files::Arrays { train, test })
+    Ok(())
 }
 
 fn pair(data: &mut Section, points: &str, labels: &str) -> Result<Option<ArrayPair>> {

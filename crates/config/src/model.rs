@@ -49,10 +49,14 @@ pub fn read(
             "holds neurons of one dimension; give `d` that one value",
         )?;
     }
+    let weights = match inputs.array(&model, "weights") {
+        Some(array) => Some(Weights::Array(array)),
+        None => model.array_path("weights")?.map(Weights::File),
+    };
     Ok(Models {
         families,
         activations,
         k,
-        weights: model.array_path("weights")?.map(Weights::File),
+        weights,
     })
 }

@@ -27,6 +27,13 @@ pub trait Predictor: Send + Sync {
     fn arrays(&self) -> Vec<Array<'_>> {
         Vec::new()
     }
+
+    /// What it takes to make it again without fitting, besides α and what its seed draws.
+    fn learned(&self) -> Vec<Array<'_>> {
+        let mut arrays = self.arrays();
+        arrays.retain(|array| array.name == "theta" || array.name.ends_with("_trained"));
+        arrays
+    }
 }
 
 /// f at T points, and the gradient of one weighted sum of its outputs at each.

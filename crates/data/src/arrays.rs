@@ -90,7 +90,8 @@ pub fn write_npz(
     archive.finish()?.flush()
 }
 
-fn write_npy(to: &mut impl Write, array: &Array<'_>) -> io::Result<()> {
+/// Writes a .npy file.
+pub fn write_npy(to: &mut impl Write, array: &Array<'_>) -> io::Result<()> {
     let lengths: Vec<String> = array.shape.iter().map(usize::to_string).collect();
     let shape = match &lengths[..] {
         [only] => format!("({only},)"),

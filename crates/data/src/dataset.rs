@@ -12,6 +12,15 @@ pub(crate) struct Dataset {
     /// In order; none if the labels are used as the file has them.
     pub classes: Vec<Class>,
     pub shuffle: bool,
+    /// Where a point has several targets, they stand in for the rows' own labels.
+    pub vectors: Option<TargetVectors>,
+}
+
+/// Several targets for each row, point by point.
+pub(crate) struct TargetVectors {
+    pub outputs: usize,
+    pub train: Vec<f64>,
+    pub test: Vec<f64>,
 }
 
 impl Dataset {
@@ -53,6 +62,7 @@ impl Dataset {
             test,
             classes,
             shuffle,
+            vectors: None,
         })
     }
 
@@ -67,7 +77,10 @@ impl Dataset {
     }
 
     pub fn outputs(&self) -> usize {
-        classes::outputs(self.classes.len())
+        match &self.vectors {
+            Some(vectors) => vectors.outputs,
+            None => classes::outputs(self.classes.len()),
+        }
     }
 
     /// Whether every label that is fitted is ±1.

@@ -68,6 +68,15 @@ impl Labeller {
     pub fn label(&self, supply: &Supply, key: Key, drawn: &Drawn) -> Result<Labels, Error> {
         let Labelling { noise, flip, .. } = self.labelling;
         let outputs = supply.outputs();
+        if let Supply::Stored(data) = supply
+            && let Some(vectors) = &data.vectors
+        {
+            let of_row = |&row: &usize| &vectors.train[row * outputs..][..outputs];
+            let mut train: Vec<f64> = drawn.rows.iter().flat_map(of_row).copied().collect();
+            add_noise(&mut train, outputs, noise, key, Purpose::TrainNoise);
+            let test = vectors.test[..drawn.z.ncols() * outputs].to_vec();
+            return Ok(Labels { train, test });
+        }
         let (mut train, test) = match supply {
             Supply::Sampled { .. } => {
                 let train = self.target.values(&drawn.x, key)?;

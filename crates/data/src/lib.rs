@@ -46,7 +46,7 @@ mod stream;
 mod supply;
 mod teacher;
 
-pub use arrays::{NpzContents, npz_contents, read_matrix, write_npz};
+pub use arrays::{NpzContents, npz_contents, read_matrix, write_npy, write_npz};
 pub use description::{Description, description_columns};
 pub use error::Error;
 pub use file_spec::{ArrayPair, ArrayPath, Column, DecimalMark, Files, MemoryPair, TableOptions};

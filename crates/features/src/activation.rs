@@ -75,4 +75,8 @@ impl Activation for Scaled {
         }
         Ok(())
     }
+
+    fn block_len(&self) -> usize {
+        self.function.block_len()
+    }
 }

@@ -6,9 +6,10 @@ use std::sync::Mutex;
 use faer::{Mat, MatRef};
 use sharplaw_activation::{Activation, EvalError, Order};
 use sharplaw_core::Error;
-use sharplaw_linalg::{column, for_each_column};
+use sharplaw_linalg::column;
 
 use crate::float::Float;
+use crate::gather::activate_columns;
 
 /// The work of one value of a typical activation in f64.
 pub(crate) const ACTIVATION_WORK: f64 = 100.0;
@@ -142,14 +143,20 @@ impl Faults {
     ) -> Mat<f64> {
         let mut values = Mat::zeros(pre.nrows(), pre.ncols());
         let found = Mutex::new(Vec::new());
-        for_each_column(values.as_mut(), |point, out| {
-            if let Some(fault) = fill(activation, order, column(pre, point), out) {
-                found
-                    .lock()
-                    .expect("pushing does not panic")
-                    .push((point, fault));
-            }
-        });
+        activate_columns(
+            activation,
+            order,
+            Some(pre),
+            values.as_mut(),
+            |point, out| {
+                if let Some(fault) = fill(activation, order, column(pre, point), out) {
+                    found
+                        .lock()
+                        .expect("pushing does not panic")
+                        .push((point, fault));
+                }
+            },
+        );
         let found = found.into_inner().expect("pushing does not panic");
         if let Some((_, (neuron, fault))) = found
             .into_iter()

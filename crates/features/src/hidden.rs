@@ -6,10 +6,11 @@ use std::sync::Arc;
 use faer::{MatMut, MatRef};
 use sharplaw_activation::{Activation, Order};
 use sharplaw_core::{Cost, Error, Meter, Sizes};
-use sharplaw_linalg::{Storage, column, for_each_column, gram_times};
+use sharplaw_linalg::{Storage, column, gram_times};
 
 use crate::fault::{ACTIVATION_WORK, Faults, fill};
 use crate::float::Float;
+use crate::gather::activate_columns;
 use crate::layer::Layer;
 use crate::neurons::Neurons;
 
@@ -144,7 +145,8 @@ impl<T: Float> Hidden<T> {
 
     /// Writes the activation of `preactivations`, or of what `h` holds, into `h`.
     fn activate(&self, first: usize, preactivations: Option<MatRef<'_, T>>, h: MatMut<'_, T>) {
-        for_each_column(h, |j, out| {
+        let (activation, order) = (&*self.activation, self.order);
+        activate_columns(activation, order, preactivations, h, |j, out| {
             let (out, skipped) = out.split_at_mut(self.faults.usable_samples(out.len(), first + j));
             skipped.fill(T::ZERO);
             let copy;
@@ -155,7 +157,7 @@ impl<T: Float> Hidden<T> {
                     &copy
                 }
             };
-            if let Some((sample, fault)) = fill(&*self.activation, self.order, x, out) {
+            if let Some((sample, fault)) = fill(activation, order, x, out) {
                 self.faults.record(sample, first + j, fault);
             }
         });

@@ -15,15 +15,18 @@
 mod activation;
 mod architecture;
 mod backprop;
+mod blueprint;
 mod centring;
 mod deep;
 mod family;
 mod fault;
 mod feature_map;
 mod float;
+mod gather;
 mod hidden;
 pub mod keys;
 mod layer;
+mod learned;
 mod limit;
 mod mlp;
 mod mlp_ntk;
@@ -40,6 +43,7 @@ mod whole;
 
 pub use activation::NamedActivation;
 pub use architecture::{Architecture, Dense};
+pub use blueprint::Blueprint;
 pub use centring::Centring;
 pub use deep::Readout;
 pub use family::{Family, Ridge, Training};
@@ -47,6 +51,7 @@ pub use feature_map::{FeatureMap, Gradients, InteractionSum, KernelSum, Response
 pub use float::Float;
 pub use hidden::{Block, Hidden};
 pub use layer::{Layer, Points};
+pub use learned::Learned;
 pub use limit::LimitPoints;
 pub use mlp::Mlp;
 pub use mlp_ntk::MlpTangent;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use faer::{Mat, MatMut, MatRef};
 use sharplaw_core::{Cost, Error};
+use sharplaw_data::{Key, draw_neuron};
 use sharplaw_linalg::{Storage, add_scaled, for_each_column, product};
 
 /// The work of one normal draw.
@@ -33,6 +34,14 @@ impl Neurons {
             block: 1024,
             kept: None,
         }
+    }
+
+    /// The columns of `weights`, or without those the neurons that `streams` draws.
+    pub fn of_trial(d: usize, streams: Key, weights: Option<Arc<Mat<f64>>>) -> Self {
+        Self::new(d, move |j, out| match &weights {
+            Some(weights) => out.copy_from_slice(weights.col_as_slice(j)),
+            None => draw_neuron(streams, j, out),
+        })
     }
 
     /// The same, with every weight multiplied by `scale`.

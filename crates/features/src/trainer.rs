@@ -7,8 +7,11 @@ use sharplaw_core::{Column, Cost, Error, Measurements, Meter, Predictor, Sizes};
 use sharplaw_data::Key;
 use sharplaw_solvers::{Algorithm, DescentLimits};
 
+use crate::family::Training;
 use crate::layer::Points;
+use crate::learned::Learned;
 use crate::neurons::Neurons;
+use crate::whole::KernelInputs;
 
 /// ‖W − W at the start‖/‖W at the start‖, over all of a network's weights.
 pub(crate) static WEIGHT_MOVEMENT: Column =
@@ -98,6 +101,16 @@ pub trait Trainer: Send + Sync {
         options: TrainingOptions,
         meter: &'a dyn Meter,
     ) -> Result<Box<dyn TrainingRun + 'a>, Error>;
+
+    /// How the features that it starts with are fitted through their kernel.
+    fn solved(&self) -> Training;
+
+    /// The model that has learned these arrays.
+    fn restore(
+        &self,
+        inputs: &KernelInputs<'_>,
+        learned: &Learned,
+    ) -> Result<Arc<dyn Predictor>, Error>;
 }
 
 /// Training under way.

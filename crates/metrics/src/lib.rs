@@ -22,6 +22,7 @@ mod statistics;
 mod theory;
 mod views;
 
+pub use attack::worst_points;
 pub use metric::{Metric, MetricCost, Needs, Scope};
 pub use prediction::{
     DOMINANCE, MAX_DOMINANCE, PREDICTED_CLOSED_FORM, PREDICTED_FROM_DATA, PREDICTED_TEST_MSE,

@@ -272,7 +272,8 @@ fn arrange(measured: &Measurements, names: &[String]) -> Vec<Value> {
     names.iter().map(value).collect()
 }
 
-fn message_of(panic: &(dyn Any + Send)) -> &str {
+/// What a panic said.
+pub fn message_of(panic: &(dyn Any + Send)) -> &str {
     let formatted = panic.downcast_ref::<String>().map(String::as_str);
     formatted
         .or(panic.downcast_ref::<&str>().copied())

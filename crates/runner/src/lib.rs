@@ -25,6 +25,7 @@ mod holdings;
 mod join;
 mod ledger;
 mod limits;
+mod model;
 mod outline;
 mod page;
 mod predict;
@@ -43,6 +44,7 @@ pub mod wording;
 mod work;
 
 pub use error::Error;
+pub use execute::message_of;
 pub use experiment::{
     Blame, DataSweep, Experiment, ExperimentSpec, MAX_CELLS, MAX_ROWS, OpenedSource, SizeGrid,
     TestPoints, Weights,

@@ -44,6 +44,14 @@ impl Outline {
         groups
     }
 
+    /// A hash of its cells' names, and of the fingerprint of their `weights`.
+    pub fn fingerprint(&self, weights: Option<&str>) -> String {
+        let mut names: Vec<&str> = self.cells.iter().map(|cell| &*cell.name).collect();
+        names.sort_unstable();
+        names.extend(weights);
+        sha256(names.join("\n"), 32)
+    }
+
     /// A cell in words.
     pub fn describe(&self, key: &[Value]) -> String {
         let given = self

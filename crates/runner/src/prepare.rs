@@ -18,7 +18,7 @@ impl<'a> Run<'a> {
         options: &Options,
         watcher: &dyn Watcher,
     ) -> Result<Self, Error> {
-        let mut run = Self::open(experiment, options, watcher)?;
+        let mut run = Self::open(experiment, None, options, watcher)?;
         page::rehearse(&run)?;
         run.notes().for_each(|note| watcher.note(note));
         run.warnings().for_each(|warning| watcher.warn(warning));

@@ -41,6 +41,11 @@ impl Resources {
         budget(None, rayon::current_num_threads(), &()).0
     }
 
+    /// A pool for work outside a run. Its threads are those that a run would take.
+    pub fn pool(threads: Option<usize>) -> Result<ThreadPool, Error> {
+        start_pool(threads.unwrap_or_else(limits::cores))
+    }
+
     /// The budget for each thread of a run that asks for this much, or for the defaults.
     pub fn memory_a_thread(memory: Option<u64>, threads: Option<usize>) -> u64 {
         let threads = threads.unwrap_or_else(limits::cores).max(1);

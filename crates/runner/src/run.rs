@@ -38,9 +38,11 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// Opens the data, and lists the cells.
+    /// Opens the data, and lists the cells. `given` points stand in for those of the first source,
+    /// and there is then no other.
     pub(crate) fn open(
         experiment: &'a Experiment,
+        given: Option<&Source>,
         options: &Options,
         watcher: &dyn Watcher,
     ) -> Result<Self, Error> {
@@ -59,7 +61,10 @@ impl<'a> Run<'a> {
         for data in &experiment.data {
             store.ensure(&data.spec, &mut |_| {})?;
         }
-        let (stages, data_bytes) = resources.pool.install(|| open_stages(experiment, &store))?;
+        let (stages, data_bytes) = resources.pool.install(|| match given {
+            Some(points) => given_stages(experiment, points),
+            None => open_stages(experiment, &store),
+        })?;
         check_sources_differ(stages.iter().map(|stage| (stage.data, stage.test_points)))?;
         let weights = experiment
             .weights
@@ -106,6 +111,12 @@ impl<'a> Run<'a> {
     /// How this run differs from the experiment in a folder, other than in its cells and trials.
     pub fn differences(&self, folder: &Folder) -> Vec<String> {
         self.provenance().differences(&folder.provenance)
+    }
+
+    /// A hash of what its cells are and of their data: that of [`Folder::fingerprint`], once it has
+    /// run there.
+    pub fn fingerprint(&self) -> String {
+        self.outline.fingerprint(self.provenance().weights())
     }
 
     pub(crate) fn job<'b>(&'b self, stage: &'b Stage<'_>, cells: &'b [Cell]) -> Job<'b> {
@@ -230,6 +241,15 @@ fn open_stages<'a>(
         }
     }
     Ok((stages, data_bytes))
+}
+
+fn given_stages<'a>(
+    experiment: &'a Experiment,
+    points: &Source,
+) -> Result<(Vec<Stage<'a>>, u64), Error> {
+    let mut stages = Vec::new();
+    Stage::add(&mut stages, experiment, &experiment.data[0], points)?;
+    Ok((stages, points.facts().resident_bytes))
 }
 
 fn read_weights(weights: &Weights, stages: &[Stage<'_>]) -> Result<Arc<Mat<f64>>, Error> {

@@ -33,7 +33,7 @@ mod warnings;
 
 pub use cell::{Cell, RIDGE, Width, keys_of};
 pub use error::{Error, rounded_up};
-pub use fit::{Fitted, ModelSpec, fit};
+pub use fit::{Fitted, ModelSpec, fit, source_to_fit};
 pub use job::Job;
 pub use observer::{Observer, Outcome};
 pub use plan::{Plan, process_bytes};

@@ -65,7 +65,7 @@ impl Job<'_> {
         progress.complete();
     }
 
-    fn salt(&self, problem: &Problem) -> u64 {
+    pub(crate) fn salt(&self, problem: &Problem) -> u64 {
         match self.settings.independent {
             true => problem
                 .cell

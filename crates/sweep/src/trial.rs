@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use faer::Mat;
 use sharplaw_core::{Cost, Error, Meter, Sizes};
-use sharplaw_data::{Key, Labels, draw_neuron};
+use sharplaw_data::{Key, Labels};
 use sharplaw_features::{Neurons, Points};
 use sharplaw_metrics::{Findings, TestSet};
 
@@ -121,12 +121,7 @@ impl<'a> Trial<'a> {
         labelled.retain(|problem| labels.contains_key(&problem.cell.labels));
 
         let length = |t: usize| job.settings.scale.length(drawn.z.col_as_slice(t));
-        let weights = job.weights.cloned();
-        let neuron = move |j: usize, out: &mut [f64]| match &weights {
-            Some(weights) => out.copy_from_slice(weights.col_as_slice(j)),
-            None => draw_neuron(streams, j, out),
-        };
-        let neurons = Neurons::new(source.d(), neuron);
+        let neurons = Neurons::of_trial(source.d(), streams, job.weights.cloned());
         let trial = Self {
             job,
             streams,

@@ -1,7 +1,5 @@
 //! `sharplaw inspect`.
 
-use std::path::Path;
-
 use serde::Serialize;
 use sharplaw_activation::{Params, Resolved};
 use sharplaw_theory::{Kink, KinkKind, Parity, Profile};
@@ -47,15 +45,7 @@ pub fn run(args: Args, context: &Context) -> Result {
     let registry = context.registry()?;
     registry.notes().iter().for_each(output::note);
     let params: Params = args.params.into_iter().collect();
-    let path = Path::new(&args.activation);
-    let resolved = if path
-        .extension()
-        .is_some_and(|end| end.eq_ignore_ascii_case("toml"))
-    {
-        registry.resolve_file(path, &params)
-    } else {
-        registry.resolve(&args.activation, &params)
-    };
+    let resolved = registry.resolve_any(&args.activation, &params);
     let resolved = resolved.map_err(Error::input)?;
     let profile = Profile::of(&*resolved.function)
         .map_err(|error| Error::Input(format!("{}: {error}", args.activation)))?;

@@ -1,8 +1,8 @@
 //! `sharplaw submit`.
 
+use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{self, PathBuf};
-use std::{env, fs};
 
 use sharplaw_data::Store;
 use sharplaw_runner::Folder;
@@ -13,6 +13,7 @@ use super::report;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::flags::{DataFlags, MachineFlags, SetFlags, parse_count};
+use crate::invocation::Invocation;
 use crate::slurm::{self, Batch, Sbatch};
 use crate::{output, session, shell};
 
@@ -94,7 +95,7 @@ pub fn run(mut args: Args, context: &Context) -> Result {
     let mut request = request.map_err(Error::input)?;
     let data_dir = Store::from_env(args.data.data_dir.clone(), true).root;
     let batch = Batch {
-        program: env::current_exe().map_err(Error::input)?,
+        invocation: Invocation::current().map_err(Error::input)?,
         config: request.config.clone(),
         out: out.clone(),
         data_dir: data_dir

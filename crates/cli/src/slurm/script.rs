@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::invocation::Invocation;
 use crate::shell;
 
 /// The folder of logs within a run folder.
@@ -17,7 +18,7 @@ const SPARE_MINUTES: u64 = 15;
 
 /// A sweep as Slurm is asked for it. The paths are absolute.
 pub struct Batch<'a> {
-    pub program: PathBuf,
+    pub invocation: Invocation,
     pub config: PathBuf,
     pub out: PathBuf,
     pub data_dir: Option<PathBuf>,
@@ -88,7 +89,10 @@ impl Batch<'_> {
         let lines: String = requests
             .map(|request| format!("#SBATCH --{request}\n"))
             .collect();
-        let program = word(&self.program)?;
+        let mut program = word(&self.invocation.program)?;
+        for argument in &self.invocation.prefix {
+            program += &format!(" {}", shell::quote(argument));
+        }
         // With `exec`, Slurm's SIGTERM reaches sharplaw and not just the shell.
         Ok(format!("#!/bin/sh\n{lines}\nexec {program} {command}\n"))
     }

@@ -122,7 +122,7 @@ impl Origins {
                 path: data.path("path")?,
                 shuffle: data.or("shuffle", true).flag()?,
             }),
-            Source::Files => own_files(files::read(data)?, data)?,
+            Source::Files => own_files(files::read(data, inputs)?, data)?,
             Source::Input(index) => {
                 let (own_name, files) = inputs.datasets.iter().nth(index).expect("it was named");
                 name = own_name;

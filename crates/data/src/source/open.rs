@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use faer::MatRef;
 
 use super::{Points, Source, population_size, raw_population};
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, TargetVectors};
 use crate::error::Error;
 use crate::labels::Labeller;
 use crate::preprocess::Pipeline;
@@ -132,15 +132,29 @@ impl Source {
     }
 
     /// A dataset held in memory, with points as columns. Every trial takes its first n points.
+    ///
+    /// Points may have several finite targets each, which then come point by point.
     pub fn from_arrays(
         x: MatRef<'_, f64>,
         y: &[f64],
         z: MatRef<'_, f64>,
         test_y: &[f64],
     ) -> Result<Self, Error> {
-        let train = Rows::from_columns("the training array", x, y)?;
-        let test = Rows::from_columns("the test array", z, test_y)?;
-        let dataset = Dataset::new(train, Some(test), Vec::new(), false, 0)?;
+        let outputs = y.len() / x.ncols().max(1);
+        let lengths = (outputs * x.ncols(), outputs * z.ncols());
+        let has_vectors = outputs > 1 && (y.len(), test_y.len()) == lengths;
+        let rows = |name, points: MatRef<'_, f64>, labels| match has_vectors {
+            true => Rows::from_columns(name, points, &vec![0.0; points.ncols()]),
+            false => Rows::from_columns(name, points, labels),
+        };
+        let train = rows("the training array", x, y)?;
+        let test = rows("the test array", z, test_y)?;
+        let mut dataset = Dataset::new(train, Some(test), Vec::new(), false, 0)?;
+        dataset.vectors = has_vectors.then(|| TargetVectors {
+            outputs,
+            train: y.to_vec(),
+            test: test_y.to_vec(),
+        });
         Self::of(Points::new(
             "arrays",
             x.nrows(),

@@ -16,6 +16,7 @@ use sharplaw_train::{Error, Step};
 use super::affine::Affine;
 use crate::fault::fill;
 use crate::float::Float;
+use crate::gather::fill_blocks;
 
 /// The least multiply-adds that repay handing a layer's update to another thread.
 const TASK: usize = 1 << 20;
@@ -127,6 +128,9 @@ impl<T: Float> Chain<T> {
         u: MatRef<'_, T>,
         mut out: MatMut<'_, T>,
     ) -> Result<(), Error> {
+        if fill_blocks(&*self.activation, order, u, out.rb_mut()) {
+            return Ok(());
+        }
         for t in 0..u.ncols() {
             let out = column_mut(out.rb_mut(), t);
             if let Some((_, fault)) = fill(&*self.activation, order, column(u, t), out) {

@@ -6,15 +6,27 @@ use std::sync::Arc;
 
 use faer::{Mat, MatRef};
 use sharplaw_activation::Order;
-use sharplaw_core::{Cost, Error, Evaluation, Meter, Predictor, Pullback, Sizes};
-use sharplaw_theory::{ClosedForms, DeepLimitKernel, DeepSpec, LimitKernel};
+use sharplaw_core::{Array, Cost, Error, Evaluation, Meter, Predictor, Pullback, Sizes};
+use sharplaw_theory::{ClosedForms, DeepLimitKernel, DeepSpec, Effort, LimitKernel};
 
 use crate::architecture::Architecture;
 use crate::layer::Points;
+use crate::learned::Learned;
 use crate::response::{evaluate_in_pieces, points_at_once, pull_back_in_pieces};
 use crate::whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};
 use points::ENTRY_WORK;
 pub use points::LimitPoints;
+
+/// Marks an α that belongs to the kernel of [`Effort::Utmost`].
+const UTMOST: &str = "utmost";
+
+/// The effort behind the kernel that α was solved with.
+pub(crate) fn effort_of(learned: &Learned) -> Effort {
+    match learned.0.contains_key(UTMOST) {
+        true => Effort::Utmost,
+        false => Effort::Usual,
+    }
+}
 
 /// The limit of a model's kernel.
 #[derive(Clone, Copy)]
@@ -118,6 +130,7 @@ impl WholeKernel for Limit {
         Ok(Box::new(Built {
             limit: *self,
             entries: Arc::new(entries),
+            effort,
             points,
         }))
     }
@@ -132,6 +145,7 @@ enum Entries {
 struct Built {
     limit: Limit,
     entries: Arc<Entries>,
+    effort: Effort,
     points: Points,
 }
 
@@ -201,6 +215,11 @@ struct Model {
 impl Predictor for Model {
     fn outputs(&self) -> usize {
         self.alphas.len()
+    }
+
+    fn learned(&self) -> Vec<Array<'_>> {
+        let is_utmost = self.kernel.effort == Effort::Utmost;
+        Vec::from_iter(is_utmost.then(|| Array::vector(UTMOST, &[1.0])))
     }
 
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {

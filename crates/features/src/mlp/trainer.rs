@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use faer::MatRef;
 use sharplaw_activation::Activation;
-use sharplaw_core::{Cost, Error, Measurements, Meter, Sizes};
+use sharplaw_core::{Cost, Error, Measurements, Meter, Predictor, Sizes};
+use sharplaw_data::Key;
 use sharplaw_train::Optimiser;
 
 use super::predictor::{Design, Layers, Network};
@@ -12,10 +13,14 @@ use crate::architecture::Dense;
 use crate::backprop::{
     self, Affine, Chain, Factors, Model, Shape, Snapshot, Snapshots, SquaredLoss,
 };
+use crate::family::Training;
 use crate::float::Float;
+use crate::learned::Learned;
+use crate::mlp_ntk;
 use crate::neurons::Neurons;
 use crate::schedule::Recipe;
 use crate::trainer::{Trainer, TrainingOptions, TrainingRun, TrainingSet, WEIGHT_MOVEMENT};
+use crate::whole::KernelInputs;
 
 /// Above this output scale s, training is in f64. Fitting labels of order one cancels log₁₀ s digits
 /// of s·g, and f32 has only seven.
@@ -47,6 +52,14 @@ impl AllLayers {
             trains_hidden_layers: true,
             zero_start: self.design.zero_start,
             adversarial: self.recipe.adversary.is_some(),
+        }
+    }
+
+    fn draw(&self, first: &Neurons, streams: Key, k: usize, outputs: usize) -> Layers {
+        let hidden = self.design.architecture.hidden_layers(first, streams, k);
+        Layers {
+            hidden: hidden.into(),
+            output: Arc::new(Dense::output(streams, k, outputs)),
         }
     }
 
@@ -85,12 +98,7 @@ impl AllLayers {
         meter: &'a dyn Meter,
     ) -> Result<Box<dyn TrainingRun + 'a>, Error> {
         let architecture = self.design.architecture;
-        let layers = Layers {
-            hidden: architecture
-                .hidden_layers(set.neurons, set.streams, set.k)
-                .into(),
-            output: Arc::new(Dense::output(set.streams, set.k, set.outputs())),
-        };
+        let layers = self.draw(set.neurons, set.streams, set.k, set.outputs());
         meter.spend(architecture.cost(set.sizes()).work)?;
         let drawn = Drawn {
             design: self.design,
@@ -150,6 +158,39 @@ impl Trainer for AllLayers {
             true => self.start_in::<f32>(set, meter),
             false => self.start_in::<f64>(set, meter),
         }
+    }
+
+    fn solved(&self) -> Training {
+        mlp_ntk::solved(self.design.architecture)
+    }
+
+    fn restore(
+        &self,
+        inputs: &KernelInputs<'_>,
+        learned: &Learned,
+    ) -> Result<Arc<dyn Predictor>, Error> {
+        let architecture = self.design.architecture;
+        let layer = |[weights, biases]: &[String; 2]| {
+            Ok(Dense {
+                weights: learned.get(weights)?.clone(),
+                biases: learned.get(biases)?.row(0).iter().copied().collect(),
+            })
+        };
+        let names = architecture.array_names(true, "_trained");
+        let hidden = names[..architecture.depth].iter().map(layer);
+        let trained = Layers {
+            hidden: hidden.collect::<Result<_, Error>>()?,
+            output: Arc::new(layer(&names[architecture.depth])?),
+        };
+        let outputs = trained.output.biases.len();
+        let drawn = self.draw(inputs.neurons, inputs.streams, inputs.k, outputs);
+        let function = &inputs.activation.function;
+        Ok(Arc::new(Network::new(
+            self.design,
+            drawn,
+            trained,
+            function,
+        )))
     }
 }
 

@@ -52,10 +52,15 @@ impl Family for MlpTangent {
     }
 
     fn training(&self, keys: &KeyValues) -> Training {
-        Training::Whole(Arc::new(kernel::Tangent(Architecture::of(keys))))
+        solved(Architecture::of(keys))
     }
 
     fn limit(&self, keys: &KeyValues) -> Result<Arc<dyn WholeKernel>, &'static str> {
         Ok(Arc::new(Limit::deep(Architecture::of(keys), true)))
     }
+}
+
+/// How the tangent features of such a network are fitted through their kernel.
+pub(crate) fn solved(architecture: Architecture) -> Training {
+    Training::Whole(Arc::new(kernel::Tangent(architecture)))
 }

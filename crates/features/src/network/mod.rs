@@ -7,7 +7,7 @@ pub(crate) mod weights;
 
 use std::sync::Arc;
 
-use sharplaw_core::{Column, Cost, Error, Key, KeyValues, Measurements, Meter, Sizes};
+use sharplaw_core::{Column, Cost, Error, Key, KeyValues, Measurements, Meter, Predictor, Sizes};
 use sharplaw_solvers::{Algorithm, DescentLimits, Stop};
 use sharplaw_theory::ClosedForms;
 use sharplaw_train::{descend, relative_residual};
@@ -15,11 +15,13 @@ use sharplaw_train::{descend, relative_residual};
 use crate::family::{Family, Ridge, Training};
 use crate::fault::ACTIVATION_WORK;
 use crate::keys::{NORMALIZE, OUTPUT_SCALE};
+use crate::learned::Learned;
+use crate::ntk::NeuralTangent;
 use crate::response::POINTS_AT_ONCE;
 use crate::trainer::{
     Trained, Trainer, TrainingOptions, TrainingRun, TrainingSet, WEIGHT_MOVEMENT,
 };
-use crate::whole::WholeKernel;
+use crate::whole::{KernelInputs, WholeKernel};
 use weights::Objective;
 
 /// The family `network`.
@@ -105,6 +107,22 @@ impl Trainer for FullBatch {
             output_scale: self.output_scale,
             limits: options.limits,
             meter,
+        }))
+    }
+
+    fn solved(&self) -> Training {
+        Training::Kernel(Arc::new(NeuralTangent))
+    }
+
+    fn restore(
+        &self,
+        inputs: &KernelInputs<'_>,
+        learned: &Learned,
+    ) -> Result<Arc<dyn Predictor>, Error> {
+        Ok(Arc::new(predictor::Model {
+            neurons: Arc::new(learned.get("W_trained")?.clone()),
+            activation: inputs.activation.function.clone(),
+            output_scale: self.output_scale,
         }))
     }
 }

@@ -22,6 +22,7 @@ use crate::penalty::{GRADIENT_PENALTY, GradientPenalty, PENALTY_POINTS};
 use crate::schedule::{self, METHOD, Recipe, is_trained};
 use crate::whole::WholeKernel;
 pub use penalty_system::{PenaltyInputs, PenaltySystem};
+pub(crate) use predictor::Model;
 pub use respond::{evaluate, respond};
 
 /// The family `rf`.
@@ -77,10 +78,7 @@ impl Family for RandomFeatures {
                 recipe,
             }));
         }
-        match architecture.depth {
-            1 => Training::Kernel(Arc::new(shallow::Shallow(architecture))),
-            _ => Training::Whole(Arc::new(deep::Deep(architecture))),
-        }
+        solved(architecture)
     }
 
     fn limit(&self, keys: &KeyValues) -> Result<Arc<dyn WholeKernel>, &'static str> {
@@ -96,5 +94,13 @@ impl Family for RandomFeatures {
             Architecture::PLAIN => Limit::TwoLayer(ClosedForms::Rf),
             architecture => Limit::deep(architecture, false),
         }))
+    }
+}
+
+/// How these features are fitted through their kernel.
+pub(crate) fn solved(architecture: Architecture) -> Training {
+    match architecture.depth {
+        1 => Training::Kernel(Arc::new(shallow::Shallow(architecture))),
+        _ => Training::Whole(Arc::new(deep::Deep(architecture))),
     }
 }

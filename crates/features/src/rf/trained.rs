@@ -7,17 +7,20 @@ use std::sync::Arc;
 
 use faer::{Mat, MatRef};
 use sharplaw_activation::Activation;
-use sharplaw_core::{Cost, Error, Measurements, Meter, Sizes};
+use sharplaw_core::{Cost, Error, Measurements, Meter, Predictor, Sizes};
 use sharplaw_linalg::Storage;
 
 use crate::architecture::{Architecture, Dense};
 use crate::backprop::{
     self, Affine, Chain, Factors, Model, Shape, Snapshot, Snapshots, SquaredLoss,
 };
-use crate::deep::Readout;
+use crate::deep::{Readout, Stack};
+use crate::family::Training;
 use crate::float::Float;
+use crate::learned::Learned;
 use crate::schedule::Recipe;
 use crate::trainer::{Trainer, TrainingOptions, TrainingRun, TrainingSet};
+use crate::whole::KernelInputs;
 
 /// θ enters f as it stands, and there is no offset.
 const OF_THETA: Factors = Factors {
@@ -145,6 +148,21 @@ impl Trainer for LastLayer {
             true => self.start_in::<f32>(set, options, meter),
             false => self.start_in::<f64>(set, options, meter),
         }
+    }
+
+    fn solved(&self) -> Training {
+        super::solved(self.architecture)
+    }
+
+    fn restore(
+        &self,
+        inputs: &KernelInputs<'_>,
+        learned: &Learned,
+    ) -> Result<Arc<dyn Predictor>, Error> {
+        let theta = learned.get("theta")?.transpose().to_owned();
+        let offsets = vec![0.0; theta.ncols()];
+        let readout = Readout::of(Stack::draw(self.architecture, inputs), theta, offsets);
+        Ok(Arc::new(super::deep::Model(readout)))
     }
 }
 

@@ -9,18 +9,19 @@ pub(crate) mod sphere;
 mod stability;
 mod starts;
 
+use faer::Mat;
 use sharplaw_attack::Threat;
 use sharplaw_attack::keys::MEASURING;
-use sharplaw_core::{Column, Cost, Domain, Error, Key, KeyValues, Role, Sizes};
+use sharplaw_core::{Column, Cost, Domain, Error, Key, KeyValues, Meter, Predictor, Role, Sizes};
 use sharplaw_data::{Purpose, fill_normal};
 
 use crate::errors::accuracy;
 use crate::metric::{Metric, MetricCost, Needs, Scope};
 use crate::model::Model;
 use crate::statistics::mean;
-use crate::views::{Findings, ModelView};
+use crate::views::{Findings, ModelView, TestSet};
 use crate::{jacobian, sensitivity};
-use found::Target;
+use found::{Found, Target};
 
 static EPSILON: Key = Key {
     column: Column::setting("epsilon", "attack budget ε", "ε").measure_only(),
@@ -143,26 +144,14 @@ impl Metric for Attack {
         keys: &KeyValues,
         findings: &mut Findings,
     ) -> Result<(), Error> {
-        let (test, threat) = (model.test, Threat::of(keys));
-        let radius = |&length: &f64| match keys.get(&EPSILON) {
-            Some(epsilon) => epsilon,
-            None => threat.radius(keys.or_default(&DELTA), length, model.case.d),
-        };
-        let radii: Vec<f64> = test.lengths.iter().map(radius).collect();
         let target = Target {
-            z: test.z,
+            z: model.test.z,
             clean: model.evaluation,
             labels: model.case.facts.signed_labels.then_some(model.test_labels),
-            threat,
-            radii: &radii,
+            threat: Threat::of(keys),
+            radii: &radii(model.test, keys),
         };
-        let normal = |index: usize, out: &mut [f64]| {
-            fill_normal(test.streams, Purpose::Attack, index as u64, out);
-        };
-        let found = match is_adaptive(keys, target.outputs()) {
-            true => adaptive::attack(Model::of(model), target, &normal)?,
-            false => pgd::attack(Model::of(model), target, &normal)?,
-        };
+        let found = search(Model::of(model), target, keys, model.test.streams)?;
 
         let row = &mut findings.values;
         row.set(&SHIFT, mean(&found.shifts));
@@ -173,6 +162,50 @@ impl Metric for Attack {
             findings.arrays.push((ADVERSARIAL, found.points));
         }
         Ok(())
+    }
+}
+
+/// The worst point that the attack of these keys finds about each test point, as `Z_adversarial`
+/// has it. `labels` are ±1, point by point.
+pub fn worst_points(
+    predictor: &dyn Predictor,
+    test: TestSet<'_>,
+    labels: Option<&[f64]>,
+    keys: &KeyValues,
+    meter: &dyn Meter,
+) -> Result<Mat<f64>, Error> {
+    let model = Model { predictor, meter };
+    let target = Target {
+        z: test.z,
+        clean: &model.evaluate(test.z)?,
+        labels,
+        threat: Threat::of(keys),
+        radii: &radii(test, keys),
+    };
+    Ok(search(model, target, keys, test.streams)?.points)
+}
+
+fn radii(test: TestSet<'_>, keys: &KeyValues) -> Vec<f64> {
+    let threat = Threat::of(keys);
+    let radius = |&length: &f64| match keys.get(&EPSILON) {
+        Some(epsilon) => epsilon,
+        None => threat.radius(keys.or_default(&DELTA), length, test.z.nrows()),
+    };
+    test.lengths.iter().map(radius).collect()
+}
+
+fn search<'a>(
+    model: Model<'a>,
+    target: Target<'a>,
+    keys: &KeyValues,
+    streams: sharplaw_data::Key,
+) -> Result<Found<'a>, Error> {
+    let normal = |index: usize, out: &mut [f64]| {
+        fill_normal(streams, Purpose::Attack, index as u64, out);
+    };
+    match is_adaptive(keys, target.outputs()) {
+        true => adaptive::attack(model, target, &normal),
+        false => pgd::attack(model, target, &normal),
     }
 }
 

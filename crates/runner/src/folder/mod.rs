@@ -39,6 +39,7 @@ pub(crate) const RUN: &str = "run.toml";
 const SWEEP: &str = "sweep.json";
 const PARTS: &str = "parts";
 const ARRAYS: &str = "arrays";
+const INPUTS: &str = "inputs";
 
 /// Marks a folder that holds the report of several runs, and lists them.
 const JOINED: &str = "joined.txt";
@@ -90,6 +91,25 @@ impl Folder {
         let mut ledger = Ledger::new(&outline);
         self.parts(&outline).load(&mut ledger)?;
         Ok(self.present(&outline, ledger.gather(), page))
+    }
+
+    /// The [`Run::fingerprint`](crate::Run::fingerprint) of its latest sweep.
+    pub fn fingerprint(&self) -> Result<String, Error> {
+        Ok(self.read_sweep()?.0.fingerprint(self.provenance.weights()))
+    }
+
+    /// Stores an array that the config names by this path from the folder. The name holds a hash of
+    /// the entries, so a file that is there is right.
+    pub fn write_input(&self, array: &Array<'_>) -> Result<(), Error> {
+        let path = self.path.join(&array.name);
+        if path.exists() {
+            return Ok(());
+        }
+        atomic::write_durably(&path, |file| {
+            let mut file = io::BufWriter::new(file);
+            sharplaw_data::write_npy(&mut file, array)?;
+            file.flush()
+        })
     }
 
     /// Results with their page, which says how this folder's run was made.
@@ -167,7 +187,8 @@ impl Folder {
             &self.path.join(SWEEP),
             &sweep_file::encode(outline, page, &self.names()),
         )?;
-        let subfolders = [PARTS, ARRAYS, EXAMPLES, FIGURES].map(|name| self.path.join(name));
+        let subfolders =
+            [PARTS, ARRAYS, INPUTS, EXAMPLES, FIGURES].map(|name| self.path.join(name));
         for folder in iter::once(&self.path).chain(&subfolders) {
             atomic::remove_abandoned(folder);
         }

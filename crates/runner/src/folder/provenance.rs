@@ -131,6 +131,11 @@ impl Provenance {
             .is_some_and(|precision| precision == "auto")
     }
 
+    /// The fingerprint of the weights, if they are given.
+    pub(crate) fn weights(&self) -> Option<&str> {
+        self.hashes.weights.as_deref()
+    }
+
     /// The fingerprint of the activation of this label.
     pub(crate) fn activation(&self, label: &str) -> Option<&String> {
         self.hashes.activations.get(label)

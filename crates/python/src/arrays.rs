@@ -1,0 +1,84 @@
+//! Between NumPy's rows and the core's columns, which are the same bytes.
+
+use faer::{Mat, MatRef};
+use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use sharplaw_runner::wording::bytes;
+
+use crate::error::{Error, Result};
+
+/// A copy of an array of doubles in C order, which can go to another thread.
+#[derive(Clone)]
+pub struct Rows {
+    pub shape: Vec<usize>,
+    pub entries: Vec<f64>,
+}
+
+impl Rows {
+    /// An array of this shape that has yet to be given its entries.
+    pub fn reserve(shape: &[usize]) -> Result<Self> {
+        let count = shape
+            .iter()
+            .fold(1, |count: usize, &size| count.saturating_mul(size));
+        let mut entries = Vec::new();
+        entries.try_reserve_exact(count).map_err(|_| {
+            let size = bytes(8_u64.saturating_mul(count as u64));
+            Error::Memory(format!(
+                "there is no memory for {size} of numbers; take fewer points"
+            ))
+        })?;
+        let shape = shape.to_vec();
+        Ok(Self { shape, entries })
+    }
+
+    /// An array with a row for each column.
+    pub fn of_columns(columns: MatRef<'_, f64>) -> Result<Self> {
+        let mut rows = Self::reserve(&[columns.ncols(), columns.nrows()])?;
+        rows.extend(columns);
+        Ok(rows)
+    }
+
+    /// Appends the entries of each column.
+    pub fn extend(&mut self, columns: MatRef<'_, f64>) {
+        for column in columns.col_iter() {
+            match column.try_as_col_major() {
+                Some(column) => self.entries.extend_from_slice(column.as_slice()),
+                None => self.entries.extend(column.iter()),
+            }
+        }
+    }
+
+    /// Each row as a column.
+    pub fn columns(&self) -> MatRef<'_, f64> {
+        let width = self.shape[1..].iter().product();
+        MatRef::from_column_major_slice(&self.entries, width, self.shape[0])
+    }
+
+    pub fn into_columns(self) -> Mat<f64> {
+        self.columns().to_owned()
+    }
+}
+
+impl<'py> FromPyObject<'_, 'py> for Rows {
+    type Error = PyErr;
+
+    fn extract(array: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let array: PyReadonlyArrayDyn<'py, f64> = array.extract()?;
+        if !array.is_c_contiguous() {
+            return Err(Error::Data("an array is not in C order".into()).into());
+        }
+        let mut rows = Self::reserve(array.shape())?;
+        rows.entries.extend_from_slice(array.as_slice()?);
+        Ok(rows)
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Rows {
+    type Target = PyArrayDyn<f64>;
+    type Output = Bound<'py, Self::Target>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        PyArray1::from_vec(py, self.entries).reshape(self.shape)
+    }
+}

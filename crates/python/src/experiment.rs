@@ -1,0 +1,167 @@
+//! Runs an experiment, or fits one of its cells.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use sharplaw_core::{Array, Value};
+use sharplaw_report::Report;
+use sharplaw_runner::{Folder, Gathered, Results, Run, Shard, Watcher};
+
+use crate::arrays::Rows;
+use crate::error::{Error, Result};
+use crate::model::Model;
+use crate::recipe::{Machine, Recipe};
+use crate::tables::Tables;
+use crate::task::{Task, Watch};
+
+/// Runs a sweep, in memory or into the folder `out`.
+#[pyfunction]
+pub fn run(
+    py: Python<'_>,
+    recipe: Recipe,
+    machine: Machine,
+    out: Option<PathBuf>,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<Tables> {
+    let task = Task {
+        progress,
+        ..Task::on_one_thread(&recipe.functions)
+    };
+    task.run(py, move |watch| {
+        let experiment = recipe.experiment()?;
+        experiment.notes.iter().for_each(|note| watch.warn(note));
+        let run = Run::prepare(&experiment, &machine.options()?, watch)?;
+        let mut work = run.work(out.as_deref(), Shard::WHOLE)?;
+        // An exception in φ may have spoilt its fingerprint, which the folder would keep.
+        if watch.should_stop() || recipe.functions.iter().any(|function| function.is_halted()) {
+            return Err(sharplaw_runner::Error::Stopped.into());
+        }
+        work.claim(Vec::new())?;
+        if let Some(out) = &out {
+            store_inputs(&recipe, out)?;
+        }
+        let results = work.execute(watch)?;
+        Ok(Tables {
+            warnings: warnings(watch, &results),
+            notes: run.notes().map(String::from).collect(),
+            results: Arc::new(results),
+            page: Report {
+                plots: experiment.plots.clone(),
+                ..Report::default()
+            },
+            config: experiment.config.to_string(),
+            fingerprint: run.fingerprint(),
+        })
+    })
+}
+
+/// Puts the arrays where the folder's `run.toml` says that they are, so that the command can go on.
+fn store_inputs(recipe: &Recipe, out: &Path) -> Result<()> {
+    let folder = Folder::open(out)?;
+    for (name, rows) in &recipe.arrays {
+        folder.write_input(&Array {
+            name: name.clone(),
+            shape: rows.shape.clone(),
+            entries: rows.columns(),
+        })?;
+    }
+    Ok(())
+}
+
+/// Those so far, and those on the rows that have failed or are missing.
+fn warnings(watch: &Watch, results: &Results) -> Vec<String> {
+    let failed = |failure| format!("some rows have failed: {failure}");
+    let mut warnings: Vec<String> = results.failures.iter().map(failed).collect();
+    warnings.extend(results.missing.clone());
+    warnings.extend(watch.warnings());
+    warnings
+}
+
+/// Gathers what a run folder has finished, and writes nothing.
+#[pyfunction]
+pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Tables> {
+    Task::default().run(py, move |watch| {
+        let folder = Folder::open(&path)?;
+        let Gathered { results, page } = folder.gather()?;
+        for warning in page.warnings.iter().chain(&results.warnings) {
+            watch.warn(warning);
+        }
+        Ok(Tables {
+            warnings: warnings(watch, &results),
+            notes: Vec::new(),
+            results: Arc::new(results),
+            config: page.config.clone(),
+            page,
+            fingerprint: folder.fingerprint()?,
+        })
+    })
+}
+
+/// Fits the one cell of a config to these points.
+#[pyfunction]
+pub fn fit(py: Python<'_>, recipe: Recipe, machine: Machine, x: Rows, y: Rows) -> PyResult<Model> {
+    Task::on_one_thread(&recipe.functions).run(py, move |watch| {
+        let experiment = recipe.experiment()?;
+        let run = Run::of_arrays(
+            &experiment,
+            x.columns(),
+            &y.entries,
+            &machine.options()?,
+            watch,
+        )?;
+        let place = run.find(&[])?;
+        Model::fit(&run, place, 0, &["X", "Y"], &recipe.functions, watch)
+    })
+}
+
+/// A value in a key column.
+#[derive(FromPyObject)]
+pub enum Wanted {
+    Text(String),
+    Number(f64),
+}
+
+/// Fits again the cell of an earlier run that has these values.
+#[pyfunction]
+pub fn refit(
+    py: Python<'_>,
+    recipe: Recipe,
+    machine: Machine,
+    fingerprint: String,
+    wanted: Vec<(String, Option<Wanted>)>,
+    trial: u64,
+) -> PyResult<Model> {
+    let value = |(column, wanted)| match wanted {
+        Some(Wanted::Text(text)) => (column, Value::Text(text)),
+        Some(Wanted::Number(number)) => (column, Value::Number(number)),
+        None => (column, Value::Empty),
+    };
+    let wanted: Vec<(String, Value)> = wanted.into_iter().map(value).collect();
+    Task::on_one_thread(&recipe.functions).run(py, move |watch| {
+        let experiment = recipe.experiment()?;
+        if trial >= experiment.trials as u64 {
+            let last = experiment.trials - 1;
+            return Err(Error::Config(format!(
+                "there is no trial {trial}; they go from 0 to {last}"
+            )));
+        }
+        let run = Run::prepare(&experiment, &machine.options()?, &())?;
+        if run.fingerprint() != fingerprint {
+            return Err(Error::Data(
+                "the data, the weights or an activation have changed since these results were \
+                 computed, so their models cannot be fitted again"
+                    .into(),
+            ));
+        }
+        let data = ["X", "Y", "Z", "test_Y"];
+        Model::fit(
+            &run,
+            run.find(&wanted)?,
+            trial,
+            &data,
+            &recipe.functions,
+            watch,
+        )
+    })
+}

@@ -1,0 +1,105 @@
+//! A config with the arrays and functions that it names, and what running it may use.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyDict, PyFloat, PyList, PyString};
+use sharplaw_config::Inputs;
+use sharplaw_runner::{Experiment, Options};
+
+use crate::activation::registry;
+use crate::arrays::Rows;
+use crate::error::{Error, Result};
+use crate::function::Function;
+
+/// The `Recipe` of `sharplaw/_config.py`.
+#[derive(FromPyObject)]
+pub struct Recipe {
+    /// The config's file. With a `text`, only messages and relative paths go by it.
+    path: PathBuf,
+    text: Option<String>,
+    overrides: Vec<String>,
+    pub arrays: BTreeMap<String, Rows>,
+    #[pyo3(from_py_with = functions)]
+    pub functions: Vec<Arc<Function>>,
+}
+
+fn functions(list: &Bound<'_, PyAny>) -> PyResult<Vec<Arc<Function>>> {
+    list.try_iter()?.map(|item| Function::of(&item?)).collect()
+}
+
+impl Recipe {
+    pub fn experiment(&self) -> Result<Experiment> {
+        let (path, overrides) = (&self.path, &self.overrides);
+        let Some(text) = &self.text else {
+            return sharplaw_config::load(path, overrides, registry()?).map_err(Error::config);
+        };
+        let arrays = self.arrays.iter();
+        let arrays = arrays.map(|(name, rows)| (name.clone(), Arc::new(rows.columns().to_owned())));
+        let inputs = Inputs {
+            arrays: arrays.collect(),
+            activations: self.functions.iter().map(Function::resolve).collect(),
+            ..Inputs::default()
+        };
+        let name = path.display().to_string();
+        let folder = path.parent().unwrap_or(path);
+        sharplaw_config::parse_with(&name, text, folder, overrides, registry()?, &inputs)
+            .map_err(Error::config)
+    }
+}
+
+/// The `Machine` of `sharplaw/_config.py`.
+#[derive(FromPyObject)]
+pub struct Machine {
+    threads: Option<usize>,
+    memory: Option<String>,
+    data_dir: Option<PathBuf>,
+    offline: bool,
+}
+
+impl Machine {
+    pub fn options(self) -> Result<Options> {
+        let bytes = |text: String| {
+            let refused = |advice| Error::Config(format!("`memory` is {text:?}: {advice}"));
+            sharplaw_cli::parse_memory(&text).map_err(refused)
+        };
+        Ok(Options {
+            threads: self.threads,
+            memory: self.memory.map(bytes).transpose()?,
+            data_dir: self.data_dir,
+            offline: self.offline,
+        })
+    }
+}
+
+/// The text of a config that is made of dicts, lists, strings, numbers and flags.
+#[pyfunction]
+pub fn to_toml(config: &Bound<'_, PyDict>) -> PyResult<String> {
+    Ok(toml::to_string(&table(config)?).map_err(Error::config)?)
+}
+
+fn table(dict: &Bound<'_, PyDict>) -> PyResult<toml::Table> {
+    let entries = dict.iter();
+    entries
+        .map(|(key, item)| Ok((key.extract()?, value(&item)?)))
+        .collect()
+}
+
+fn value(item: &Bound<'_, PyAny>) -> PyResult<toml::Value> {
+    Ok(if let Ok(dict) = item.cast::<PyDict>() {
+        table(dict)?.into()
+    } else if let Ok(list) = item.cast::<PyList>() {
+        let items = list.iter().map(|item| value(&item));
+        toml::Value::Array(items.collect::<PyResult<_>>()?)
+    } else if item.is_instance_of::<PyString>() {
+        item.extract::<String>()?.into()
+    } else if item.is_instance_of::<PyBool>() {
+        item.extract::<bool>()?.into()
+    } else if item.is_instance_of::<PyFloat>() {
+        item.extract::<f64>()?.into()
+    } else {
+        item.extract::<i64>()?.into()
+    })
+}

@@ -1,0 +1,80 @@
+"""Runs the sweep of a config, or opens one that has run."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from _sharplaw import native
+from sharplaw import _errors, _progress
+from sharplaw._config import Config, Machine, Path, Recipe
+from sharplaw._results import Results
+
+
+def run(
+    config: Config,
+    out: Path | None = None,
+    *,
+    overrides: Sequence[str] = (),
+    threads: int | None = None,
+    memory: int | str | None = None,
+    data_dir: Path | None = None,
+    offline: bool = False,
+    progress: bool | None = None,
+) -> Results:
+    """Runs a sweep, as `sharplaw run` does.
+
+    A cell that fails is warned of, and has its reason in the `status` column.
+
+    Parameters
+    ----------
+    config
+        The path of a config, or a dict of the same keys. In a dict, arrays and DataFrames can stand
+        where paths go, and functions where formulas do.
+    out
+        A run folder to write, or to go on with. Without it nothing is written.
+    overrides
+        Each a `KEY=VALUE`, as `--set` takes.
+    threads
+        By default, the cores that the process may use.
+    memory
+        Bytes, or a size such as "4GiB". By default, most of what the process may use.
+    data_dir
+        The folder of datasets. By default `SHARPLAW_DATA_DIR`, else the user's cache.
+    offline
+        Whether to fail where a dataset would be downloaded.
+    progress
+        Whether to show a bar. By default it shows in terminals and notebooks, after a second.
+
+    Raises
+    ------
+    ConfigError, DataError
+        Before any work, and before anything is written.
+    KeyboardInterrupt
+        On Ctrl-C. `out` keeps the finished rows.
+    """
+    machine = Machine.of(threads, memory, data_dir, offline)
+    recipe = Recipe.of(config, overrides)
+    folder = None if out is None else os.path.abspath(out)
+    with _progress.bar(progress) as bar:
+        tables = native.run(recipe, machine, folder, bar)
+    _errors.warn(tables.warnings)
+    return Results(tables, replace(recipe, text=tables.config, overrides=[]), machine)
+
+
+def load(
+    folder: Path,
+    *,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    data_dir: Path | None = None,
+    offline: bool = False,
+) -> Results:
+    """Reads the finished rows of a run folder, and writes nothing.
+
+    The other parameters are those of `run`, and apply when `Results.model` fits a cell again.
+    """
+    machine = Machine.of(threads, memory, data_dir, offline)
+    folder = os.path.abspath(folder)
+    tables = native.load(folder)
+    _errors.warn(tables.warnings)
+    return Results(tables, Recipe(os.path.join(folder, "run.toml"), tables.config), machine)
