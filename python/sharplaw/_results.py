@@ -30,14 +30,18 @@ def frame(csv: bytes) -> "pd.DataFrame":
     """One of sharplaw's CSV files, with every digit."""
     import pandas as pd
 
-    return pd.read_csv(
+    # Before 3.1 the default drops digits, and from then on the option is deprecated.
+    is_exact = np.lib.NumpyVersion(pd.__version__) >= "3.1.0"
+    options: dict[str, Any] = {} if is_exact else {"float_precision": "round_trip"}
+    table: pd.DataFrame = pd.read_csv(
         io.BytesIO(csv),
         dtype=dict.fromkeys(_TEXT_COLUMNS, str),
-        float_precision="round_trip",
         keep_default_na=False,
         na_values=[""],
         low_memory=False,
+        **options,
     )
+    return table
 
 
 class Results:
