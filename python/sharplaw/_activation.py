@@ -58,14 +58,19 @@ class Activation:
 ActivationLike: TypeAlias = str | Mapping[str, Any] | Activation | Callable[[Array], Any]
 
 
+def is_manifest(activation: Mapping[str, Any]) -> bool:
+    """Whether a dict defines an activation, and does not just name one."""
+    return any(isinstance(activation.get(key), str | os.PathLike) for key in ("formula", "library"))
+
+
 def inspect(activation: ActivationLike | os.PathLike[str]) -> dict[str, Any]:
     """Profiles an activation, and says which theorem covers it.
 
     Parameters
     ----------
     activation
-        A name, a formula, a function, an `Activation`, the path of a manifest, or a dict of a `name`
-        and its parameters.
+        A name, a formula, a function, an `Activation`, a dict of a `name` and its parameters, or a
+        manifest as a dict or a path.
 
     Returns
     -------
@@ -73,6 +78,10 @@ def inspect(activation: ActivationLike | os.PathLike[str]) -> dict[str, Any]:
     constants and kinks, and a verdict on each assumption and theorem.
     """
     params = dict(activation) if isinstance(activation, Mapping) else {"name": activation}
+    manifest = None
+    if is_manifest(params):
+        manifest = native.to_toml(params)
+        params = {"name": params.get("name")}
     subject = params.pop("name", None)
     if isinstance(subject, os.PathLike):
         subject = os.fspath(subject)
@@ -86,7 +95,7 @@ def inspect(activation: ActivationLike | os.PathLike[str]) -> dict[str, Any]:
     for key, value in params.items():
         if not isinstance(value, Real) or isinstance(subject, Activation):
             raise ConfigError(f"this activation cannot take {value!r} as its parameter {key!r}")
-    heading, profile = json.loads(native.inspect(subject, params))
+    heading, profile = json.loads(native.inspect(subject, params, manifest))
     return {**heading, **profile}
 
 

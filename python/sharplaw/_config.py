@@ -11,7 +11,7 @@ import numpy as np
 
 from _sharplaw import native
 from sharplaw import _arrays
-from sharplaw._activation import Activation
+from sharplaw._activation import Activation, is_manifest
 from sharplaw._arrays import Array
 from sharplaw._errors import ConfigError, DataError
 from sharplaw._trace import trace
@@ -72,6 +72,8 @@ class Recipe:
     # By the paths that stand for them in the text, where a run folder then keeps them.
     arrays: dict[str, Array] = field(default_factory=dict)
     functions: list[Activation] = field(default_factory=list)
+    # The activations that were written out in place, which the text has among its plugins.
+    _manifests: list[dict[str, Any]] = field(default_factory=list)
 
     @staticmethod
     def of(config: Config, overrides: Sequence[str] = (), name: str = "config") -> "Recipe":
@@ -82,8 +84,22 @@ class Recipe:
         if not isinstance(config, Mapping):
             raise ConfigError(f"a config is a dict or a path, and not a {type(config).__name__}")
         recipe = Recipe(name, overrides=overrides)
-        recipe.text = native.to_toml(recipe._table(config, "", 0))
+        table = recipe._table(config, "", 0)
+        if recipe._manifests:
+            plugins = table.get("plugins", [])
+            plugins = plugins if isinstance(plugins, list) else [plugins]
+            table["plugins"] = plugins + recipe._manifests
+        recipe.text = native.to_toml(table)
         return recipe
+
+    def with_arrays(self, value: Any) -> Any:
+        """A config or a part of one, with the arrays in place of the paths that stand for them."""
+        match value:
+            case dict():
+                return {key: self.with_arrays(item) for key, item in value.items()}
+            case list():
+                return [self.with_arrays(item) for item in value]
+        return self.arrays.get(value, value)
 
     def _table(self, table: Mapping[Any, Any], place: str, depth: int) -> dict[str, Any]:
         given = {key: value for key, value in table.items() if value is not None}
@@ -117,6 +133,9 @@ class Recipe:
                 return float(value)
             case os.PathLike():
                 return os.fspath(value)
+            case Mapping() if key == "activation" and is_manifest(value):
+                self._manifests.append(self._table(value, place, depth))
+                return value.get("name", "")
             case Mapping():
                 return self._table(value, place, depth)
             case list() | tuple() | range():

@@ -173,7 +173,8 @@ class RandomFeatures(_Trained, _Solved, _Deep, _Layer, Featurizer):
     Parameters
     ----------
     activation
-        A name, a formula, a function, an `Activation`, or a dict of a `name` and its parameters.
+        A name, a formula, a function, an `Activation`, or a dict: a manifest, or a `name` and
+        its parameters.
     k
         The width, or "inf".
     ridge
@@ -207,7 +208,8 @@ class NeuralTangent(_Solved, _Layer):
     Parameters
     ----------
     activation
-        A name, a formula, a function, an `Activation`, or a dict of a `name` and its parameters.
+        A name, a formula, a function, an `Activation`, or a dict: a manifest, or a `name` and
+        its parameters.
     k
         The width, or "inf".
     ridge
@@ -228,7 +230,8 @@ class MLPTangent(_Solved, _Deep, _Layer):
     Parameters
     ----------
     activation
-        A name, a formula, a function, an `Activation`, or a dict of a `name` and its parameters.
+        A name, a formula, a function, an `Activation`, or a dict: a manifest, or a `name` and
+        its parameters.
     k
         The width of every hidden layer, or "inf".
     ridge
@@ -249,7 +252,8 @@ class MLP(_Trained, _Deep, _Layer):
     Parameters
     ----------
     activation
-        A name, a formula, a function, an `Activation`, or a dict of a `name` and its parameters.
+        A name, a formula, a function, an `Activation`, or a dict: a manifest, or a `name` and
+        its parameters.
     k
         The width of every hidden layer.
     seed, threads

@@ -1,13 +1,17 @@
-"""Runs the sweep of a config, or opens one that has run."""
+"""Runs the sweep of a config, predicts it, or opens one that has run."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from _sharplaw import native
 from sharplaw import _errors, _progress
 from sharplaw._config import Config, Machine, Path, Recipe
-from sharplaw._results import Results
+from sharplaw._results import Results, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def run(
@@ -78,3 +82,26 @@ def load(
     tables = native.load(folder)
     _errors.warn(tables.warnings)
     return Results(tables, Recipe(os.path.join(folder, "run.toml"), tables.config), machine)
+
+
+def predict(
+    config: Config,
+    *,
+    overrides: Sequence[str] = (),
+    threads: int | None = None,
+    memory: int | str | None = None,
+    data_dir: Path | None = None,
+    offline: bool = False,
+    progress: bool | None = None,
+) -> "pd.DataFrame":
+    """The predictions for each cell without simulating, as `sharplaw predict` prints them.
+
+    They are the closed form for S, or with `"extra": "prediction"` in `measure` those from each
+    trial's data. Cells that have none are warned of. The parameters are those of `run`.
+    """
+    machine = Machine.of(threads, memory, data_dir, offline)
+    recipe = Recipe.of(config, overrides)
+    with _progress.bar(progress) as bar:
+        csv, warnings = native.predict(recipe, machine, bar)
+    _errors.warn(warnings)
+    return frame(csv)

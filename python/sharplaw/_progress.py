@@ -27,5 +27,9 @@ def bar(wanted: bool | None) -> Iterator[Callable[[float], None] | None]:
     unmonitored = type("Bar", (tqdm,), {"monitor_interval": 0})
     layout = "{percentage:3.0f}% {bar:30} {elapsed} gone, {remaining} left"
     delay = 0 if wanted else _DELAY
-    with unmonitored(total=1, bar_format=layout, leave=False, delay=delay, miniters=0) as shown:
+    # A terminal that does not know its size would get no bar.
+    size = {"ncols": 72, "nrows": 24}
+    with unmonitored(
+        total=1, bar_format=layout, leave=False, delay=delay, miniters=0, **size
+    ) as shown:
         yield lambda share: shown.update(share - shown.n)

@@ -37,7 +37,7 @@ def test_a_traced_function_gives_the_rows_of_its_formula():
         (np.tanh, "tanh(x)"),
         (lambda x: x**2 - 1.5 / (1 + x**2), "x^2 - 1.5 / (1 + x^2)"),
         (lambda x: 1 - (x - np.sin(x)) / (2 * np.float32(4)), "1 - (x - sin(x)) / 8"),
-        (lambda x: (-x) ** 2 * -3 + 2.0**-np.square(x), "(-x)^2 * -3 + 2^(-x^2)"),
+        (lambda x: (-x) ** 2 * -3 + 2.0 ** -np.square(x), "(-x)^2 * -3 + 2^(-x^2)"),
         (lambda x: np.maximum(x, 0) ** 2, "max(x, 0)^2"),
         (lambda x: np.where(x > 0, x, 1e-5 * np.expm1(x)), "if(x > 0, x, 1e-05 * expm1(x))"),
         (lambda x: x * (x > 0).astype(float), "x * (x > 0)"),
@@ -103,9 +103,9 @@ def test_a_function_is_called_on_blocks_of_many_points(estimator, X, y):
         lengths.append(len(x))
         return np.tanh(x, out=x)
 
-    model = estimator(own_tanh(f), 200).fit(X, y)
-    assert lengths.count(200) < 5 and 200 * len(X) in lengths
-    assert_allclose(model.predict(X), estimator("tanh", 200).fit(X, y).predict(X), atol=1e-4)
+    model = estimator(own_tanh(f), 210).fit(X, y)
+    assert 210 not in lengths and 210 * len(X) in lengths
+    assert_allclose(model.predict(X), estimator("tanh", 210).fit(X, y).predict(X), atol=1e-4)
 
 
 def test_a_value_that_is_not_finite_fails_the_fit_with_its_place(X, y):

@@ -101,6 +101,6 @@ def test_a_model_is_of_the_data_as_it_was_or_is_refused(X, y, Z, monkeypatch, tm
 def test_a_folder_of_the_first_format_gives_its_models():
     shutil.copytree(CHECKOUT / "tests/reference/format-1", "old")
     results = sl.load("old")
-    row = results.rows.iloc[0]
+    row = results.rows.query("status == 'ok'").iloc[0]
     model = results.model(**row[["model", "activation", "d", "n", "k", "ridge", "trial"]])
     assert_allclose(model.sensitivity(model.arrays()["Z"]).mean(), row.sensitivity, rtol=1e-5)

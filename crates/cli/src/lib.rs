@@ -26,6 +26,7 @@ use clap::error::{ContextKind, ContextValue};
 use sharplaw_activation::diagnostic::nearest;
 
 use commands::Cli;
+pub use commands::predict::{about_unpredicted, predictions_as_csv};
 pub use context::Context;
 pub use flags::parse_memory;
 pub use invocation::Invocation;

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::sync::Mutex;
 
-use faer::{Mat, MatRef};
+use faer::reborrow::ReborrowMut;
+use faer::{Mat, MatMut, MatRef};
 use sharplaw_activation::{Activation, EvalError, Order};
 use sharplaw_core::Error;
-use sharplaw_linalg::column;
+use sharplaw_linalg::{column, column_mut};
 
 use crate::float::Float;
-use crate::gather::activate_columns;
+use crate::gather::{activate_columns, fill_blocks};
 
 /// The work of one value of a typical activation in f64.
 pub(crate) const ACTIVATION_WORK: f64 = 100.0;
@@ -88,6 +89,20 @@ pub(crate) fn fill<T: Float>(
             result,
         },
     ))
+}
+
+/// Fills the columns of `y` on this thread, and returns the first fault.
+pub(crate) fn fill_in_turn<T: Float>(
+    activation: &dyn Activation,
+    order: Order,
+    x: MatRef<'_, T>,
+    mut y: MatMut<'_, T>,
+) -> Option<Fault> {
+    if fill_blocks(activation, order, x, y.rb_mut()) {
+        return None;
+    }
+    let fill_column = |j| fill(activation, order, column(x, j), column_mut(y.rb_mut(), j));
+    (0..x.ncols()).find_map(fill_column).map(|(_, fault)| fault)
 }
 
 /// Faults by sample and neuron. One that lies behind another in both is not kept.

@@ -1,5 +1,7 @@
 //! Activations apart from any model.
 
+use std::path::Path;
+
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use serde_json::json;
@@ -66,21 +68,32 @@ pub fn verify(activation: &Bound<'_, PyAny>) -> PyResult<()> {
 }
 
 /// The profile of a name, a formula, a manifest's path or a `sharplaw.Activation`, as JSON.
+/// The name may be that of the `manifest` with this text.
 #[pyfunction]
-pub fn inspect(activation: &Bound<'_, PyAny>, params: Params) -> PyResult<String> {
+pub fn inspect(
+    activation: &Bound<'_, PyAny>,
+    params: Params,
+    manifest: Option<String>,
+) -> PyResult<String> {
     let py = activation.py();
     if activation.is_instance_of::<PyString>() {
         let text: String = activation.extract()?;
-        return Task::default().run(py, move |_| profile(&resolve(&text, &params)?));
+        return Task::default().run(py, move |_| profile(&resolve(&text, &params, manifest)?));
     }
     let function = Function::of(activation)?;
     let task = Task::on_one_thread(std::slice::from_ref(&function));
     task.run(py, move |_| profile(&function.resolve()))
 }
 
-fn resolve(text: &str, params: &Params) -> Result<Resolved> {
-    let resolved = registry()?.resolve_any(text, params);
-    resolved.map_err(Error::config)
+fn resolve(text: &str, params: &Params, manifest: Option<String>) -> Result<Resolved> {
+    let mut registry = registry()?;
+    if let Some(manifest) = manifest {
+        let manifest = toml::from_str(&manifest).map_err(Error::config)?;
+        registry
+            .add_inline(manifest, Path::new("activation"))
+            .map_err(Error::config)?;
+    }
+    registry.resolve_any(text, params).map_err(Error::config)
 }
 
 fn profile(resolved: &Resolved) -> Result<String> {

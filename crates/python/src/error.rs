@@ -9,7 +9,8 @@ import_exception!(sharplaw, ConfigError);
 import_exception!(sharplaw, DataError);
 
 /// The command's flags that messages name, each with the argument that stands for it.
-const FLAGS: [(&str, &str); 5] = [
+const FLAGS: [(&str, &str); 6] = [
+    ("--set measure.extra=prediction", "`extra = \"prediction\"`"),
     ("--memory", "`memory`"),
     ("--threads", "`threads`"),
     ("--out.", "`out`."),
@@ -60,6 +61,15 @@ impl From<sharplaw_runner::Error> for Error {
             Run::Plan(sharplaw_sweep::Error::Failed(_)) | Run::Stopped => Self::Numerical,
         };
         kind(without_flags(&error.to_string()))
+    }
+}
+
+impl From<sharplaw_search::Error> for Error {
+    fn from(error: sharplaw_search::Error) -> Self {
+        match error {
+            sharplaw_search::Error::Run(error) => error.into(),
+            _ => Self::Config(without_flags(&error.to_string())),
+        }
     }
 }
 

@@ -1,15 +1,15 @@
 //! Runs an experiment, or fits one of its cells.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use sharplaw_core::{Array, Value};
+use sharplaw_core::Value;
 use sharplaw_report::Report;
 use sharplaw_runner::{Folder, Gathered, Results, Run, Shard, Watcher};
 
 use crate::arrays::Rows;
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::model::Model;
 use crate::recipe::{Machine, Recipe};
 use crate::tables::Tables;
@@ -39,7 +39,7 @@ pub fn run(
         }
         work.claim(Vec::new())?;
         if let Some(out) = &out {
-            store_inputs(&recipe, out)?;
+            recipe.store_arrays(out)?;
         }
         let results = work.execute(watch)?;
         Ok(Tables {
@@ -56,19 +56,6 @@ pub fn run(
     })
 }
 
-/// Puts the arrays where the folder's `run.toml` says that they are, so that the command can go on.
-fn store_inputs(recipe: &Recipe, out: &Path) -> Result<()> {
-    let folder = Folder::open(out)?;
-    for (name, rows) in &recipe.arrays {
-        folder.write_input(&Array {
-            name: name.clone(),
-            shape: rows.shape.clone(),
-            entries: rows.columns(),
-        })?;
-    }
-    Ok(())
-}
-
 /// Those so far, and those on the rows that have failed or are missing.
 fn warnings(watch: &Watch, results: &Results) -> Vec<String> {
     let failed = |failure| format!("some rows have failed: {failure}");
@@ -76,6 +63,29 @@ fn warnings(watch: &Watch, results: &Results) -> Vec<String> {
     warnings.extend(results.missing.clone());
     warnings.extend(watch.warnings());
     warnings
+}
+
+/// What `sharplaw predict` prints, and the warnings.
+#[pyfunction]
+pub fn predict(
+    py: Python<'_>,
+    recipe: Recipe,
+    machine: Machine,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<(Vec<u8>, Vec<String>)> {
+    let task = Task {
+        progress,
+        ..Task::on_one_thread(&recipe.functions)
+    };
+    task.run(py, move |watch| {
+        let experiment = recipe.experiment()?;
+        experiment.notes.iter().for_each(|note| watch.warn(note));
+        let table = sharplaw_runner::predictions(&experiment, &machine.options()?, watch)?;
+        if let Some(note) = sharplaw_cli::about_unpredicted(&table, &experiment) {
+            watch.warn(&note);
+        }
+        Ok((sharplaw_cli::predictions_as_csv(&table), watch.warnings()))
+    })
 }
 
 /// Gathers what a run folder has finished, and writes nothing.

@@ -7,6 +7,8 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use sharplaw_activation::{Activation, EvalError, Order, Resolved};
 
+use crate::interpreter;
+
 /// The values in one call: enough to repay taking the GIL, and few enough to stay in the cache.
 const BLOCK_LEN: usize = 1 << 15;
 
@@ -66,11 +68,11 @@ impl Function {
             read(values.extract::<PyReadonlyArray1<'_, f64>>()?.as_slice()?);
             Ok(())
         };
-        let halted = || EvalError("an exception in Python has stopped it".into());
+        let halted = || EvalError("Python has stopped it".into());
         if self.is_halted() {
             return Err(halted());
         }
-        let outcome = Python::try_attach(call).ok_or_else(halted)?;
+        let outcome = interpreter::enter(call).ok_or_else(halted)?;
         outcome.map_err(|exception| {
             if !self.is_halted.swap(true, Relaxed) {
                 *self.exception() = Some(exception);

@@ -13,8 +13,10 @@ mod command;
 mod error;
 mod experiment;
 mod function;
+mod interpreter;
 mod model;
 mod recipe;
+mod search;
 mod state;
 mod tables;
 mod task;
@@ -31,11 +33,15 @@ mod native {
     #[pymodule_export]
     use crate::command::command;
     #[pymodule_export]
-    use crate::experiment::{fit, load, refit, run};
+    use crate::experiment::{fit, load, predict, refit, run};
+    #[pymodule_export]
+    use crate::interpreter::leave_interpreter;
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]
     use crate::recipe::to_toml;
+    #[pymodule_export]
+    use crate::search::search;
     #[pymodule_export]
     use crate::state::restore;
     #[pymodule_export]

@@ -1,13 +1,18 @@
 //! A config with the arrays and functions that it names, and what running it may use.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyList, PyString};
+use sharplaw_activation::Registry;
 use sharplaw_config::Inputs;
-use sharplaw_runner::{Experiment, Options};
+use sharplaw_core::Array;
+use sharplaw_runner::{Experiment, Options, atomic};
+use sharplaw_search::Search;
 
 use crate::activation::registry;
 use crate::arrays::Rows;
@@ -21,7 +26,7 @@ pub struct Recipe {
     path: PathBuf,
     text: Option<String>,
     overrides: Vec<String>,
-    pub arrays: BTreeMap<String, Rows>,
+    arrays: BTreeMap<String, Rows>,
     #[pyo3(from_py_with = functions)]
     pub functions: Vec<Arc<Function>>,
 }
@@ -30,11 +35,23 @@ fn functions(list: &Bound<'_, PyAny>) -> PyResult<Vec<Arc<Function>>> {
     list.try_iter()?.map(|item| Function::of(&item?)).collect()
 }
 
+type Load<T> = fn(&Path, &[String], Registry) -> Parsed<T>;
+type Parse<T> = fn(&str, &str, &Path, &[String], Registry, &Inputs) -> Parsed<T>;
+type Parsed<T> = std::result::Result<T, sharplaw_config::Error>;
+
 impl Recipe {
     pub fn experiment(&self) -> Result<Experiment> {
+        self.read(sharplaw_config::load, sharplaw_config::parse_with)
+    }
+
+    pub fn search(&self) -> Result<Search> {
+        self.read(sharplaw_config::load_search, sharplaw_config::parse_search)
+    }
+
+    fn read<T>(&self, load: Load<T>, parse: Parse<T>) -> Result<T> {
         let (path, overrides) = (&self.path, &self.overrides);
         let Some(text) = &self.text else {
-            return sharplaw_config::load(path, overrides, registry()?).map_err(Error::config);
+            return load(path, overrides, registry()?).map_err(Error::config);
         };
         let arrays = self.arrays.iter();
         let arrays = arrays.map(|(name, rows)| (name.clone(), Arc::new(rows.columns().to_owned())));
@@ -45,8 +62,29 @@ impl Recipe {
         };
         let name = path.display().to_string();
         let folder = path.parent().unwrap_or(path);
-        sharplaw_config::parse_with(&name, text, folder, overrides, registry()?, &inputs)
-            .map_err(Error::config)
+        parse(&name, text, folder, overrides, registry()?, &inputs).map_err(Error::config)
+    }
+
+    /// Puts the arrays where a config in `folder` says that they are, so that the command can run it.
+    pub fn store_arrays(&self, folder: &Path) -> Result<()> {
+        for (name, rows) in &self.arrays {
+            let array = Array {
+                name: name.clone(),
+                shape: rows.shape.clone(),
+                entries: rows.columns(),
+            };
+            let write = |file: &mut File| {
+                let mut file = BufWriter::new(file);
+                sharplaw_data::write_npy(&mut file, &array)?;
+                file.flush()
+            };
+            // Its name holds a hash of its entries.
+            let path = folder.join(name);
+            if !path.exists() {
+                atomic::write_durably(&path, write)?;
+            }
+        }
+        Ok(())
     }
 }
 

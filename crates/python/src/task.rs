@@ -15,6 +15,7 @@ use sharplaw_runner::{Resources, Watcher};
 
 use crate::error::{Error, Result, without_flags};
 use crate::function::Function;
+use crate::interpreter;
 
 /// How often the caller looks for signals, and shows the progress.
 const TICK: Duration = Duration::from_millis(50);
@@ -124,7 +125,8 @@ impl Task {
         py.check_signals()?;
         self.check_functions()?;
         if let Some(progress) = &self.progress {
-            progress.call1(py, (f64::from_bits(watch.progress.load(Relaxed)),))?;
+            let share = f64::from_bits(watch.progress.load(Relaxed));
+            interpreter::enter(|py| progress.call1(py, (share,))).transpose()?;
         }
         Ok(())
     }

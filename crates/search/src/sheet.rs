@@ -68,7 +68,8 @@ impl Sheet {
         rows.map(|row| row.iter().map(text).collect()).collect()
     }
 
-    pub(crate) fn to_csv(&self) -> Vec<u8> {
+    /// As its file has it.
+    pub fn to_csv(&self) -> Vec<u8> {
         let write = || -> csv::Result<Vec<u8>> {
             let mut writer = csv::Writer::from_writer(Vec::new());
             writer.write_record(&self.header)?;

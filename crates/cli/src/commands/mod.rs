@@ -7,7 +7,7 @@ mod execution;
 mod inspect;
 mod new;
 mod new_activation;
-mod predict;
+pub mod predict;
 mod report;
 mod reproduce;
 mod run;

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use sharplaw_core::{Column, Value};
+use sharplaw_core::{Column, Row, Table, Value};
+use sharplaw_runner::Experiment;
 
 use super::execution;
 use crate::context::Context;
@@ -56,6 +57,14 @@ pub fn run(args: Args, context: &Context) -> Result {
     let table = table.map_err(Error::input)?;
     drop(terminal);
 
+    if let Some(note) = about_unpredicted(&table, &experiment) {
+        output::note(format_args!("note: {note}"));
+    }
+    output::print(String::from_utf8_lossy(&predictions_as_csv(&table)))
+}
+
+/// The predictions, beside the keys that tell their cells apart.
+pub fn predictions_as_csv(table: &Table) -> Vec<u8> {
     let columns = table.columns();
     let keys = table.telling_keys();
     let is_shown = |column: &&Column| keys.contains(column) || columns.metrics.contains(column);
@@ -64,32 +73,32 @@ pub fn run(args: Args, context: &Context) -> Result {
         .filter(is_shown)
         .map(|column| &*column.name)
         .collect();
-    let mut csv = csv::Writer::from_writer(Vec::new());
-    csv.write_record(&names).map_err(Error::failed)?;
-    let mut empty = 0;
-    for row in table.rows() {
-        let metrics = row.metrics.as_ref().expect("a prediction does not fail");
-        empty += usize::from(metrics[0] == Value::Empty);
-        let value = |name: &str| match columns.metric(name) {
-            Some(place) => metrics[place].to_string(),
-            None => row.key[columns.key(name).expect("a column")].to_string(),
-        };
-        csv.write_record(names.iter().map(|name| value(name)))
-            .map_err(Error::failed)?;
-    }
-    if empty > 0 {
-        let cells = table.rows().len();
-        let why = match from_data {
-            true => format!(
-                "For rf the warnings say why; other kinds have only the closed form. {SCOPE}"
-            ),
-            false => format!("{SCOPE}. --set measure.extra=prediction predicts rf on any data"),
-        };
-        output::note(format_args!(
-            "note: {empty} of {cells} cells have no prediction. {why}."
-        ));
-    }
-    output::print(String::from_utf8_lossy(
-        &csv.into_inner().map_err(Error::failed)?,
-    ))
+    let write = || -> csv::Result<Vec<u8>> {
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        csv.write_record(&names)?;
+        for row in table.rows() {
+            let metrics = row.metrics.as_ref().expect("a prediction does not fail");
+            let value = |name: &str| match columns.metric(name) {
+                Some(place) => metrics[place].to_string(),
+                None => row.key[columns.key(name).expect("a column")].to_string(),
+            };
+            csv.write_record(names.iter().map(|name| value(name)))?;
+        }
+        Ok(csv.into_inner().map_err(|error| error.into_error())?)
+    };
+    write().expect("rows of one length can be written to memory")
+}
+
+/// How many cells have no prediction, and why, if any has none.
+pub fn about_unpredicted(table: &Table, experiment: &Experiment) -> Option<String> {
+    let is_empty = |row: &&Row| row.metrics.as_ref().is_ok_and(|all| all[0] == Value::Empty);
+    let empty = table.rows().iter().filter(is_empty).count();
+    let cells = table.rows().len();
+    let why = match experiment.predicts_from_data() {
+        true => {
+            format!("For rf the warnings say why; other kinds have only the closed form. {SCOPE}")
+        }
+        false => format!("{SCOPE}. --set measure.extra=prediction predicts rf on any data"),
+    };
+    (empty > 0).then(|| format!("{empty} of {cells} cells have no prediction. {why}."))
 }

@@ -14,9 +14,8 @@ use sharplaw_linalg::{column, column_mut};
 use sharplaw_train::{Error, Step};
 
 use super::affine::Affine;
-use crate::fault::fill;
+use crate::fault::fill_in_turn;
 use crate::float::Float;
-use crate::gather::fill_blocks;
 
 /// The least multiply-adds that repay handing a layer's update to another thread.
 const TASK: usize = 1 << 20;
@@ -122,22 +121,11 @@ impl<T: Float> Chain<T> {
         })
     }
 
-    fn activate(
-        &self,
-        order: Order,
-        u: MatRef<'_, T>,
-        mut out: MatMut<'_, T>,
-    ) -> Result<(), Error> {
-        if fill_blocks(&*self.activation, order, u, out.rb_mut()) {
-            return Ok(());
+    fn activate(&self, order: Order, u: MatRef<'_, T>, out: MatMut<'_, T>) -> Result<(), Error> {
+        match fill_in_turn(&*self.activation, order, u, out) {
+            Some(fault) => Err(sharplaw_core::Error::Activation(fault.to_string()).into()),
+            None => Ok(()),
         }
-        for t in 0..u.ncols() {
-            let out = column_mut(out.rb_mut(), t);
-            if let Some((_, fault)) = fill(&*self.activation, order, column(u, t), out) {
-                return Err(sharplaw_core::Error::Activation(fault.to_string()).into());
-            }
-        }
-        Ok(())
     }
 }
 

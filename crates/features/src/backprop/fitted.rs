@@ -12,7 +12,7 @@ use sharplaw_linalg::{Storage, column, column_mut, dot, multiply};
 
 use crate::architecture::Architecture;
 use crate::deep::Readout;
-use crate::fault::{ACTIVATION_WORK, fill};
+use crate::fault::{ACTIVATION_WORK, fill_in_turn};
 
 /// The points in the buffers.
 const PIECE: usize = 256;
@@ -63,20 +63,20 @@ pub(crate) fn fitted(
             };
             meter.spend((k * count) as f64 * (2.0 * inputs.nrows() as f64 + ACTIVATION_WORK))?;
             multiply(u.rb_mut(), layer.weights.transpose(), inputs);
-            let columns = u
+            let step = TASK.div_ceil(k);
+            let tasks = u
                 .rb_mut()
-                .par_col_chunks_mut(1)
-                .zip(a.rb_mut().par_col_chunks_mut(1));
-            let fault = columns
-                .with_min_len(TASK.div_ceil(k))
-                .find_map_first(|(u, a)| {
-                    let u = column_mut(u, 0);
-                    for (sum, b) in u.iter_mut().zip(&layer.biases) {
+                .par_col_chunks_mut(step)
+                .zip(a.rb_mut().par_col_chunks_mut(step));
+            let fault = tasks.find_map_first(|(mut u, a)| {
+                for t in 0..u.ncols() {
+                    for (sum, b) in column_mut(u.rb_mut(), t).iter_mut().zip(&layer.biases) {
                         *sum = weight_scale * *sum + bias * b;
                     }
-                    fill(&*stack.activation, Order::Value, u, column_mut(a, 0))
-                });
-            if let Some((_, fault)) = fault {
+                }
+                fill_in_turn(&*stack.activation, Order::Value, u.rb(), a)
+            });
+            if let Some(fault) = fault {
                 return Err(Error::Activation(fault.to_string()));
             }
         }

@@ -98,20 +98,6 @@ impl Folder {
         Ok(self.read_sweep()?.0.fingerprint(self.provenance.weights()))
     }
 
-    /// Stores an array that the config names by this path from the folder. The name holds a hash of
-    /// the entries, so a file that is there is right.
-    pub fn write_input(&self, array: &Array<'_>) -> Result<(), Error> {
-        let path = self.path.join(&array.name);
-        if path.exists() {
-            return Ok(());
-        }
-        atomic::write_durably(&path, |file| {
-            let mut file = io::BufWriter::new(file);
-            sharplaw_data::write_npy(&mut file, array)?;
-            file.flush()
-        })
-    }
-
     /// Results with their page, which says how this folder's run was made.
     pub(crate) fn present(
         &self,

@@ -1,0 +1,36 @@
+//! Keeps other threads out of an interpreter that is ending.
+//!
+//! CPython ends a thread that asks for the GIL too late by unwinding its stack, and that aborts the
+//! process if there is Rust code on the stack.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use pyo3::prelude::*;
+
+/// A forked process can inherit a count of calls that will never return.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+static IS_ENDING: AtomicBool = AtomicBool::new(false);
+static CALLS: AtomicUsize = AtomicUsize::new(0);
+
+/// Runs Python code, unless the interpreter is ending.
+pub fn enter<T>(call: impl FnOnce(Python<'_>) -> T) -> Option<T> {
+    CALLS.fetch_add(1, SeqCst);
+    let result = (!IS_ENDING.load(SeqCst)).then(|| Python::attach(call));
+    CALLS.fetch_sub(1, SeqCst);
+    result
+}
+
+/// For `atexit`: admits no more calls, and waits for those under way.
+#[pyfunction]
+pub fn leave_interpreter(py: Python<'_>) {
+    IS_ENDING.store(true, SeqCst);
+    let start = Instant::now();
+    py.detach(|| {
+        while CALLS.load(SeqCst) > 0 && start.elapsed() < LONGEST_WAIT {
+            thread::sleep(Duration::from_millis(1));
+        }
+    });
+}
