@@ -77,7 +77,9 @@ def inspect(activation: ActivationLike | os.PathLike[str]) -> dict[str, Any]:
     What `sharplaw inspect --json` prints: the parity, moments, Hermite coefficients, Lipschitz
     constants and kinks, and a verdict on each assumption and theorem.
     """
-    params = dict(activation) if isinstance(activation, Mapping) else {"name": activation}
+    params: dict[str, Any] = (
+        dict(activation) if isinstance(activation, Mapping) else {"name": activation}
+    )
     manifest = None
     if is_manifest(params):
         manifest = native.to_toml(params)

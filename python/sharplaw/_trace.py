@@ -53,8 +53,14 @@ _FUNCTIONS = {
     **{name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "sign")},
     **{name: name for name in ("hypot", "logaddexp", "heaviside", "reciprocal")},
     **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    **{"absolute": "abs", "fabs": "abs", "expit": "sigmoid", "log_expit": "log_sigmoid"},
-    **{"maximum": "max", "fmax": "max", "minimum": "min", "fmin": "min"},
+    "absolute": "abs",
+    "fabs": "abs",
+    "expit": "sigmoid",
+    "log_expit": "log_sigmoid",
+    "maximum": "max",
+    "fmax": "max",
+    "minimum": "min",
+    "fmin": "min",
 }
 
 
@@ -102,7 +108,7 @@ class _Symbol(NDArrayOperatorsMixin):
         return _Symbol(self.text, self.precedence)
 
     def clip(self, min: Any = None, max: Any = None) -> "_Symbol":
-        return _clip(self, min, max)
+        return _symbol(_clip(self, min, max))
 
     def above(self, precedence: int) -> str:
         """Its text, in brackets unless it binds more tightly than `precedence`."""
@@ -192,7 +198,7 @@ def values(function: Callable[[Array], Any], name: str, x: Array) -> Array:
         )
     if y.ndim == 0:
         return np.full(x.shape, y, np.float64)
-    return np.require(y, np.float64, "CAE")
+    return np.require(y, np.float64, ["C", "A", "E"])
 
 
 def trace(function: Callable[[Array], Any], place: str) -> str:

@@ -22,7 +22,7 @@ def python(script):
     """Runs a script in an interpreter of its own, which must end well."""
     Path("script.py").write_text(textwrap.dedent(script))
     done = subprocess.run(
-        [sys.executable, "script.py"], capture_output=True, text=True, timeout=300, check=False
+        [sys.executable, "script.py"], capture_output=True, text=True, timeout=120, check=False
     )
     assert done.returncode == 0, done.stderr
     return done

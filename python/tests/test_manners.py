@@ -103,12 +103,13 @@ def test_no_thread_stays_behind():
 
 
 def test_the_interpreter_can_end_under_a_thread_that_computes():
-    python(f"""
-        import threading
+    done = python(f"""
+        import itertools, threading
         import numpy as np, sharplaw as sl
         started = threading.Event()
+        calls = itertools.count()
         def f(x):
-            if len(x) == 2000:
+            if next(calls) == 2000:
                 started.set()
             return np.sin(x)
         activation = sl.Activation("own", f, np.cos, lambda x: -np.sin(x))
@@ -117,6 +118,7 @@ def test_the_interpreter_can_end_under_a_thread_that_computes():
         threading.Thread(target=model.fit, args=(X, X[:, 0]), daemon=True).start()
         started.wait()
     """)
+    assert done.stderr == ""
 
 
 def test_progress_shows_when_asked_for(capsys):

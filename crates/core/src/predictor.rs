@@ -12,6 +12,11 @@ pub trait Predictor: Send + Sync {
     /// f and its input gradients at the columns of `z`, which is d×T.
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error>;
 
+    /// f alone, point by point. A model can give that for less than its gradients.
+    fn values(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Vec<f64>, Error> {
+        Ok(self.evaluate(z, meter)?.values)
+    }
+
     /// f, and at each point the gradient of Σ_c w_c·f_c, for the columns w of `weights`, which is C×T.
     /// A model can give that for the price of one output's gradient.
     fn pull_back(

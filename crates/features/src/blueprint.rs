@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use faer::{Mat, MatRef};
+use sharplaw_activation::Order;
 use sharplaw_core::{Error, KeyValues, Meter, Predictor, Sizes};
 use sharplaw_data::Key;
 use sharplaw_linalg::Storage;
@@ -18,6 +19,7 @@ use crate::layer::{Layer, Points};
 use crate::learned::Learned;
 use crate::limit;
 use crate::neurons::Neurons;
+use crate::ntk::{Explicit, NeuralTangent};
 use crate::rf::{self, RandomFeatures};
 use crate::whole::KernelInputs;
 
@@ -101,6 +103,35 @@ impl Blueprint {
         Ok(())
     }
 
+    /// The model that was fitted to the columns of `x` in a form that is quicker to evaluate than
+    /// the fit's own, if it has one within `memory` bytes.
+    pub fn quicker(
+        &self,
+        x: MatRef<'_, f64>,
+        learned: &Learned,
+        memory: u64,
+        meter: &dyn Meter,
+    ) -> Result<Option<Arc<dyn Predictor>>, Error> {
+        let is_ntk = self.family.name() == NeuralTangent.name();
+        let Some(k) = self.k.filter(|_| is_ntk && self.d < x.ncols()) else {
+            return Ok(None);
+        };
+        let alphas = learned.alphas()?;
+        if 8.0 * (self.d * k) as f64 * (1.0 + alphas.len() as f64) > memory as f64 {
+            return Ok(None);
+        }
+        let neurons = self.neurons();
+        let inputs = self.inputs(x.to_owned(), &neurons, Effort::Usual);
+        let layer = Arc::new(self.layer(Architecture::PLAIN, &inputs));
+        let hidden = Hidden::new(&layer, &inputs.activation.function, Order::First);
+        Ok(Some(Arc::new(Explicit::new(
+            &hidden,
+            k,
+            &slices(&alphas),
+            meter,
+        )?)))
+    }
+
     /// The model that was fitted to the columns of `x`. It holds its first layer, if that takes no
     /// more than `memory` bytes.
     pub fn restore(
@@ -110,6 +141,9 @@ impl Blueprint {
         memory: u64,
         meter: &dyn Meter,
     ) -> Result<Arc<dyn Predictor>, Error> {
+        if let Some(quicker) = self.quicker(x.as_ref(), learned, memory, meter)? {
+            return Ok(quicker);
+        }
         let neurons = self.neurons();
         let inputs = self.inputs(x, &neurons, limit::effort_of(learned));
         match self.training() {

@@ -31,6 +31,12 @@ impl Rows {
         Ok(Self { shape, entries })
     }
 
+    pub fn zeros(shape: &[usize]) -> Result<Self> {
+        let mut rows = Self::reserve(shape)?;
+        rows.entries.resize(shape.iter().product(), 0.0);
+        Ok(rows)
+    }
+
     /// An array with a row for each column.
     pub fn of_columns(columns: MatRef<'_, f64>) -> Result<Self> {
         let mut rows = Self::reserve(&[columns.ncols(), columns.nrows()])?;

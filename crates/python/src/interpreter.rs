@@ -3,8 +3,9 @@
 //! CPython ends a thread that asks for the GIL too late by unwinding its stack, and that aborts the
 //! process if there is Rust code on the stack.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::thread;
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
@@ -13,6 +14,7 @@ use pyo3::prelude::*;
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 static IS_ENDING: AtomicBool = AtomicBool::new(false);
+static ENDING_THREAD: OnceLock<ThreadId> = OnceLock::new();
 static CALLS: AtomicUsize = AtomicUsize::new(0);
 
 /// Runs Python code, unless the interpreter is ending.
@@ -23,9 +25,20 @@ pub fn enter<T>(call: impl FnOnce(Python<'_>) -> T) -> Option<T> {
     result
 }
 
+/// Never returns to a daemon thread that the interpreter has left behind.
+pub fn park_if_left_behind() {
+    while ENDING_THREAD
+        .get()
+        .is_some_and(|&ending| ending != thread::current().id())
+    {
+        thread::park();
+    }
+}
+
 /// For `atexit`: admits no more calls, and waits for those under way.
 #[pyfunction]
 pub fn leave_interpreter(py: Python<'_>) {
+    _ = ENDING_THREAD.set(thread::current().id());
     IS_ENDING.store(true, SeqCst);
     let start = Instant::now();
     py.detach(|| {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use faer::{Mat, MatRef};
 use pyo3::prelude::*;
+use rayon::prelude::*;
 use sharplaw_activation::Resolved;
 use sharplaw_attack::Threat;
-use sharplaw_core::{Evaluation, Predictor, Value};
-use sharplaw_features::Blueprint;
+use sharplaw_core::{Predictor, Value};
+use sharplaw_features::{Blueprint, Learned};
 use sharplaw_metrics::{TestSet, sensitivities, worst_points};
-use sharplaw_runner::Run;
+use sharplaw_runner::{Resources, Run};
 use sharplaw_sweep::{Save, Scale};
 
 use crate::arrays::Rows;
@@ -20,8 +21,8 @@ use crate::recipe::Recipe;
 use crate::state;
 use crate::task::{Task, Watch};
 
-/// The points in one call of the predictor, which holds the gradients of them all.
-const PIECE: usize = 2048;
+/// The points in one call of the predictor: few enough that its buffers stay in the cache.
+const PIECE: usize = 192;
 
 /// What a model's tasks share.
 pub struct Fitted {
@@ -63,12 +64,18 @@ impl Model {
         let settings: Vec<_> = settings
             .map(|(name, value)| format!("{name}={value}"))
             .collect();
+        let arrays = Learned(found.arrays.into_iter().collect());
+        let quicken = || {
+            found
+                .blueprint
+                .quicker(arrays.0["X"].as_ref(), &arrays, memory_to_hold(), watch)
+        };
         let fitted = Fitted {
-            predictor: found.predictor,
+            predictor: run.on_pool(quicken)?.unwrap_or(found.predictor),
             blueprint: found.blueprint,
             activation: activation.clone(),
             scale,
-            arrays: found.arrays.into_iter().collect(),
+            arrays: arrays.0,
             function: functions.iter().find(is_its).cloned(),
             description: format!("{}, trial={trial}", settings.join(", ")),
         };
@@ -95,27 +102,30 @@ impl Model {
 }
 
 impl Fitted {
-    /// An array of this shape, to which `append` adds what follows from each piece of the points.
-    fn by_pieces(
-        &self,
-        z: &Rows,
-        shape: &[usize],
-        watch: &Watch,
-        append: impl Fn(&mut Rows, MatRef<'_, f64>, Evaluation),
-    ) -> Result<Rows> {
-        let mut rows = Rows::reserve(shape)?;
-        let points = z.shape[0];
-        for first in (0..points).step_by(PIECE) {
-            let piece = z.columns().subcols(first, PIECE.min(points - first));
-            append(&mut rows, piece, self.predictor.evaluate(piece, watch)?);
-        }
-        Ok(rows)
-    }
-
     fn lengths(&self, z: MatRef<'_, f64>) -> Vec<f64> {
         let length = |t| self.scale.length(sharplaw_linalg::column(z, t));
         (0..z.ncols()).map(length).collect()
     }
+}
+
+/// The bytes that a model may hold. As many again are left for its evaluations.
+pub fn memory_to_hold() -> u64 {
+    Resources::default_memory() / 2
+}
+
+/// An array with a row for each point, which `fill` writes for pieces of them side by side.
+fn by_pieces(
+    z: &Rows,
+    shape: &[usize],
+    fill: impl Fn(MatRef<'_, f64>, &mut [f64]) -> Result<()> + Sync,
+) -> Result<Rows> {
+    let mut rows = Rows::zeros(shape)?;
+    let width: usize = shape[1..].iter().product();
+    let pieces = rows.entries.par_chunks_mut(PIECE * width).enumerate();
+    pieces.try_for_each(|(index, out)| {
+        fill(z.columns().subcols(index * PIECE, out.len() / width), out)
+    })?;
+    Ok(rows)
 }
 
 fn check_bounds(z: &Rows, [low, high]: [f64; 2]) -> Result<()> {
@@ -156,8 +166,9 @@ impl Model {
     fn values(&self, py: Python<'_>, z: Rows, threads: Option<usize>) -> PyResult<Rows> {
         let shape = [z.shape[0], self.outputs()];
         self.compute(py, threads, move |model, watch| {
-            model.by_pieces(&z, &shape, watch, |rows, _, found| {
-                rows.entries.extend(found.values)
+            by_pieces(&z, &shape, |piece, out| {
+                out.copy_from_slice(&model.predictor.values(piece, watch)?);
+                Ok(())
             })
         })
     }
@@ -166,8 +177,12 @@ impl Model {
     fn gradients(&self, py: Python<'_>, z: Rows, threads: Option<usize>) -> PyResult<Rows> {
         let shape = [z.shape[0], self.outputs(), self.d()];
         self.compute(py, threads, move |model, watch| {
-            model.by_pieces(&z, &shape, watch, |rows, _, found| {
-                rows.extend(found.gradients.as_ref())
+            by_pieces(&z, &shape, |piece, out| {
+                let gradients = model.predictor.evaluate(piece, watch)?.gradients;
+                for (j, out) in out.chunks_mut(piece.nrows()).enumerate() {
+                    out.copy_from_slice(gradients.col_as_slice(j));
+                }
+                Ok(())
             })
         })
     }
@@ -175,9 +190,10 @@ impl Model {
     /// S at each point.
     fn sensitivities(&self, py: Python<'_>, z: Rows, threads: Option<usize>) -> PyResult<Rows> {
         self.compute(py, threads, move |model, watch| {
-            model.by_pieces(&z, &z.shape[..1], watch, |rows, piece, found| {
-                rows.entries
-                    .extend(sensitivities(&found, &model.lengths(piece)));
+            by_pieces(&z, &z.shape[..1], |piece, out| {
+                let evaluation = model.predictor.evaluate(piece, watch)?;
+                out.copy_from_slice(&sensitivities(&evaluation, &model.lengths(piece)));
+                Ok(())
             })
         })
     }
@@ -200,8 +216,7 @@ impl Model {
     /// K between the rows of `a` and those of `b`.
     fn kernel(&self, py: Python<'_>, a: Rows, b: Rows, threads: Option<usize>) -> PyResult<Rows> {
         self.compute(py, threads, move |model, watch| {
-            let mut rows = Rows::reserve(&[a.shape[0], b.shape[0]])?;
-            rows.entries.resize(a.shape[0] * b.shape[0], 0.0);
+            let mut rows = Rows::zeros(&[a.shape[0], b.shape[0]])?;
             let sides = [a.columns(), b.columns()];
             model.blueprint.kernel(sides, &mut rows.entries, watch)?;
             Ok(rows)

@@ -10,14 +10,13 @@ use serde::{Deserialize, Serialize};
 use sharplaw_activation::{Manifest, Params, Resolved};
 use sharplaw_core::{Key, KeyValues};
 use sharplaw_features::{Blueprint, FAMILIES, Learned, NamedActivation};
-use sharplaw_runner::Resources;
 use sharplaw_sweep::Scale;
 
 use crate::activation::registry;
 use crate::arrays::Rows;
 use crate::error::{Error, Result};
 use crate::function::Function;
-use crate::model::{Fitted, Model};
+use crate::model::{Fitted, Model, memory_to_hold};
 use crate::task::{Task, Watch};
 
 /// The name of the first layer among the arrays, if it was given and not drawn.
@@ -151,9 +150,7 @@ impl Header {
             weights: arrays.remove(WEIGHTS).map(Arc::new),
         };
         let learned = Learned(arrays);
-        // The other half is for its evaluations.
-        let memory = Resources::default_memory() / 2;
-        let predictor = blueprint.restore(x, &learned, memory, watch)?;
+        let predictor = blueprint.restore(x, &learned, memory_to_hold(), watch)?;
         let Learned(mut arrays) = learned;
         arrays.retain(|name, _| !self.learned.contains(name));
         Ok(Fitted {

@@ -139,5 +139,9 @@ impl Task {
 }
 
 fn wait<T: Send>(py: Python<'_>, receiver: &mut Receiver<T>, longest: Duration) -> Option<T> {
-    py.detach(move || receiver.recv_timeout(longest).ok())
+    py.detach(move || {
+        let result = receiver.recv_timeout(longest).ok();
+        interpreter::park_if_left_behind();
+        result
+    })
 }

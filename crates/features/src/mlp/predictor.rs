@@ -105,15 +105,6 @@ impl Network {
             trained,
         }
     }
-
-    /// f alone, point by point.
-    pub fn values(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Vec<f64>, Error> {
-        let mut values = fitted(&self.readout, z, meter)?;
-        if let Some(start) = &self.start {
-            add_scaled(&mut values, -1.0, &fitted(start, z, meter)?);
-        }
-        Ok(values)
-    }
 }
 
 impl Predictor for Network {
@@ -129,6 +120,14 @@ impl Predictor for Network {
             subtract(&mut evaluation.gradients, &at_start.gradients);
         }
         Ok(evaluation)
+    }
+
+    fn values(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Vec<f64>, Error> {
+        let mut values = fitted(&self.readout, z, meter)?;
+        if let Some(start) = &self.start {
+            add_scaled(&mut values, -1.0, &fitted(start, z, meter)?);
+        }
+        Ok(values)
     }
 
     fn pull_back(

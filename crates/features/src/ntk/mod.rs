@@ -1,5 +1,6 @@
 //! The tangent features of the two-layer network: H = φ′(XᵀW), K = 2(XᵀX)∘(HHᵀ) and p = 2kd.
 
+mod explicit;
 mod interaction;
 mod kernel;
 mod respond;
@@ -21,6 +22,7 @@ use crate::layer::Points;
 use crate::limit::Limit;
 use crate::response::{Evaluations, Fit, Responses, evaluations_of};
 use crate::whole::WholeKernel;
+pub(crate) use explicit::Explicit;
 use respond::respond;
 
 /// The family `ntk`.

@@ -9,6 +9,7 @@ use sharplaw_linalg::{add_gram, norm, product, transpose};
 use sharplaw_theory::ClosedForms;
 
 use crate::architecture::Architecture;
+use crate::backprop;
 use crate::deep::{Readout, Stack, columns_of};
 use crate::whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};
 
@@ -172,6 +173,10 @@ impl Predictor for Model {
 
     fn evaluate(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Evaluation, Error> {
         self.0.evaluate(z, meter)
+    }
+
+    fn values(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Vec<f64>, Error> {
+        backprop::fitted(&self.0, z, meter)
     }
 
     fn pull_back(

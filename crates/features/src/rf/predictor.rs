@@ -68,9 +68,11 @@ impl Model {
                 *value += dot(theta.col_as_slice(index % outputs), features);
             }
             drop(features);
-            let mut terms = seeds(theta.as_ref());
-            multiply_entries(&mut terms, &at(Order::First));
-            multiply_add(gradients.as_mut(), 1.0, w, terms.as_ref());
+            if columns > 0 {
+                let mut terms = seeds(theta.as_ref());
+                multiply_entries(&mut terms, &at(Order::First));
+                multiply_add(gradients.as_mut(), 1.0, w, terms.as_ref());
+            }
             meter.spend(2.0 * (d * w.ncols() * (points + columns)) as f64)
         })?;
         faults.check(1, k)?;
@@ -97,6 +99,15 @@ impl Predictor for Model {
             let Pullback { values, gradients } = self.pass(z, columns, seeds, meter)?;
             Ok(Evaluation::new(outputs, values, gradients))
         })
+    }
+
+    fn values(&self, z: MatRef<'_, f64>, meter: &dyn Meter) -> Result<Vec<f64>, Error> {
+        let mut values = Vec::with_capacity(z.ncols() * self.outputs());
+        for first in (0..z.ncols()).step_by(POINTS_AT_ONCE) {
+            let piece = z.subcols(first, POINTS_AT_ONCE.min(z.ncols() - first));
+            values.extend(self.pass(piece, 0, |_| Mat::new(), meter)?.values);
+        }
+        Ok(values)
     }
 
     fn pull_back(
