@@ -80,8 +80,12 @@ class Results:
 
     @cached_property
     def figures(self) -> dict[str, bytes]:
-        """The contents of the files of `figures/`, by names such as "sensitivity.pdf"."""
-        return dict(self._tables.figures())
+        """The contents of the files of `figures/`, by names such as "sensitivity_vs_k.pdf"."""
+        files, warnings = self._tables.figures()
+        new = [warning for warning in warnings if warning not in self.warnings]
+        self.warnings += new
+        _errors.warn(new)
+        return dict(files)
 
     def model(self, /, *, trial: int = 0, **cell: Any) -> Model:
         """The fitted model of one cell, which is fitted again from the same draws.

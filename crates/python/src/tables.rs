@@ -26,6 +26,9 @@ pub struct Tables {
     pub notes: Vec<String>,
 }
 
+/// Each by its name, in order.
+type Files = Vec<(String, Vec<u8>)>;
+
 /// Why a report was not rendered to its end.
 enum Halt {
     Enough,
@@ -57,19 +60,25 @@ impl Tables {
             match rendered {
                 Err(Halt::Enough) => Ok(bytes),
                 Err(Halt::Failed(error)) => Err(Error::config(error)),
-                Ok(()) => Err(Error::Config(format!("a run has no {name}"))),
+                Ok(_) => Err(Error::Config(format!("a run has no {name}"))),
             }
         })
     }
 
-    /// The path and the bytes of each file of `figures/`.
-    fn figures(&self, py: Python<'_>) -> PyResult<Vec<(String, Vec<u8>)>> {
+    /// The files of `figures/`, and the warnings on those that fall short of their plots.
+    fn figures(&self, py: Python<'_>) -> PyResult<(Files, Vec<String>)> {
         let (results, page) = (self.results.clone(), self.page.clone());
         Task::default().run(py, move |_| {
-            let files = page.render(&results.table).map_err(Error::config)?;
-            let figure =
-                |File { name, bytes }| Some((name.strip_prefix("figures/")?.into(), bytes));
-            Ok(files.into_iter().filter_map(figure).collect())
+            let mut figures = Files::new();
+            let keep = |File { name, bytes }| {
+                figures.extend(
+                    name.strip_prefix("figures/")
+                        .map(|name| (name.into(), bytes)),
+                );
+                Ok::<(), sharplaw_report::Error>(())
+            };
+            let warnings = page.render_within(&results.table, u64::MAX, keep);
+            Ok((figures, warnings.map_err(Error::config)?))
         })
     }
 }
