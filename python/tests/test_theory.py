@@ -17,7 +17,7 @@ import sharplaw as sl
 CONFIG = """
 trials = 2
 data = { source = "gaussian", d = 60, n = 40 }
-model = { kind = "rf", activation = ["tanh", "x^2"], k = [400, 800] }
+model = { kind = "rf", activation = ["tanh", "erf"], k = [400, 800] }
 """
 
 
