@@ -19,12 +19,17 @@ class _WrongType(DataError, TypeError):
 
 def numbers(name: str, given: Any) -> Array:
     """`given` as finite doubles in C order. It may share its memory with `given`."""
-    if hasattr(given, "nnz"):
+    if hasattr(type(given), "nnz"):
         raise DataError(f"{name} is a sparse matrix, and must be dense; pass {name}.toarray()")
     columns = column_names(given)
     if np.ma.is_masked(given):
         place = _place(name, np.argwhere(np.ma.getmaskarray(given))[0], columns)
         raise DataError(f"{place} is masked; fill or drop what is missing")
+    # A frame whose columns differ in type would otherwise go through objects, one at a time.
+    if columns and all(
+        getattr(dtype, "kind", "O") in "biuf" for dtype in getattr(given, "dtypes", [None])
+    ):
+        given = given.to_numpy(np.float64, na_value=np.nan)
     try:
         array = np.asarray(given)
     except ValueError as cause:
@@ -70,7 +75,7 @@ def _place(name: str, index: Any, columns: list[Any] | None) -> str:
 
 def column_names(given: Any) -> list[Any] | None:
     """Those of a DataFrame."""
-    return list(given.columns) if hasattr(given, "columns") else None
+    return list(given.columns) if hasattr(type(given), "columns") else None
 
 
 def check_columns(name: str, given: Any, expected: list[Any] | None) -> None:

@@ -120,7 +120,14 @@ class Recipe:
         """`value` in the types that TOML has."""
         if depth > _DEEPEST:
             raise ConfigError(f"{place} lies deeper than any key")
-        if isinstance(value, np.generic) or hasattr(value, "__array__"):
+        if callable(value) and key in _FORMULAS:
+            return trace(value, place)
+        if hasattr(value, "__array__"):
+            if np.ndim(value) > 1:
+                raise ConfigError(
+                    f"{place} cannot be an array of the shape {np.shape(value)}; points go in "
+                    "`train_x` and `test_x` of the data, and neurons in `weights` of the model"
+                )
             value = np.asarray(value).tolist()
         match value:
             case bool() | str():
@@ -142,8 +149,6 @@ class Recipe:
                 return self._list(value, key, place, depth)
             case Activation() if key == "activation":
                 return self._function(value, place)
-            case _ if callable(value) and key in _FORMULAS:
-                return trace(value, place)
         raise ConfigError(f"{place} is of the type {type(value).__name__}, which it cannot be")
 
     def _list(self, items: Sequence[Any], key: str, place: str, depth: int) -> list[Any]:
@@ -225,7 +230,13 @@ def _column(frame: Any, column: Any, name: str) -> int:
     """The index of a column that is given by its name or its index."""
     names = list(frame.columns)
     if isinstance(column, Integral) and -len(names) <= int(column) < len(names):
-        return int(column) % len(names)
+        index = int(column) % len(names)
+        if column in names and names[index] != column:
+            raise ConfigError(
+                f"{column} is the index of one column of {name} and the name of another; give the "
+                "columns names that are text"
+            )
+        return index
     if not isinstance(column, str) or names.count(column) != 1:
         raise ConfigError(f"{name} has no single column {column!r}; its columns are {names}")
     return names.index(column)

@@ -154,8 +154,8 @@ class _Trained(_Estimator):
     learning_rate: float = 1e-3
     batch: int | None = None
     epochs: int = 100
-    train_delta: float | None = None
-    train_epsilon: float | str | None = None
+    train_delta: float = 0.0
+    train_epsilon: float | str = 0.0
     norm: str = "l2"
     bounds: Sequence[float] | None = None
 

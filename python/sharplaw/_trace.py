@@ -19,6 +19,9 @@ _LONGEST = 10_000
 # The function itself may lose digits to cancellation. A wrong trace is wrong in the first ones.
 _TOLERANCE = 1e-8
 
+# A relative change of x that is well above its rounding.
+_NUDGE = 1e-13
+
 _ADVICE = (
     "write it with arithmetic and NumPy's functions, or give it with its derivatives as "
     "sharplaw.Activation(name, f, first, second)"
@@ -217,13 +220,15 @@ def trace(function: Callable[[Array], Any], place: str) -> str:
     # As results label it.
     formula = f"({formula})" if formula.startswith("-") else formula
 
-    found = native.formula_values(formula, x)
-    # A formula stays finite where the function overflows on the way.
-    compared = np.isfinite(expected)
-    scale = np.abs(expected[compared & (np.abs(x) < 2)]).max(initial=0)
+    found, nudged = native.formula_values(formula, np.stack([x, x * (1 + _NUDGE)]))
+    is_central = np.abs(x) < 2
+    scale = np.abs(found[is_central]).max()
     with np.errstate(all="ignore"):
-        agrees = np.abs(found - expected) <= _TOLERANCE * (np.abs(expected) + scale)
-    wrong = np.flatnonzero(~agrees & (compared | (np.abs(x) < 2)))
+        allowed = _TOLERANCE * (np.abs(found) + scale)
+        agrees = np.abs(found - expected) <= allowed
+        # Far out the function may overflow on the way, and rounding can decide sin(x⁵).
+        is_excused = ~np.isfinite(expected) | (np.abs(nudged - found) > allowed)
+    wrong = np.flatnonzero(~agrees & (is_central | ~is_excused))
     if wrong.size:
         i = wrong[np.abs(x[wrong]).argmin()]
         raise ConfigError(

@@ -48,6 +48,7 @@ def test_a_traced_function_gives_the_rows_of_its_formula():
         (lambda x: x * scipy.special.expit(x), "x * sigmoid(x)"),
         (lambda x: x * scipy.special.ndtr(x), "x * ((1 + erf(x / sqrt(2))) / 2)"),
         (lambda x: np.polyval([2, 0, 1], x), "(2 * x + 0) * x + 1"),
+        (np.poly1d([2, 0, 1]), "(2 * x + 0) * x + 1"),
         (np.sinc, "np.sinc(x)"),
         (in_place, "tanh(x * 2 + 1)"),
     ],
@@ -59,6 +60,11 @@ def test_a_function_is_traced_as_it_is_written(function, formula):
 def test_a_traced_series_has_its_hermite_coefficients():
     hermite = sl.inspect(lambda x: hermeval(x, [0, 1, 0, 0.5]))["hermite"]
     assert_allclose(hermite[:5], [0, 1, 0, 0.5 * math.sqrt(6), 0], atol=1e-9)
+
+
+def test_a_function_that_rounding_decides_far_out_is_traced(X, y):
+    model = sl.RandomFeatures(lambda x: np.sin(x**5 / 1000) + np.tanh(x), 100).fit(X, y)
+    assert_allclose(model.predict(X), y, atol=1e-9)
 
 
 def doubling(x):
@@ -76,6 +82,7 @@ def doubling(x):
         (lambda x: np.tanh(np.asarray(x)), "needs the numbers"),
         (doubling, "longer than"),
         (lambda x: (x > 0) + (x > 1), r"traced as \(x > 0\) \+ \(x > 1\), but at x = 1.0"),
+        (lambda x: np.tanh(x) + ((x > 20) + (x > 30)), "but at x = 3"),
         (lambda x: np.tanh(x) if isinstance(x, np.ndarray) else x, "traced as x, but"),
         (lambda x: x * np.random.default_rng().random(), "but at x ="),
     ],

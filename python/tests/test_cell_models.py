@@ -82,6 +82,14 @@ def test_a_model_is_found_by_any_of_its_columns():
             results.model(**cell)
 
 
+def test_models_that_were_trained_against_different_norms_are_told_apart():
+    config = {**sweep(kind="mlp", k=8), "solver": {"epochs": 2, "train_delta": 0.1}}
+    results = sl.run({**config, "measure": {"norm": ["l2", "linf"]}})
+    with pytest.raises(sl.ConfigError, match=r"norm \(l2, linf\)"):
+        results.model(n=10)
+    assert "norm=linf" in repr(results.model(n=10, norm="linf"))
+
+
 def test_a_model_is_of_the_data_as_it_was_or_is_refused(X, y, Z, monkeypatch, tmp_path):
     np.save("X", X)
     np.save("y", y)

@@ -208,6 +208,8 @@ def test_wrong_parameters_are_refused_by_the_fit(X, y):
         sl.MLP().set_params(ridge=1)
     with pytest.raises(MemoryError):
         sl.MLP(k=10**7, depth=2).fit(X, y)
+    with pytest.raises(MemoryError):
+        sl.RandomFeatures("x", 1).fit([[1.0]], [1.0]).kernel(np.ones((10**6, 1)))
     with pytest.raises(ArithmeticError, match="diverged"):
         sl.MLP("x^2", method="sgd", learning_rate=1e6).fit(X, y)
 

@@ -140,6 +140,8 @@ def test_a_failed_cell_is_warned_of_and_costs_no_other(X, y):
         (sweep(k={1, 2}), "model.k is of the type set"),
         (sweep(k=len), "model.k is of the type builtin"),
         ({**sweep(), 3: 4}, "has the key 3"),
+        (on_arrays("X.npy", "y.npy", test_X=np.ones((3, 2))), "data.test_X cannot be an array"),
+        (on_arrays(None, None, train=pd.DataFrame({1: [1], 0: [2]}), label=0), "name of another"),
         ("absent.toml", "cannot read the config absent.toml"),
         ([sweep()], "a dict or a path"),
         (on_arrays(np.ones((30, 2)), "y.npy"), "needs one as `train_y` too"),

@@ -3,9 +3,28 @@
 use faer::{Mat, MatRef};
 use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use sharplaw_runner::Resources;
 use sharplaw_runner::wording::bytes;
 
 use crate::error::{Error, Result};
+
+/// Up to this size, reading the limits on memory would take longer than the work.
+const SMALL_BYTES: f64 = 64e6;
+
+/// Refuses what the process could not hold, since the system would kill it for trying.
+pub fn check_room(needed: f64) -> Result<()> {
+    match needed <= SMALL_BYTES || needed <= Resources::memory_a_thread(None, Some(1)) as f64 {
+        true => Ok(()),
+        false => Err(no_room(needed)),
+    }
+}
+
+fn no_room(needed: f64) -> Error {
+    Error::Memory(format!(
+        "there is no memory for an array of {}",
+        bytes(needed as u64)
+    ))
+}
 
 /// A copy of an array of doubles in C order, which can go to another thread.
 #[derive(Clone)]
@@ -17,16 +36,11 @@ pub struct Rows {
 impl Rows {
     /// An array of this shape that has yet to be given its entries.
     pub fn reserve(shape: &[usize]) -> Result<Self> {
-        let count = shape
-            .iter()
-            .fold(1, |count: usize, &size| count.saturating_mul(size));
+        let count: f64 = shape.iter().map(|&size| size as f64).product();
+        check_room(8.0 * count)?;
         let mut entries = Vec::new();
-        entries.try_reserve_exact(count).map_err(|_| {
-            let size = bytes(8_u64.saturating_mul(count as u64));
-            Error::Memory(format!(
-                "there is no memory for {size} of numbers; take fewer points"
-            ))
-        })?;
+        let reserved = entries.try_reserve_exact(count as usize);
+        reserved.map_err(|_| no_room(8.0 * count))?;
         let shape = shape.to_vec();
         Ok(Self { shape, entries })
     }

@@ -14,7 +14,7 @@ use sharplaw_metrics::{TestSet, sensitivities, worst_points};
 use sharplaw_runner::{Resources, Run};
 use sharplaw_sweep::{Save, Scale};
 
-use crate::arrays::Rows;
+use crate::arrays::{Rows, check_room};
 use crate::error::{Error, Result};
 use crate::function::Function;
 use crate::recipe::Recipe;
@@ -207,6 +207,8 @@ impl Model {
                 )
             };
             let k = blueprint.feature_count().ok_or_else(none)?;
+            // The fit may have drawn its neurons a block at a time, and this holds them all.
+            check_room(8.0 * blueprint.d as f64 * k as f64)?;
             let mut rows = Rows::reserve(&[z.shape[0], k])?;
             blueprint.features(z.columns(), watch, |piece| rows.extend(piece.as_ref()))?;
             Ok(rows)

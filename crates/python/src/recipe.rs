@@ -6,6 +6,7 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use faer::Mat;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyList, PyString};
 use sharplaw_activation::Registry;
@@ -26,9 +27,27 @@ pub struct Recipe {
     path: PathBuf,
     text: Option<String>,
     overrides: Vec<String>,
-    arrays: BTreeMap<String, Rows>,
+    arrays: BTreeMap<String, Input>,
     #[pyo3(from_py_with = functions)]
     pub functions: Vec<Arc<Function>>,
+}
+
+/// An array of a config, with a column for each of its rows.
+struct Input {
+    shape: Vec<usize>,
+    columns: Arc<Mat<f64>>,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Input {
+    type Error = PyErr;
+
+    fn extract(array: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let rows: Rows = array.extract()?;
+        Ok(Self {
+            shape: rows.shape.clone(),
+            columns: Arc::new(rows.into_columns()),
+        })
+    }
 }
 
 fn functions(list: &Bound<'_, PyAny>) -> PyResult<Vec<Arc<Function>>> {
@@ -54,7 +73,7 @@ impl Recipe {
             return load(path, overrides, registry()?).map_err(Error::config);
         };
         let arrays = self.arrays.iter();
-        let arrays = arrays.map(|(name, rows)| (name.clone(), Arc::new(rows.columns().to_owned())));
+        let arrays = arrays.map(|(name, input)| (name.clone(), input.columns.clone()));
         let inputs = Inputs {
             arrays: arrays.collect(),
             activations: self.functions.iter().map(Function::resolve).collect(),
@@ -67,11 +86,11 @@ impl Recipe {
 
     /// Puts the arrays where a config in `folder` says that they are, so that the command can run it.
     pub fn store_arrays(&self, folder: &Path) -> Result<()> {
-        for (name, rows) in &self.arrays {
+        for (name, input) in &self.arrays {
             let array = Array {
                 name: name.clone(),
-                shape: rows.shape.clone(),
-                entries: rows.columns(),
+                shape: input.shape.clone(),
+                entries: (*input.columns).as_ref(),
             };
             let write = |file: &mut File| {
                 let mut file = BufWriter::new(file);

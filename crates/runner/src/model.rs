@@ -3,7 +3,7 @@
 use faer::MatRef;
 use itertools::Itertools;
 use sharplaw_activation::Resolved;
-use sharplaw_core::{Origin, Value};
+use sharplaw_core::{Column, Origin, Value};
 use sharplaw_sweep::{Cell, Fitted, Save, Scale, Settings, source_to_fit};
 
 use crate::error::Error;
@@ -53,14 +53,14 @@ impl<'a> Run<'a> {
             }
             found.retain(has_it);
         }
-        let mut open = Vec::new();
-        for (place, column) in columns.keys.iter().enumerate() {
-            let values = values_of(&found, place);
-            // p follows from the others, and the budgets of an attack share a model.
-            let is_free = column.origin == Origin::Setting || column.text;
-            if values.len() > 1 && is_free && !column.measure_only {
-                open.push(format!("{} ({})", column.name, listed(&values)));
-            }
+        // The budgets of an attack share a model, and its norms do unless it was trained against them.
+        let fits = found
+            .iter()
+            .map(|&(place, _)| self.cell(place).1.sharing_order());
+        let is_one_fit = fits.dedup().count() == 1;
+        let mut open = self.choices(&found, |column| !column.measure_only);
+        if open.is_empty() && !is_one_fit {
+            open = self.choices(&found, |column| column.measure_only);
         }
         match open.is_empty() {
             true => Ok(found[0].0),
@@ -69,6 +69,19 @@ impl<'a> Run<'a> {
                 open.join(" and of ")
             ))),
         }
+    }
+
+    /// Each of some columns that has several values among these cells, with those values.
+    fn choices(&self, cells: &[(usize, &NamedCell)], wanted: fn(&Column) -> bool) -> Vec<String> {
+        let choice = |(place, column): (usize, &Column)| {
+            let values = values_of(cells, place);
+            // p follows from the others.
+            let is_free = column.origin == Origin::Setting || column.text;
+            (values.len() > 1 && is_free && wanted(column))
+                .then(|| format!("{} ({})", column.name, listed(&values)))
+        };
+        let columns = self.outline.columns.keys.iter().enumerate();
+        columns.filter_map(choice).collect()
     }
 
     /// Fits the cell at this place as a trial does, and keeps the model and the arrays of `save`.
