@@ -1,5 +1,7 @@
 //! Between NumPy's rows and the core's columns, which are the same bytes.
 
+use std::sync::Arc;
+
 use faer::{Mat, MatRef};
 use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -13,6 +15,7 @@ const SMALL_BYTES: f64 = 64e6;
 
 /// Refuses what the process could not hold, since the system would kill it for trying.
 pub fn check_room(needed: f64) -> Result<()> {
+    Resources::share_process();
     match needed <= SMALL_BYTES || needed <= Resources::memory_a_thread(None, Some(1)) as f64 {
         true => Ok(()),
         false => Err(no_room(needed)),
@@ -70,12 +73,20 @@ impl Rows {
 
     /// Each row as a column.
     pub fn columns(&self) -> MatRef<'_, f64> {
-        let width = self.shape[1..].iter().product();
-        MatRef::from_column_major_slice(&self.entries, width, self.shape[0])
+        as_columns(&self.entries, &self.shape)
     }
+}
 
-    pub fn into_columns(self) -> Mat<f64> {
-        self.columns().to_owned()
+fn as_columns<'a>(entries: &'a [f64], shape: &[usize]) -> MatRef<'a, f64> {
+    let width = shape[1..].iter().product();
+    MatRef::from_column_major_slice(entries, width, shape[0])
+}
+
+fn in_c_order<'py>(array: Borrowed<'_, 'py, PyAny>) -> PyResult<PyReadonlyArrayDyn<'py, f64>> {
+    let array: PyReadonlyArrayDyn<'py, f64> = array.extract()?;
+    match array.is_c_contiguous() && array.ndim() > 0 {
+        true => Ok(array),
+        false => Err(Error::Data("an array does not have rows in C order".into()).into()),
     }
 }
 
@@ -83,13 +94,35 @@ impl<'py> FromPyObject<'_, 'py> for Rows {
     type Error = PyErr;
 
     fn extract(array: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let array: PyReadonlyArrayDyn<'py, f64> = array.extract()?;
-        if !array.is_c_contiguous() {
-            return Err(Error::Data("an array is not in C order".into()).into());
-        }
+        let array = in_c_order(array)?;
         let mut rows = Self::reserve(array.shape())?;
         rows.entries.extend_from_slice(array.as_slice()?);
         Ok(rows)
+    }
+}
+
+/// A copy of an array as a matrix, with a column for each of its rows.
+pub struct Columns {
+    pub shape: Vec<usize>,
+    pub matrix: Arc<Mat<f64>>,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Columns {
+    type Error = PyErr;
+
+    fn extract(array: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let array = in_c_order(array)?;
+        let shape = array.shape().to_vec();
+        let columns = as_columns(array.as_slice()?, &shape);
+        let (height, count) = columns.shape();
+        let needed = 8.0 * array.len() as f64;
+        check_room(needed)?;
+        let mut matrix = Mat::new();
+        let reserved = matrix.try_reserve(height, count);
+        reserved.map_err(|_| no_room(needed))?;
+        matrix.resize_with(height, count, |i, j| columns[(i, j)]);
+        let matrix = Arc::new(matrix);
+        Ok(Self { shape, matrix })
     }
 }
 

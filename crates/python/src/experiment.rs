@@ -32,6 +32,9 @@ pub fn run(
         let experiment = recipe.experiment()?;
         experiment.notes.iter().for_each(|note| watch.warn(note));
         let run = Run::prepare(&experiment, &machine.options()?, watch)?;
+        if out.is_none() && experiment.settings.save.is_on() {
+            watch.warn("`save` writes nothing without `out`; a cell's model has its `arrays()`");
+        }
         let mut work = run.work(out.as_deref(), Shard::WHOLE)?;
         // An exception in φ may have spoilt its fingerprint, which the folder would keep.
         if watch.should_stop() || recipe.functions.iter().any(|function| function.is_halted()) {
@@ -42,12 +45,20 @@ pub fn run(
             recipe.store_arrays(out)?;
         }
         let results = work.execute(watch)?;
+        // Attacked images are kept only in a folder.
+        let mut metrics = experiment.settings.metrics.iter();
+        let attacks = metrics.any(|metric| metric.extra() == Some("attack"));
+        let galleries = match out.filter(|_| attacks) {
+            Some(out) => Folder::open(&out)?.gather()?.page.galleries,
+            None => Vec::new(),
+        };
         Ok(Tables {
             warnings: warnings(watch, &results),
             notes: run.notes().map(String::from).collect(),
             results: Arc::new(results),
             page: Report {
                 plots: experiment.plots.clone(),
+                galleries,
                 ..Report::default()
             },
             config: experiment.config.to_string(),

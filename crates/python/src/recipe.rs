@@ -6,7 +6,6 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use faer::Mat;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyList, PyString};
 use sharplaw_activation::Registry;
@@ -16,7 +15,7 @@ use sharplaw_runner::{Experiment, Options, atomic};
 use sharplaw_search::Search;
 
 use crate::activation::registry;
-use crate::arrays::Rows;
+use crate::arrays::Columns;
 use crate::error::{Error, Result};
 use crate::function::Function;
 
@@ -27,27 +26,9 @@ pub struct Recipe {
     path: PathBuf,
     text: Option<String>,
     overrides: Vec<String>,
-    arrays: BTreeMap<String, Input>,
+    arrays: BTreeMap<String, Columns>,
     #[pyo3(from_py_with = functions)]
     pub functions: Vec<Arc<Function>>,
-}
-
-/// An array of a config, with a column for each of its rows.
-struct Input {
-    shape: Vec<usize>,
-    columns: Arc<Mat<f64>>,
-}
-
-impl<'py> FromPyObject<'_, 'py> for Input {
-    type Error = PyErr;
-
-    fn extract(array: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let rows: Rows = array.extract()?;
-        Ok(Self {
-            shape: rows.shape.clone(),
-            columns: Arc::new(rows.into_columns()),
-        })
-    }
 }
 
 fn functions(list: &Bound<'_, PyAny>) -> PyResult<Vec<Arc<Function>>> {
@@ -73,7 +54,7 @@ impl Recipe {
             return load(path, overrides, registry()?).map_err(Error::config);
         };
         let arrays = self.arrays.iter();
-        let arrays = arrays.map(|(name, input)| (name.clone(), input.columns.clone()));
+        let arrays = arrays.map(|(name, input)| (name.clone(), input.matrix.clone()));
         let inputs = Inputs {
             arrays: arrays.collect(),
             activations: self.functions.iter().map(Function::resolve).collect(),
@@ -90,7 +71,7 @@ impl Recipe {
             let array = Array {
                 name: name.clone(),
                 shape: input.shape.clone(),
-                entries: (*input.columns).as_ref(),
+                entries: (*input.matrix).as_ref(),
             };
             let write = |file: &mut File| {
                 let mut file = BufWriter::new(file);

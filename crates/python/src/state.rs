@@ -13,7 +13,7 @@ use sharplaw_features::{Blueprint, FAMILIES, Learned, NamedActivation};
 use sharplaw_sweep::Scale;
 
 use crate::activation::registry;
-use crate::arrays::Rows;
+use crate::arrays::{Columns, Rows};
 use crate::error::{Error, Result};
 use crate::function::Function;
 use crate::model::{Fitted, Model, memory_to_hold};
@@ -87,7 +87,7 @@ pub fn of(fitted: &Fitted) -> Result<(String, BTreeMap<String, Rows>)> {
 pub fn restore(
     py: Python<'_>,
     header: String,
-    arrays: BTreeMap<String, Rows>,
+    arrays: BTreeMap<String, Columns>,
     activation: Option<Bound<'_, PyAny>>,
     threads: Option<usize>,
 ) -> PyResult<Model> {
@@ -100,7 +100,7 @@ pub fn restore(
     task.run(py, move |watch| {
         let header: Header = serde_json::from_str(&header).map_err(unreadable)?;
         let arrays = arrays.into_iter();
-        let arrays = arrays.map(|(name, rows)| (name, rows.into_columns()));
+        let arrays = arrays.map(|(name, array)| (name, Arc::unwrap_or_clone(array.matrix)));
         Ok(Model {
             fitted: Arc::new(header.fitted(arrays.collect(), function, watch)?),
             warnings: Vec::new(),

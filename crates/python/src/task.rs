@@ -96,6 +96,7 @@ impl Task {
         work: impl FnOnce(&Watch) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         self.functions.iter().for_each(|function| function.resume());
+        Resources::share_process();
         let pool = Resources::pool(self.threads).map_err(Error::from)?;
         let watch = Arc::new(Watch::default());
         let (sender, mut receiver) = mpsc::channel();

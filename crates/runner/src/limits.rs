@@ -5,6 +5,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, fs, thread};
 
 /// The share of the memory limit that a run plans for. The rest absorbs the estimate's error.
@@ -30,6 +31,9 @@ const PROGRAM_BYTES: u64 = 64 * MIB;
 /// Assumed where the system does not tell.
 const UNKNOWN_CACHE: u64 = 32 * MIB;
 
+/// Whether the process is another program's, whose own memory counts against every limit.
+pub(crate) static IS_HOSTED: AtomicBool = AtomicBool::new(false);
+
 /// Reads an environment variable or, for an absolute path, a file. Tests pass their own.
 type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
@@ -52,18 +56,27 @@ pub(crate) fn memory(threads: usize) -> (u64, &'static str) {
 }
 
 fn tightest_memory(lookup: Lookup, threads: usize) -> (u64, &'static str) {
+    let resident = held(lookup, "RssAnon:");
+    let left = |limit: Option<u64>| Some(limit?.saturating_sub(resident));
     let limits = [
-        (installed(lookup), "this machine"),
-        (cgroup(lookup), "the cgroup"),
+        (left(installed(lookup)), "this machine"),
+        (left(cgroup(lookup)), "the cgroup"),
         (
             AddressSpace::read(lookup).map(|space| space.usable(threads)),
             ULIMIT,
         ),
-        (slurm_memory(lookup), "the Slurm job"),
+        (left(slurm_memory(lookup)), "the Slurm job"),
     ];
     let known = limits.into_iter();
     let known = known.filter_map(|(bytes, origin)| Some((bytes?, origin)));
     known.min().unwrap_or((UNKNOWN_MEMORY, "a guess"))
+}
+
+/// The bytes that a host holds already, by one of the measures in its status.
+fn held(lookup: Lookup, measure: &str) -> u64 {
+    let status = IS_HOSTED.load(Relaxed).then(|| lookup("/proc/self/status"));
+    let kibibytes = status.flatten().and_then(|status| field(&status, measure));
+    1024 * kibibytes.unwrap_or(0)
 }
 
 /// A whole number, where zero, `max` and `unlimited` all mean no limit.
@@ -128,9 +141,10 @@ impl AddressSpace {
         let limits = lookup("/proc/self/limits")?;
         let cache = lookup("/sys/devices/system/cpu/cpu0/cache/index3/size");
         let cache = cache.and_then(|size| positive(size.trim().strip_suffix('K')?));
+        let left = |limit, usage| Some(field(&limits, limit)?.saturating_sub(held(lookup, usage)));
         let space = Self {
-            mapped: field(&limits, "Max address space"),
-            writable: field(&limits, "Max data size"),
+            mapped: left("Max address space", "VmSize:"),
+            writable: left("Max data size", "VmData:"),
             packing: 2 * cache.map_or(UNKNOWN_CACHE, |kibibytes| kibibytes * 1024),
         };
         space.mapped.or(space.writable).map(|_| space)

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -43,7 +44,13 @@ impl Resources {
 
     /// A pool for work outside a run. Its threads are those that a run would take.
     pub fn pool(threads: Option<usize>) -> Result<ThreadPool, Error> {
-        start_pool(threads.unwrap_or_else(limits::cores))
+        start_pool(thread_count(threads, &())?)
+    }
+
+    /// From now on, takes what the process holds already off every limit on memory. This is for a
+    /// host such as an interpreter, which must not be killed for our sake.
+    pub fn share_process() {
+        limits::IS_HOSTED.store(true, Relaxed);
     }
 
     /// The budget for each thread of a run that asks for this much, or for the defaults.
@@ -54,16 +61,7 @@ impl Resources {
 
     /// Takes what was asked for, on fewer threads if `ulimit` leaves no room for them all.
     pub(crate) fn take(options: &Options, watcher: &dyn Watcher) -> Result<Self, Error> {
-        let asked = options.threads.unwrap_or_else(limits::cores);
-        if !(1..=MAX_THREADS).contains(&asked) {
-            return Err(Error::Unfit(format!(
-                "cannot run on {asked} threads; choose from 1 to {MAX_THREADS}"
-            )));
-        }
-        let threads = match AddressSpace::of_process() {
-            Some(space) => affordable_threads(&space, asked, watcher)?,
-            None => asked,
-        };
+        let threads = thread_count(options.threads, watcher)?;
         let (memory, memory_origin) = budget(options.memory, threads, watcher);
         Ok(Self {
             pool: start_pool(threads)?.into(),
@@ -87,6 +85,19 @@ pub(crate) fn start_pool(threads: usize) -> Result<ThreadPool, Error> {
         ))
     };
     builder.build().map_err(refused)
+}
+
+fn thread_count(asked: Option<usize>, watcher: &dyn Watcher) -> Result<usize, Error> {
+    let asked = asked.unwrap_or_else(limits::cores);
+    if !(1..=MAX_THREADS).contains(&asked) {
+        return Err(Error::Unfit(format!(
+            "cannot run on {asked} threads; choose from 1 to {MAX_THREADS}"
+        )));
+    }
+    match AddressSpace::of_process() {
+        Some(space) => affordable_threads(&space, asked, watcher),
+        None => Ok(asked),
+    }
 }
 
 fn affordable_threads(
