@@ -30,6 +30,7 @@ pub use commands::predict::{about_unpredicted, predictions_as_csv};
 pub use context::Context;
 pub use flags::parse_memory;
 pub use invocation::Invocation;
+pub use session::about_repeat;
 
 /// Runs the command that the process's arguments name.
 pub fn main(context: &Context) -> ExitCode {

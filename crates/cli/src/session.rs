@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use sharplaw_runner::Experiment;
-use sharplaw_runner::Folder;
+use sharplaw_runner::{Experiment, Folder, Run};
 
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -26,12 +25,24 @@ pub fn print_notes(experiment: &Experiment) {
 }
 
 /// The run folder whose `run.toml` this config is, if it is one.
-pub fn recording_folder(config: &Path) -> Option<Folder> {
+fn recording_folder(config: &Path) -> Option<Folder> {
     let beside = config.parent().filter(|parent| *parent != Path::new(""));
     let beside = config
         .ends_with("run.toml")
         .then(|| beside.unwrap_or(Path::new(".")))?;
     Folder::open(beside).ok()
+}
+
+/// How a run differs from the one whose `run.toml` is its config. In that one's own folder a
+/// difference is refused. Elsewhere it would pass for a repeat.
+pub fn about_repeat(run: &Run<'_>, config: &Path, out: Option<&Path>) -> Vec<String> {
+    let out = out.and_then(|out| out.canonicalize().ok());
+    let is_elsewhere = |earlier: &Folder| earlier.path().canonicalize().ok() != out;
+    let earlier = recording_folder(config).filter(is_elsewhere);
+    let differences = earlier.iter().flat_map(|earlier| run.differences(earlier));
+    let warning =
+        |difference| format!("this is not a repeat of {}: {difference}", config.display());
+    differences.map(warning).collect()
 }
 
 /// `runs/` and the config's stem. A run folder's own `run.toml` goes on in that folder.

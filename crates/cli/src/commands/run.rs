@@ -35,17 +35,8 @@ pub fn run(Args { config, flags }: Args, context: &Context) -> Result {
         .clone()
         .unwrap_or_else(|| session::default_folder(&config));
     let run = execution::prepare_run(&experiment, &flags)?;
-    // In the same folder a difference is refused. Elsewhere it would pass for a repeat.
-    if let Some(earlier) = session::recording_folder(&config)
-        && earlier.path().canonicalize().ok() != out.canonicalize().ok()
-    {
-        for difference in run.differences(&earlier) {
-            output::warn(format_args!(
-                "this is not a repeat of {}: {difference}",
-                config.display()
-            ));
-        }
-    }
+    let differences = session::about_repeat(&run, &config, Some(&out));
+    differences.iter().for_each(output::warn);
     match execution::run_prepared(&run, &out, &flags, Vec::new())? {
         Some(results) => summary::conclude(&results, &out, flags.quiet),
         None => Ok(()),
