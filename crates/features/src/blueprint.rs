@@ -77,14 +77,21 @@ impl Blueprint {
     }
 
     /// Writes K(a_i, b_j) into `out[i·m + j]`, for the m columns of `b`. The kernel of a trained
-    /// network is the tangent kernel that it starts with.
+    /// network is the tangent kernel that it starts with. Its tiles shrink to keep within `memory`
+    /// bytes.
     pub fn kernel(
         &self,
         [a, b]: [MatRef<'_, f64>; 2],
         out: &mut [f64],
+        memory: u64,
         meter: &dyn Meter,
     ) -> Result<(), Error> {
-        let side = a.ncols().min(b.ncols()).clamp(TILE[0], TILE[1]);
+        let mut side = a.ncols().min(b.ncols()).clamp(TILE[0], TILE[1]);
+        if let Training::Whole(kernel) = self.solved() {
+            while side > 1 && kernel.cost(self.sizes(2 * side)).bytes > memory as f64 {
+                side /= 2;
+            }
+        }
         for top in (0..a.ncols()).step_by(side) {
             let rows = side.min(a.ncols() - top);
             for left in (0..b.ncols()).step_by(side) {
@@ -149,12 +156,7 @@ impl Blueprint {
         match self.training() {
             Training::Kernel(features) => {
                 let mut layer = self.layer(features.architecture(), &inputs);
-                let sizes = Sizes {
-                    d: self.d as f64,
-                    n: inputs.points.n as f64,
-                    k: inputs.k as f64,
-                    ..Sizes::default()
-                };
+                let sizes = self.sizes(inputs.points.n);
                 if Layer::<f64>::cost(sizes, true, 1.0).bytes <= memory as f64 {
                     layer.keep(inputs.k, meter)?;
                 }
@@ -183,6 +185,24 @@ impl Blueprint {
         self.family.training_at(k, &self.keys)
     }
 
+    /// How the model would be fitted through its kernel.
+    fn solved(&self) -> Training {
+        match self.training() {
+            Training::Penalised(penalty) => rf::solved(penalty.architecture),
+            Training::Descent(trainer) => trainer.solved(),
+            solved => solved,
+        }
+    }
+
+    fn sizes(&self, n: usize) -> Sizes {
+        Sizes {
+            d: self.d as f64,
+            n: n as f64,
+            k: self.k.unwrap_or(0) as f64,
+            ..Sizes::default()
+        }
+    }
+
     fn inputs<'a>(&'a self, x: Mat<f64>, neurons: &'a Neurons, effort: Effort) -> KernelInputs<'a> {
         KernelInputs {
             points: Points {
@@ -209,12 +229,7 @@ impl Blueprint {
     fn gram(&self, x: Mat<f64>, meter: &dyn Meter) -> Result<Mat<f64>, Error> {
         let neurons = self.neurons();
         let inputs = self.inputs(x, &neurons, Effort::Usual);
-        let solved = match self.training() {
-            Training::Penalised(penalty) => rf::solved(penalty.architecture),
-            Training::Descent(trainer) => trainer.solved(),
-            solved => solved,
-        };
-        let features = match solved {
+        let features = match self.solved() {
             Training::Kernel(features) => features,
             Training::Whole(kernel) => return kernel.build(inputs, meter)?.gram(meter),
             Training::Penalised(_) | Training::Descent(_) => unreachable!("it has a kernel"),

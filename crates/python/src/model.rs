@@ -220,7 +220,10 @@ impl Model {
         self.compute(py, threads, move |model, watch| {
             let mut rows = Rows::zeros(&[a.shape[0], b.shape[0]])?;
             let sides = [a.columns(), b.columns()];
-            model.blueprint.kernel(sides, &mut rows.entries, watch)?;
+            let out = &mut rows.entries;
+            model
+                .blueprint
+                .kernel(sides, out, memory_to_hold(), watch)?;
             Ok(rows)
         })
     }
@@ -245,6 +248,9 @@ impl Model {
             if z.entries.is_empty() {
                 return Ok(z);
             }
+            // The Jacobians at the start, and the worst points twice.
+            let vectors = model.predictor.outputs() + 2;
+            check_room(8.0 * z.entries.len() as f64 * vectors as f64)?;
             let test = TestSet {
                 z: z.columns(),
                 lengths: &model.lengths(z.columns()),
