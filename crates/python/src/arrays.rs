@@ -15,7 +15,6 @@ const SMALL_BYTES: f64 = 64e6;
 
 /// Refuses what the process could not hold, since the system would kill it for trying.
 pub fn check_room(needed: f64) -> Result<()> {
-    Resources::share_process();
     match needed <= SMALL_BYTES || needed <= Resources::memory_a_thread(None, Some(1)) as f64 {
         true => Ok(()),
         false => Err(no_room(needed)),

@@ -32,12 +32,16 @@ pub fn run(
         let experiment = recipe.experiment()?;
         experiment.notes.iter().for_each(|note| watch.warn(note));
         let run = Run::prepare(&experiment, &machine.options()?, watch)?;
+        if let Some(file) = recipe.file() {
+            let differences = sharplaw_cli::about_repeat(&run, file, out.as_deref());
+            differences.iter().for_each(|warning| watch.warn(warning));
+        }
         if out.is_none() && experiment.settings.save.is_on() {
             watch.warn("`save` writes nothing without `out`; a cell's model has its `arrays()`");
         }
         let mut work = run.work(out.as_deref(), Shard::WHOLE)?;
         // An exception in φ may have spoilt its fingerprint, which the folder would keep.
-        if watch.should_stop() || recipe.functions.iter().any(|function| function.is_halted()) {
+        if watch.should_stop() {
             return Err(sharplaw_runner::Error::Stopped.into());
         }
         work.claim(Vec::new())?;

@@ -1,13 +1,12 @@
 //! An activation that is a function in Python.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use sharplaw_activation::{Activation, EvalError, Order, Resolved};
 
-use crate::interpreter;
+use crate::calls::Calls;
 
 /// The values in one call: enough to repay taking the GIL, and few enough to stay in the cache.
 const BLOCK_LEN: usize = 1 << 15;
@@ -17,9 +16,8 @@ pub struct Function {
     pub name: String,
     /// Takes an order and a vector, and returns a contiguous vector of as many doubles.
     evaluate: Py<PyAny>,
-    /// The first that it raised, until the task that called it raises it again.
-    exception: Mutex<Option<PyErr>>,
-    is_halted: AtomicBool,
+    /// Those of the task that it was made for, whose run calls it from threads of its own.
+    first_calls: OnceLock<Arc<Calls>>,
 }
 
 impl Function {
@@ -27,8 +25,7 @@ impl Function {
         Ok(Arc::new(Self {
             name: activation.getattr("name")?.extract()?,
             evaluate: activation.getattr("_evaluate")?.unbind(),
-            exception: Mutex::default(),
-            is_halted: AtomicBool::new(false),
+            first_calls: OnceLock::new(),
         }))
     }
 
@@ -37,27 +34,9 @@ impl Function {
         Resolved::of_function(&self.name, self.clone())
     }
 
-    /// From now on every evaluation fails, without entering the interpreter.
-    pub fn halt(&self) {
-        self.is_halted.store(true, Relaxed);
-    }
-
-    pub fn is_halted(&self) -> bool {
-        self.is_halted.load(Relaxed)
-    }
-
-    pub fn resume(&self) {
-        self.is_halted.store(false, Relaxed);
-    }
-
-    pub fn take_exception(&self) -> Option<PyErr> {
-        self.exception().take()
-    }
-
-    fn exception(&self) -> MutexGuard<'_, Option<PyErr>> {
-        self.exception
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    /// Tells it that a task is about to call it.
+    pub fn join(&self, calls: &Arc<Calls>) {
+        self.first_calls.get_or_init(|| calls.clone());
     }
 
     /// Calls it on `x`, and hands its values to `read`.
@@ -68,17 +47,11 @@ impl Function {
             read(values.extract::<PyReadonlyArray1<'_, f64>>()?.as_slice()?);
             Ok(())
         };
-        let halted = || EvalError("Python has stopped it".into());
-        if self.is_halted() {
-            return Err(halted());
+        let calls = Calls::of_thread().or_else(|| self.first_calls.get().cloned());
+        match calls.is_some_and(|calls| calls.make(call)) {
+            true => Ok(()),
+            false => Err(EvalError("Python has stopped it".into())),
         }
-        let outcome = interpreter::enter(call).ok_or_else(halted)?;
-        outcome.map_err(|exception| {
-            if !self.is_halted.swap(true, Relaxed) {
-                *self.exception() = Some(exception);
-            }
-            halted()
-        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Keeps other threads out of an interpreter that is ending.
+//! Shares a process with an interpreter, and keeps other threads out of one that is ending.
 //!
 //! CPython ends a thread that asks for the GIL too late by unwinding its stack, and that aborts the
 //! process if there is Rust code on the stack.
@@ -9,6 +9,7 @@ use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
+use sharplaw_runner::Resources;
 
 /// A forked process can inherit a count of calls that will never return.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
@@ -33,6 +34,12 @@ pub fn park_if_left_behind() {
     {
         thread::park();
     }
+}
+
+/// For the package, and not the command: counts the interpreter's memory against every limit.
+#[pyfunction]
+pub fn join_interpreter() {
+    Resources::share_process();
 }
 
 /// For `atexit`: admits no more calls, and waits for those under way.

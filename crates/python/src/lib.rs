@@ -9,6 +9,7 @@
 
 mod activation;
 mod arrays;
+mod calls;
 mod command;
 mod error;
 mod experiment;
@@ -35,7 +36,7 @@ mod native {
     #[pymodule_export]
     use crate::experiment::{fit, load, predict, refit, run};
     #[pymodule_export]
-    use crate::interpreter::leave_interpreter;
+    use crate::interpreter::{join_interpreter, leave_interpreter};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

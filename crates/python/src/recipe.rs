@@ -20,19 +20,30 @@ use crate::error::{Error, Result};
 use crate::function::Function;
 
 /// The `Recipe` of `sharplaw/_config.py`.
-#[derive(FromPyObject)]
 pub struct Recipe {
     /// The config's file. With a `text`, only messages and relative paths go by it.
     path: PathBuf,
     text: Option<String>,
     overrides: Vec<String>,
     arrays: BTreeMap<String, Columns>,
-    #[pyo3(from_py_with = functions)]
     pub functions: Vec<Arc<Function>>,
 }
 
-fn functions(list: &Bound<'_, PyAny>) -> PyResult<Vec<Arc<Function>>> {
-    list.try_iter()?.map(|item| Function::of(&item?)).collect()
+// Deriving this would turn an array's `MemoryError` into a `TypeError`.
+impl<'py> FromPyObject<'_, 'py> for Recipe {
+    type Error = PyErr;
+
+    fn extract(recipe: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let functions = recipe.getattr("functions")?.try_iter()?;
+        let functions = functions.map(|item| Function::of(&item?));
+        Ok(Self {
+            path: recipe.getattr("path")?.extract()?,
+            text: recipe.getattr("text")?.extract()?,
+            overrides: recipe.getattr("overrides")?.extract()?,
+            arrays: recipe.getattr("arrays")?.extract()?,
+            functions: functions.collect::<PyResult<_>>()?,
+        })
+    }
 }
 
 type Load<T> = fn(&Path, &[String], Registry) -> Parsed<T>;
@@ -40,6 +51,11 @@ type Parse<T> = fn(&str, &str, &Path, &[String], Registry, &Inputs) -> Parsed<T>
 type Parsed<T> = std::result::Result<T, sharplaw_config::Error>;
 
 impl Recipe {
+    /// The config's file, unless it is a dict.
+    pub fn file(&self) -> Option<&Path> {
+        self.text.is_none().then_some(&self.path)
+    }
+
     pub fn experiment(&self) -> Result<Experiment> {
         self.read(sharplaw_config::load, sharplaw_config::parse_with)
     }

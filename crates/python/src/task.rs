@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 use sharplaw_core::Meter;
 use sharplaw_runner::{Resources, Watcher};
 
+use crate::calls::Calls;
 use crate::error::{Error, Result, without_flags};
 use crate::function::Function;
 use crate::interpreter;
@@ -28,6 +29,7 @@ const GRACE: Duration = Duration::from_millis(500);
 #[derive(Default)]
 pub struct Watch {
     stop: AtomicBool,
+    calls: Arc<Calls>,
     /// The bits of the share that is done.
     progress: AtomicU64,
     warnings: Mutex<Vec<String>>,
@@ -55,7 +57,7 @@ impl Watcher for Watch {
     }
 
     fn should_stop(&self) -> bool {
-        self.stop.load(Relaxed)
+        self.stop.load(Relaxed) || self.calls.is_halted()
     }
 }
 
@@ -95,10 +97,14 @@ impl Task {
         py: Python<'_>,
         work: impl FnOnce(&Watch) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
-        self.functions.iter().for_each(|function| function.resume());
-        Resources::share_process();
         let pool = Resources::pool(self.threads).map_err(Error::from)?;
         let watch = Arc::new(Watch::default());
+        for function in &self.functions {
+            function.join(&watch.calls);
+        }
+        if !self.functions.is_empty() {
+            pool.broadcast(|_| watch.calls.adopt_thread());
+        }
         let (sender, mut receiver) = mpsc::channel();
         let shared = watch.clone();
         pool.spawn(move || {
@@ -109,13 +115,13 @@ impl Task {
         });
         loop {
             if let Some(result) = wait(py, &mut receiver, TICK) {
-                self.check_functions()?;
+                watch.calls.check()?;
                 return Ok(result?);
             }
             if let Err(error) = self.attend(py, &watch) {
                 watch.stop.store(true, Relaxed);
                 wait(py, &mut receiver, GRACE);
-                self.functions.iter().for_each(|function| function.halt());
+                watch.calls.halt();
                 return Err(error);
             }
         }
@@ -124,18 +130,12 @@ impl Task {
     /// Fails if there is a reason to stop.
     fn attend(&self, py: Python<'_>, watch: &Watch) -> PyResult<()> {
         py.check_signals()?;
-        self.check_functions()?;
+        watch.calls.check()?;
         if let Some(progress) = &self.progress {
             let share = f64::from_bits(watch.progress.load(Relaxed));
             interpreter::enter(|py| progress.call1(py, (share,))).transpose()?;
         }
         Ok(())
-    }
-
-    fn check_functions(&self) -> PyResult<()> {
-        let mut functions = self.functions.iter();
-        let raised = functions.find_map(|function| function.take_exception());
-        raised.map_or(Ok(()), Err)
     }
 }
 

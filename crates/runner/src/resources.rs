@@ -126,7 +126,10 @@ fn affordable_threads(
 
 fn budget(asked: Option<u64>, threads: usize, watcher: &dyn Watcher) -> (u64, String) {
     let (limit, origin) = limits::memory(threads);
-    let allowed = format!("the {} that {origin} allows", bytes(limit));
+    let allowed = match limits::IS_HOSTED.load(Relaxed) {
+        true => format!("the {} left of what {origin} allows", bytes(limit)),
+        false => format!("the {} that {origin} allows", bytes(limit)),
+    };
     let share = limits::MEMORY_SHARE;
     let default = (
         (limit as f64 * share) as u64,
