@@ -7,10 +7,11 @@ The sensitivity of a model f at a point z is S = ‖z‖·‖∇f(z)‖. `run` m
 import atexit as _atexit
 
 from _sharplaw import native as _native
-from sharplaw._activation import Activation, activations, inspect
+from sharplaw._activation import Activation
 from sharplaw._errors import ConfigError, DataError, SharplawWarning
 from sharplaw._estimators import MLP, MLPTangent, NeuralTangent, RandomFeatures
 from sharplaw._experiment import load, predict, run
+from sharplaw._inspect import activations, inspect
 from sharplaw._model import Model
 from sharplaw._results import Results
 from sharplaw._search import SearchResults, search
@@ -41,4 +42,5 @@ __all__ = [
 for _name in __all__:
     globals()[_name].__module__ = __name__
 
+_native.join_interpreter()
 _atexit.register(_native.leave_interpreter)

@@ -34,6 +34,9 @@ def numbers(name: str, given: Any) -> Array:
         array = np.asarray(given)
     except ValueError as cause:
         raise DataError(f"{name} is not an array with rows of one length: {cause}") from None
+    # bfloat16 and its like are of no kind that NumPy has.
+    if array.dtype.kind == "V" and np.can_cast(array.dtype, np.float64):
+        array = array.astype(np.float64)
     if array.dtype.kind == "c":
         raise DataError(f"Complex data not supported: {name} has the dtype {array.dtype}")
     if array.dtype.kind in "mMV":
@@ -74,8 +77,11 @@ def _place(name: str, index: Any, columns: list[Any] | None) -> str:
 
 
 def column_names(given: Any) -> list[Any] | None:
-    """Those of a DataFrame."""
-    return list(given.columns) if hasattr(type(given), "columns") else None
+    """Those of a DataFrame, or of an Arrow table, whose `columns` hold the values."""
+    for attribute in ("column_names", "columns"):
+        if hasattr(type(given), attribute):
+            return list(getattr(given, attribute))
+    return None
 
 
 def check_columns(name: str, given: Any, expected: list[Any] | None) -> None:

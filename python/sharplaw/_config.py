@@ -20,7 +20,7 @@ Path: TypeAlias = str | os.PathLike[str]
 Config: TypeAlias = Mapping[str, Any] | Path
 
 _DATA_ARRAYS = ("train_x", "train_y", "test_x", "test_y")
-_FORMULAS = ("activation", "teacher")
+_FORMULAS = ("activation", "teacher", "formula")
 
 # Deeper than any key lies. It stops a dict that holds itself.
 _DEEPEST = 8
@@ -45,9 +45,21 @@ class Machine:
         return Machine(
             checked_threads(threads),
             None if memory is None else str(memory),
-            None if data_dir is None else os.path.abspath(data_dir),
+            None if data_dir is None else folder_of("data_dir", data_dir),
             bool(offline),
         )
+
+
+def path_of(name: str, path: Any) -> str:
+    """The argument of this name as a path. There is no shell to expand its `~`."""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise ConfigError(f"`{name}` is {path!r}; give a path")
+    return os.path.expanduser(os.fsdecode(path))
+
+
+def folder_of(name: str, path: Any) -> str:
+    """The same, so that it holds after the working folder has changed."""
+    return os.path.abspath(path_of(name, path))
 
 
 def checked_threads(threads: Any) -> int | None:
@@ -78,9 +90,9 @@ class Recipe:
     @staticmethod
     def of(config: Config, overrides: Sequence[str] = (), name: str = "config") -> "Recipe":
         """That of a file, or of a dict that messages call `name`."""
-        overrides = [overrides] if isinstance(overrides, str) else list(overrides)
+        overrides = _checked_overrides(overrides)
         if isinstance(config, str | os.PathLike):
-            return Recipe(config, overrides=overrides)
+            return Recipe(path_of("config", config), overrides=overrides)
         if not isinstance(config, Mapping):
             raise ConfigError(f"a config is a dict or a path, and not a {type(config).__name__}")
         recipe = Recipe(name, overrides=overrides)
@@ -139,7 +151,7 @@ class Recipe:
             case Real():
                 return float(value)
             case os.PathLike():
-                return os.fspath(value)
+                return path_of(place, value)
             case Mapping() if key == "activation" and is_manifest(value):
                 self._manifests.append(self._table(value, place, depth))
                 return value.get("name", "")
@@ -152,13 +164,14 @@ class Recipe:
         raise ConfigError(f"{place} is of the type {type(value).__name__}, which it cannot be")
 
     def _list(self, items: Sequence[Any], key: str, place: str, depth: int) -> list[Any]:
-        if len(items) > _LONGEST_LIST:
+        if items[_LONGEST_LIST:]:
             raise ConfigError(f"{place} has more than {_LONGEST_LIST} values")
         plain = [self._plain(item, key, f"{place}[{i}]", depth + 1) for i, item in enumerate(items)]
         # The config would take the two for one.
         others = [own for item, own in zip(items, plain) if not isinstance(item, Activation)]
+        names = [own.get("name") if isinstance(own, dict) else own for own in others]
         for item in items:
-            if isinstance(item, Activation) and item.name in others:
+            if isinstance(item, Activation) and item.name in names:
                 raise ConfigError(f"{place} has two activations called {item.name}; rename one")
         return plain
 
@@ -197,6 +210,18 @@ class Recipe:
         # The results fit their models from it later, whatever has become of the user's own.
         self.arrays[path] = array.copy()
         return path
+
+
+def manifest_text(manifest: Mapping[str, Any]) -> str:
+    """The TOML of an activation's manifest."""
+    return native.to_toml(Recipe("activation")._table(manifest, "activation", 0))
+
+
+def _checked_overrides(overrides: Any) -> list[str]:
+    items = [overrides] if isinstance(overrides, str) else overrides
+    if not isinstance(items, Sequence) or not all(isinstance(item, str) for item in items):
+        raise ConfigError(f'`overrides` is {overrides!r}; give a list such as ["trials=3"]')
+    return list(items)
 
 
 def _is_array(value: Any) -> bool:

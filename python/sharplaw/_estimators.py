@@ -1,6 +1,9 @@
 """Models that follow scikit-learn's conventions. Their parameters are the keys of a config."""
 
-from collections.abc import Sequence
+# So `help` shows `ArrayLike`, and not the lines that it stands for.
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
@@ -24,6 +27,14 @@ _SOLVER = (
     *("learning_rate", "batch", "epochs", "train_delta", "train_epsilon"),
 )
 _MEASURE = ("scale", "norm", "bounds")
+
+
+def _picklable(activation: Any) -> Any:
+    """The formula of a lambda or a local function, which pickle cannot name."""
+    if "<" in getattr(activation, "__qualname__", ""):
+        with suppress(ConfigError):
+            return trace(activation, "activation")
+    return activation
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -110,10 +121,11 @@ class _Estimator(Predictor):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        # pickle cannot name a lambda or a local function, and its formula means the same.
-        if "<" in getattr(state["activation"], "__qualname__", ""):
-            with suppress(ConfigError):
-                state["activation"] = trace(state["activation"], "activation")
+        activation = state["activation"]
+        if isinstance(activation, Mapping) and "formula" in activation:
+            state["activation"] = {**activation, "formula": _picklable(activation["formula"])}
+        else:
+            state["activation"] = _picklable(activation)
         return state
 
     def __repr__(self) -> str:

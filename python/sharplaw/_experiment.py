@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from _sharplaw import native
 from sharplaw import _errors, _progress
-from sharplaw._config import Config, Machine, Path, Recipe
+from sharplaw._config import Config, Machine, Path, Recipe, folder_of
 from sharplaw._results import Results, frame
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def run(
     """
     machine = Machine.of(threads, memory, data_dir, offline)
     recipe = Recipe.of(config, overrides)
-    folder = None if out is None else os.path.abspath(out)
+    folder = None if out is None else folder_of("out", out)
     with _progress.bar(progress) as bar:
         tables = native.run(recipe, machine, folder, bar)
     _errors.warn(tables.warnings)
@@ -78,7 +78,7 @@ def load(
     The other parameters are those of `run`, and apply when `Results.model` fits a cell again.
     """
     machine = Machine.of(threads, memory, data_dir, offline)
-    folder = os.path.abspath(folder)
+    folder = folder_of("folder", folder)
     tables = native.load(folder)
     _errors.warn(tables.warnings)
     return Results(tables, Recipe(os.path.join(folder, "run.toml"), tables.config), machine)

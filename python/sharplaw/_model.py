@@ -1,5 +1,8 @@
 """What can be asked of a fitted model."""
 
+# So `help` shows `ArrayLike`, and not the lines that it stands for.
+from __future__ import annotations
+
 import sys
 from collections.abc import Sequence
 from typing import Any

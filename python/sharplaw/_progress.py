@@ -2,8 +2,10 @@
 
 import multiprocessing
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 # A run that is over in so many seconds shows no bar.
 _DELAY = 1.0
@@ -23,8 +25,9 @@ def bar(wanted: bool | None) -> Iterator[Callable[[float], None] | None]:
         return
     from tqdm import tqdm
 
-    # Its monitor would be a thread that stays.
-    unmonitored = type("Bar", (tqdm,), {"monitor_interval": 0})
+    # Its monitor would be a thread that stays, and its lock would fix how processes are started.
+    unmonitored: Any = type("Bar", (tqdm,), {"monitor_interval": 0})
+    unmonitored.set_lock(threading.RLock())
     layout = "{percentage:3.0f}% {bar:30} {elapsed} gone, {remaining} left"
     delay = 0 if wanted else _DELAY
     # A terminal that does not know its size would get no bar.

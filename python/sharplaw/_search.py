@@ -1,7 +1,6 @@
 """Searches for the activation that serves one task best."""
 
 import html
-import os
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from _sharplaw import native
 from sharplaw import _errors, _progress
-from sharplaw._config import Config, Machine, Path, Recipe
+from sharplaw._config import Config, Machine, Path, Recipe, folder_of
 from sharplaw._results import frame
 
 if TYPE_CHECKING:
@@ -78,7 +77,7 @@ def search(
     """
     machine = Machine.of(threads, memory, data_dir, offline)
     recipe = Recipe.of(config, overrides)
-    folder = None if out is None else os.path.abspath(out)
+    folder = None if out is None else folder_of("out", out)
     with _progress.bar(progress) as bar:
         found = native.search(recipe, machine, folder, bar)
     _errors.warn(found["warnings"])

@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy import polynomial
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from _sharplaw import native
@@ -189,6 +190,27 @@ _ARRAY_FUNCTIONS: dict[Any, Callable[..., Any]] = {
 }
 
 
+# Calling a series makes an array of x, which its function does not.
+_SERIES: dict[type, Callable[..., Any]] = {
+    polynomial.Polynomial: polynomial.polynomial.polyval,
+    polynomial.Chebyshev: polynomial.chebyshev.chebval,
+    polynomial.Hermite: polynomial.hermite.hermval,
+    polynomial.HermiteE: polynomial.hermite_e.hermeval,
+    polynomial.Laguerre: polynomial.laguerre.lagval,
+    polynomial.Legendre: polynomial.legendre.legval,
+}
+
+
+def _formula(function: Any) -> str:
+    x: Any = _Symbol("x")
+    if type(function) not in _SERIES:
+        return _symbol(function(x)).text
+    offset, scale = function.mapparms()
+    if (offset, scale) != (0, 1):
+        x = offset + scale * x
+    return _symbol(_SERIES[type(function)](x, function.coef)).text
+
+
 def values(function: Callable[[Array], Any], name: str, x: Array) -> Array:
     """A user's function at each of `x`, which it may overwrite."""
     # The core finds the values that are not finite, and says where they are.
@@ -214,7 +236,7 @@ def trace(function: Callable[[Array], Any], place: str) -> str:
         error.add_note(f"sharplaw called {name} on a NumPy array.")
         raise
     try:
-        formula = _symbol(function(_Symbol("x"))).text  # type: ignore[arg-type]
+        formula = _formula(function)
     except Exception as cause:
         raise ConfigError(f"{name} cannot be traced into a formula: {cause}; {_ADVICE}") from cause
     # As results label it.

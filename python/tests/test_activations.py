@@ -1,6 +1,9 @@
 import json
 import math
+import pickle
+import threading
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +63,16 @@ def test_a_function_is_traced_as_it_is_written(function, formula):
 def test_a_traced_series_has_its_hermite_coefficients():
     hermite = sl.inspect(lambda x: hermeval(x, [0, 1, 0, 0.5]))["hermite"]
     assert_allclose(hermite[:5], [0, 1, 0, 0.5 * math.sqrt(6), 0], atol=1e-9)
+
+
+@pytest.mark.parametrize("domain", [None, [-3, 5]])
+@pytest.mark.parametrize(
+    "kind", ["Polynomial", "Chebyshev", "Hermite", "HermiteE", "Laguerre", "Legendre"]
+)
+def test_a_series_of_numpy_is_traced(kind, domain, X, y):
+    series = getattr(np.polynomial, kind)([0.5, 1, -0.5, 0.25, 0.1], domain)
+    model = sl.RandomFeatures(series, 200, ridge=1).fit(X, y)
+    assert_allclose(model.transform(X), series(X @ model.arrays()["W"].T), atol=1e-10)
 
 
 def test_a_function_that_rounding_decides_far_out_is_traced(X, y):
@@ -139,7 +152,7 @@ def test_an_activation_is_checked_as_a_plugin_is(arguments, message):
 
 
 def test_one_name_is_one_function():
-    for other in ("own", own_tanh(lambda x: np.tanh(x) + 1)):
+    for other in ("own", {"name": "own"}, own_tanh(lambda x: np.tanh(x) + 1)):
         with pytest.raises(sl.ConfigError, match="called own"):
             sl.run(sweep(activation=[own_tanh(), other]))
     sl.run(sweep(activation=own_tanh()), out="out")
@@ -183,6 +196,50 @@ def test_a_model_outlives_an_exception_in_its_function(X, y):
             fail()
     fuse.calls_left = math.inf
     assert_allclose(model.predict(X), y, atol=1e-9)
+
+
+def test_an_exception_ends_only_the_call_that_caused_it(X, y):
+    is_waiting, may_go_on = threading.Event(), threading.Event()
+    is_armed = False
+
+    def f(x):
+        if is_armed and not x.any():
+            raise LookupError("zeros")
+        if is_armed:
+            is_waiting.set()
+            may_go_on.wait()
+        return np.tanh(x)
+
+    model = sl.RandomFeatures(own_tanh(f), 100).fit(X, y)
+    expected = model.gradient(X)
+    is_armed = True
+    with ThreadPoolExecutor(1) as pool:
+        innocent = pool.submit(model.gradient, X)
+        is_waiting.wait()
+        try:
+            with pytest.raises(LookupError, match="zeros"):
+                model.predict(0 * X)
+        finally:
+            may_go_on.set()
+        assert np.array_equal(innocent.result(), expected)
+
+
+def test_a_manifest_names_a_traced_function(X, y):
+    manifest = {"name": "mine", "formula": lambda x: x * np.tanh(x)}
+    rows = sl.run(sweep(activation=[manifest, "x * tanh(x)"])).rows
+    mine, formula = (rows[rows.activation == name] for name in ("mine", "x * tanh(x)"))
+    assert_allclose(mine.sensitivity, formula.sensitivity, rtol=1e-5)
+    assert sl.inspect(manifest)["parity"] == "even"
+    copy = pickle.loads(pickle.dumps(sl.RandomFeatures(manifest, 100).fit(X, y)))
+    assert copy.activation == {"name": "mine", "formula": "x * tanh(x)"}
+
+
+def test_inspect_reads_a_manifest_as_a_config_does():
+    manifest = {"name": "line", "formula": "a * x", "params": {"a": np.float32(2)}}
+    assert_allclose(sl.inspect(manifest)["moments"]["mu1"], 2)
+    manifest["params"] = manifest
+    with pytest.raises(sl.ConfigError, match="lies deeper than any key"):
+        sl.inspect(manifest)
 
 
 def test_inspect_gives_what_the_command_prints():

@@ -1,3 +1,4 @@
+import ml_dtypes
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,6 +27,7 @@ def unaligned(array):
 FORMS = [
     *(lambda array, dtype=dtype: array.astype(dtype) for dtype in ("u1", "i2", "f2", "f4", "g")),
     lambda array: array.astype(">f8"),
+    lambda array: array.astype(ml_dtypes.bfloat16),
     lambda array: array.astype(object),
     lambda array: np.asfortranarray(array, float),
     lambda array: array.tolist(),
@@ -77,6 +79,7 @@ def named(array, **options):
         (scipy.sparse.csr_array(WHOLE), " is a sparse matrix"),
         (WHOLE + 0j, " has the dtype complex"),
         (WHOLE.astype("datetime64[D]"), " has the dtype datetime"),
+        (np.zeros(30, [("a", float)]), " has the dtype .*must hold real"),
         ([[1, 2], [3]], " is not an array with rows of one length"),
         (np.ones((30, 0)), r"\(30, 0\)"),
         (3.0, r" has the shape \(\)"),
@@ -102,3 +105,22 @@ def test_shapes_must_agree():
         sl.RandomFeatures(k=30, weights=WHOLE[:, 1:]).fit(WHOLE, LABELS)
     with pytest.raises(sl.DataError, match="Y has 7 features"):
         sl.RandomFeatures().fit(WHOLE, LABELS).kernel(WHOLE, WHOLE[:, 1:])
+
+
+class ArrowTable:
+    """Has the names and the values of its columns where pyarrow's tables do."""
+
+    column_names = columns = None
+
+    def __init__(self, frame):
+        self.column_names = list(frame.columns)
+        self.columns = list(frame.to_numpy().T)
+
+    def __array__(self, dtype=None, copy=None):
+        return np.stack(self.columns, axis=1)
+
+
+def test_the_columns_of_an_arrow_table_go_by_their_names():
+    model = sl.RandomFeatures(k=80).fit(ArrowTable(named(WHOLE)), LABELS)
+    assert list(model.feature_names_in_) == list(named(WHOLE).columns)
+    assert np.array_equal(model.predict(ArrowTable(named(WHOLE + 1))), model.predict(WHOLE + 1))

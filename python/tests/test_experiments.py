@@ -136,6 +136,7 @@ def test_a_failed_cell_is_warned_of_and_costs_no_other(X, y):
         (sweep(widht=3), "widht"),
         (sweep(k=-1), r"k = -1\n.*\^"),
         (sweep(k=10**30), "model.k is too large"),
+        (sweep(k=range(10**30)), "model.k has more than"),
         (sweep(k=[1, None]), r"model.k\[1\] is of the type NoneType"),
         (sweep(k={1, 2}), "model.k is of the type set"),
         (sweep(k=len), "model.k is of the type builtin"),
@@ -164,3 +165,56 @@ def test_what_a_run_may_use_is_checked():
         sl.load(".")
     with pytest.raises(sl.DataError, match="is missing"):
         sl.run({**sweep(), "data": {"source": "mnist", "n": 10}}, data_dir="empty")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"out": ""}, "`out` is ''"),
+        ({"out": True}, "`out` is True"),
+        ({"data_dir": 3}, "`data_dir` is 3"),
+        ({"overrides": {"trials": 3}}, "`overrides` is {'trials': 3}"),
+        ({"overrides": [3]}, r"`overrides` is \[3\]"),
+    ],
+)
+def test_a_wrong_argument_is_refused_by_its_name(arguments, message):
+    with pytest.raises(sl.ConfigError, match=message):
+        sl.run(sweep(), **arguments)
+    assert list(Path().iterdir()) == []
+
+
+def test_a_tilde_is_the_home_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    rows = sl.run(sweep(), out="~/out").rows
+    assert [path.name for path in Path().iterdir()] == ["home"]
+    assert_frame_equal(sl.load("~/out").rows, rows)
+    assert_frame_equal(sl.run("~/out/run.toml").rows, rows)
+
+
+def test_a_folders_config_on_changed_data_does_not_pass_for_a_repeat(X, y):
+    np.save("X", X)
+    np.save("y", y)
+    sl.run(on_arrays("X.npy", "y.npy"), out="out")
+    np.save("X", X / 2)
+    with pytest.warns(sl.SharplawWarning, match="not a repeat of out/run.toml"):
+        sl.run("out/run.toml")
+
+
+def test_save_without_a_folder_is_warned_of():
+    with pytest.warns(sl.SharplawWarning, match="`save` writes nothing without `out`"):
+        sl.run({**sweep(), "measure": {"save": True}})
+
+
+def test_the_figures_are_those_of_the_folder_with_its_attacked_images():
+    images = np.random.default_rng(0).integers(0, 256, (40, 28, 28), np.uint8)
+    labels = np.arange(40, dtype=np.uint8) % 2
+    for part in ("train", "t10k"):
+        for name, array in (("images-idx3", images), ("labels-idx1", labels)):
+            header = np.array([0x800 + array.ndim, *array.shape], ">u4")
+            Path(f"{part}-{name}-ubyte").write_bytes(header.tobytes() + array.tobytes())
+    data = {"source": "mnist", "path": ".", "n": 20, "test_points": 4}
+    data["preprocess"] = ["center", "sphere"]
+    results = sl.run({**sweep(), "data": data, "measure": {"extra": "attack"}}, out="out")
+    files = {path.name: path.read_bytes() for path in Path("out/figures").iterdir()}
+    assert "attacked-examples.svg" in files
+    assert results.figures == files

@@ -127,6 +127,14 @@ def test_progress_shows_when_asked_for(capsys):
     assert printed.out == "" and "0%" in printed.err
 
 
+def test_progress_leaves_the_start_method_of_processes_open():
+    python(f"""
+        import multiprocessing, sharplaw
+        sharplaw.run({sweep()}, progress=True)
+        assert multiprocessing.get_start_method(allow_none=True) is None
+    """)
+
+
 def test_progress_shows_on_a_terminal_by_itself():
     config = {**sweep(kind="mlp", k=20), "solver": {"epochs": 10**9}}
     ours, theirs = pty.openpty()
