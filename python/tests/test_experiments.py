@@ -217,4 +217,6 @@ def test_the_figures_are_those_of_the_folder_with_its_attacked_images():
     results = sl.run({**sweep(), "data": data, "measure": {"extra": "attack"}}, out="out")
     files = {path.name: path.read_bytes() for path in Path("out/figures").iterdir()}
     assert "attacked-examples.svg" in files
-    assert results.figures == files
+    assert results.figures.keys() == files.keys()
+    # No two renderings of a PDF have the same bytes.
+    assert all(results.figures[name] == files[name] for name in files if not name.endswith(".pdf"))
