@@ -7,6 +7,7 @@ It needs a release build of the package, and BINARY is one of `sharplaw`. Rivals
 figure is a median, of the seconds on the clock and of those on the processors.
 """
 
+import ctypes
 import os
 import resource
 import statistics
@@ -126,6 +127,19 @@ def compare_gradients(model: Any, in_numpy: Callable[[Any], Any], Z: Any) -> Non
     )
 
 
+def allocated() -> int:
+    """The bytes in use, without the freed ones that glibc keeps."""
+
+    class Mallinfo(ctypes.Structure):
+        _fields_ = [(f"field{index}", ctypes.c_size_t) for index in range(10)]
+
+    mallinfo2 = ctypes.CDLL(None).mallinfo2
+    mallinfo2.restype = Mallinfo
+    info = mallinfo2()
+    # hblkhd and uordblks.
+    return int(info.field4 + info.field7)
+
+
 def memory() -> None:
     X = np.random.default_rng(0).normal(size=(1000, 100))
     sine = sl.Activation("sine", np.sin, np.cos, lambda x: -np.sin(x))
@@ -134,14 +148,15 @@ def memory() -> None:
         "data": {"source": "files", "train_x": X, "train_y": X[:, 0], "n": [100, 200]},
         "model": {"kind": ["rf", "ntk"], "activation": [np.tanh, sine], "k": [400, 1000]},
     }
-    print("Resident memory after so many runs, each with a model and its gradients")
+    print("Resident and allocated memory after so many runs, each with a model and its gradients")
     for count in range(1, 101):
         results = sl.run(config, progress=False)
         assert len(results.rows) == 32
         results.model(kind="rf", activation=sine, n=200, k=1000).gradient(X)
         if count in (1, 10, 25, 50, 75, 100):
             pages = int(Path("/proc/self/statm").read_text().split()[1])
-            print(f"  {count:3} {pages * resource.getpagesize() / 2**20:6.1f} MiB", flush=True)
+            resident = pages * resource.getpagesize() / 2**20
+            print(f"  {count:3} {resident:6.1f} MiB {allocated() / 2**20:6.2f} MiB", flush=True)
 
 
 if __name__ == "__main__":

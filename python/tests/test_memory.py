@@ -1,9 +1,13 @@
 """What does not fit is refused, and the interpreter lives on."""
 
 import textwrap
+import weakref
 
+import numpy as np
 import pytest
-from support import python, sweep
+from support import own_tanh, python, sweep
+
+import sharplaw as sl
 
 START = """
     import os, resource
@@ -78,3 +82,18 @@ def test_an_attack_whose_jacobians_do_not_fit_is_refused():
         with pytest.raises(MemoryError):
             model.attack(np.ones((10_000, 100)), delta=0.1)
     """)
+
+
+def test_runs_and_models_keep_no_hold_on_their_function():
+    activation = own_tanh(lambda x: np.tanh(x))
+    reference = weakref.ref(activation)
+    results = sl.run(sweep(activation=activation))
+    model = results.model(n=10, k=60)
+    model.gradient(np.ones((3, 15)))
+    del activation, results, model
+    # What the last threads let go is released by the next call.
+    for _ in range(1000):
+        sl.RandomFeatures("x", 1).fit([[1.0]], [1.0])
+        if reference() is None:
+            break
+    assert reference() is None
