@@ -1,4 +1,6 @@
 import pickle
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import central_differences, python, tanh_first
+from support import central_differences, python, sweep, tanh_first
 
 import sharplaw as sl
 
@@ -134,6 +136,22 @@ def test_adversarial_training_keeps_to_its_bounds(X, y):
     assert sl.MLP(**keys).fit(np.sign(X), y).predict(X).shape == y.shape
     with pytest.raises(sl.ConfigError, match="bounds"):
         sl.MLP(**keys).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "kind", "names"),
+    [
+        (sl.RandomFeatures, "rf", ["ridge", "method"]),
+        (sl.MLP, "mlp", ["output_scale", "method", "learning_rate", "epochs"]),
+    ],
+)
+def test_the_defaults_are_those_of_a_config(estimator, kind, names):
+    # A parameter at its default is left out of the fit's config, so nothing else ties the two.
+    sl.run(sweep(kind=kind), out="out")
+    config = tomllib.loads(Path("out/run.toml").read_text())["config"]
+    resolved = {**config, **config["model"], **config["solver"], **config["measure"]}
+    for name in ["seed", "precision", "scale", *names]:
+        assert getattr(estimator(), name) == resolved[name], name
 
 
 def test_a_fit_has_the_neurons_of_the_first_trial(X, y, Z):
