@@ -29,19 +29,22 @@ impl CellSummary<'_> {
         self.is_at_threshold() || s.median() > 0.0 && self.samples(place).any(is_outlier)
     }
 
+    fn is_regularised(&self) -> bool {
+        let regularisers = ["ridge", "gradient_penalty", "epochs"];
+        regularisers
+            .iter()
+            .any(|key| self.key(key).number() > Some(0.0))
+    }
+
     fn is_at_threshold(&self) -> bool {
         let number = |key| self.key(key).number();
-        let regularisers = ["ridge", "gradient_penalty", "epochs"];
-        let is_interpolator = regularisers
-            .iter()
-            .all(|key| number(key).unwrap_or(0.0) == 0.0);
         // Each output of `rf` has k parameters of its own.
         let parameters = match self.key("model").text() {
             Some("rf") => number("k"),
             _ => number("p"),
         };
         let excess = parameters.zip(number("n")).map(|(p, n)| p - n);
-        is_interpolator && excess.is_some_and(|excess| excess.abs() <= NEAR_THRESHOLD)
+        !self.is_regularised() && excess.is_some_and(|excess| excess.abs() <= NEAR_THRESHOLD)
     }
 
     /// Whether every trial has the same test points, if the table says. Only a sampler has a
@@ -64,6 +67,12 @@ impl CellSummary<'_> {
     pub(crate) fn is_rounding(&self, metric: &str) -> bool {
         let statistic = self.statistic(metric);
         statistic.is_some_and(|s| s.mean.abs() < self.rounding_floor(metric))
+    }
+
+    /// Whether a metric would be zero in exact arithmetic. The small error that a small ridge
+    /// leaves is real.
+    pub(crate) fn is_exact_zero(&self, metric: &str) -> bool {
+        self.is_rounding(metric) && !self.is_regularised()
     }
 
     /// No column has the labels' size. But y = f − (f − y), so the mean squares of those two give

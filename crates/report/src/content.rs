@@ -78,6 +78,8 @@ pub struct Report {
     pub plots: Vec<PlotSpec>,
     /// Sentences that take the place of the automatic findings, unless there are none.
     pub lead: Vec<String>,
+    /// What the numbers are, if each row is a score and no trial: "each a mean over 3 trials".
+    pub basis: Option<String>,
     /// Tables that follow the findings.
     pub tables: Vec<TextTable>,
     /// What the run warned of.

@@ -97,6 +97,9 @@ fn caption(grid: &Grid) -> String {
 
 /// What the cells' numbers are, and how far to trust their errors.
 pub(crate) fn statistics(grid: &Grid) -> String {
+    if let Some(basis) = grid.basis {
+        return basis.to_owned();
+    }
     let numbers = match common_trials(grid) {
         _ if grid.cells.is_empty() => return "No cell has finished".to_owned(),
         Some(0) => "every trial failed".to_owned(),

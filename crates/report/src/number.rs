@@ -77,10 +77,13 @@ pub(crate) fn mean_in_print(statistic: Statistic) -> String {
     parts.join("\u{a0}")
 }
 
-/// "45.2 (median; quartiles 30.1 to 80.4)".
+/// What stands before numbers that [`median_in_print`] wrote.
+pub(crate) const MEDIAN_KEY: &str = "median [lower quartile, upper quartile]";
+
+/// "45.2 [30.1, 80.4]" for print, on one line.
 pub(crate) fn median_in_print(statistic: Statistic) -> String {
     let [low, median, high] = statistic.quartiles.map(|x| typeset(&rounded(x, 3)));
-    format!("{median} (median; quartiles {low} to {high})")
+    format!("{median}\u{a0}[{low},\u{a0}{high}]")
 }
 
 /// A setting's values for print, all plain or all in powers of ten.

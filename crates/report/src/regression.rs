@@ -10,6 +10,10 @@ const TOLERANCE_OF_RANGE: f64 = 0.04;
 /// A departure of so many tolerances is too large to pass over, even if it may be scatter.
 const GROSS: f64 = 5.0;
 
+/// The standard errors by which scatter can excuse a departure. That a t-test over two or three
+/// trials finds nothing is no evidence of a power law.
+const EXCUSED_ERRORS: f64 = 2.0;
+
 /// Whether a curve is straight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Straight {
@@ -68,9 +72,11 @@ impl<'a> Regression<'a> {
         }
         let residual = self.paired.over_trials(|ys| self.residuals(ys)[worst]);
         let alpha = ALPHA / means.len() as f64;
+        let se = residual.and_then(|residual| residual.se()).unwrap_or(0.0);
+        let excused = (tolerance + EXCUSED_ERRORS * se).min(GROSS * tolerance);
         let verdict = match residual.and_then(|residual| exceeds(residual, 0.0, alpha)) {
             Some(true) => Straight::No,
-            Some(false) if departure <= GROSS * tolerance => Straight::Yes,
+            Some(false) if departure <= excused => Straight::Yes,
             Some(false) | None => Straight::Unclear,
         };
         (departure, verdict)

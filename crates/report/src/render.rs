@@ -36,7 +36,8 @@ impl Report {
             spec::check_columns(plot, table.columns()).map_err(Error::from)?;
         }
         let summary = Summary::of(table);
-        let grid = Grid::of(&summary);
+        let mut grid = Grid::of(&summary);
+        grid.basis = self.basis.as_deref();
         let rows = table.rows().len() as u64;
         let has_room = budget == u64::MAX || Footprint::of(self, &grid, rows).parallel <= budget;
         let sheets: [&(dyn Fn() -> File + Sync); 3] = [

@@ -29,6 +29,8 @@ pub(crate) struct View<'a> {
     pub warnings: Vec<String>,
     /// The run has cells, and `where` leaves none.
     pub is_emptied: bool,
+    /// What the numbers are, if the rows are no trials.
+    pub basis: Option<&'a str>,
     formulas: &'a [Derived],
 }
 
@@ -39,6 +41,8 @@ struct Derived {
     is_key: bool,
     /// The measured columns that it reads.
     measured: Vec<Column>,
+    /// It grows as those improve, as `100 * test_accuracy` and `1 / sensitivity` do.
+    is_maximised: bool,
 }
 
 impl View<'_> {
@@ -46,6 +50,18 @@ impl View<'_> {
     pub fn measured_in(&self, metric: &str) -> Option<&[Column]> {
         let derived = self.formulas.iter().find(|one| one.column.name == metric)?;
         Some(&derived.measured)
+    }
+
+    /// Whether more of a metric is better.
+    pub fn is_maximised(&self, metric: &str) -> bool {
+        match self.formulas.iter().find(|one| one.column.name == metric) {
+            Some(derived) => derived.is_maximised,
+            None => self
+                .grid
+                .columns
+                .get(metric)
+                .is_some_and(Column::is_accuracy),
+        }
     }
 }
 
@@ -65,7 +81,11 @@ pub(crate) fn with_view<T>(
     if spec.kind == PlotKind::Pareto {
         spec.x.get_or_insert_with(|| "test_mse".to_owned());
     }
-    let formulas = formulas(&spec, grid.columns);
+    let mut formulas = formulas(&spec, grid.columns);
+    for derived in &mut formulas {
+        derived.is_maximised = grows_as_metrics_improve(grid, &derived.expression);
+    }
+    let basis = grid.basis;
     let mut warnings = Vec::new();
     let (table, summary, extended);
     let mut whole = grid;
@@ -77,10 +97,13 @@ pub(crate) fn with_view<T>(
     }
     let whole = &*whole.for_plot(&spec);
 
-    let kept = select(whole, &spec, selection);
+    let condition = spec.condition.as_deref();
+    let condition = condition.and_then(|text| Condition::parse(text, whole.columns).ok());
+    let condition = condition.filter(|c| selection != Selection::Planned || !c.reads_metrics());
+    let kept = select(whole, &spec, condition.as_ref(), selection);
     let is_emptied = kept.is_empty() && !whole.cells.is_empty();
-    if let Some(condition) = spec.condition.as_ref().filter(|_| is_emptied) {
-        warnings.push(format!("no cell meets `where = {condition:?}`"));
+    if let Some((text, condition)) = spec.condition.as_ref().zip(condition) {
+        warnings.extend(doubt(whole, text, &condition, is_emptied));
     }
     let (cells, part): (Vec<CellSummary>, Grid);
     let mut grid = whole;
@@ -99,14 +122,31 @@ pub(crate) fn with_view<T>(
             .collect(),
         warnings,
         is_emptied,
+        basis,
         formulas: &formulas,
     })
 }
 
-fn select(grid: &Grid, spec: &PlotSpec, selection: Selection) -> Vec<usize> {
-    let condition = spec.condition.as_deref();
-    let condition = condition.and_then(|text| Condition::parse(text, grid.columns).ok());
-    let condition = condition.filter(|c| selection != Selection::Planned || !c.reads_metrics());
+/// Says so if a `where` leaves no cell, or quotes a word that no cell has.
+fn doubt(grid: &Grid, text: &str, condition: &Condition, is_emptied: bool) -> Option<String> {
+    let unknown = condition.unknown_words(grid.columns, grid.cells);
+    let unknown = unknown.first().filter(|_| !grid.cells.is_empty());
+    match (is_emptied, unknown) {
+        (true, Some(word)) => Some(format!(
+            "no cell meets `where = {text:?}`: none has '{word}'"
+        )),
+        (true, None) => Some(format!("no cell meets `where = {text:?}`")),
+        (false, Some(word)) => Some(format!("`where` names '{word}', which no cell has")),
+        (false, None) => None,
+    }
+}
+
+fn select(
+    grid: &Grid,
+    spec: &PlotSpec,
+    condition: Option<&Condition>,
+    selection: Selection,
+) -> Vec<usize> {
     let metrics = spec.metrics();
     let is_kept = |cell: &CellSummary| {
         let has_values = || {
@@ -114,9 +154,7 @@ fn select(grid: &Grid, spec: &PlotSpec, selection: Selection) -> Vec<usize> {
                 .iter()
                 .any(|metric| cell.statistic(metric).is_some())
         };
-        condition
-            .as_ref()
-            .is_none_or(|c| c.holds(grid.columns, cell))
+        condition.is_none_or(|c| c.holds(grid.columns, cell))
             && (selection != Selection::WithValues || has_values())
     };
     let mut cells = grid.all_cells();
@@ -171,10 +209,22 @@ fn derive(text: &str, columns: &Columns, can_be_key: bool) -> Option<Derived> {
         measured: measured.cloned().collect(),
         expression,
         is_key,
+        is_maximised: false,
     })
 }
 
-/// A formula for print: `sensitivity / sqrt(n * d)` becomes S / √(n·d).
+fn grows_as_metrics_improve(grid: &Grid, expression: &Expression) -> bool {
+    let at_cell = |cell: &CellSummary| {
+        expression.changes(grid.columns, |place| match place {
+            Place::Key(key) => cell.keys()[key].number(),
+            Place::Metric(metric) => Some(cell.statistics[metric]?.median()),
+        })
+    };
+    let changes: Vec<f64> = grid.cells.iter().flat_map(at_cell).collect();
+    changes.iter().any(|&change| change > 0.0) && !changes.iter().any(|&change| change < 0.0)
+}
+
+/// A formula for print: `sensitivity / sqrt(n * d)` becomes S/√(n·d).
 fn title(text: &str, columns: &Columns) -> String {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let characters: Vec<char> = text.trim().chars().collect();
@@ -185,7 +235,10 @@ fn title(text: &str, columns: &Columns) -> String {
         key if columns.key(key).is_some() => columns.symbol(key).to_owned(),
         metric if columns.metric(metric).is_some() => columns.title(metric).to_owned(),
         signs => {
-            let signs = signs.replace("**", "^").replace(" * ", "*");
+            let signs = signs
+                .replace("**", "^")
+                .replace(" * ", "*")
+                .replace(" / ", "/");
             signs.replace('*', "·").replace('-', "−")
         }
     };
@@ -205,10 +258,18 @@ fn extend(grid: &Grid, formulas: &[Derived], warnings: &mut Vec<String>) -> Tabl
     }
     let mut table = Table::new(columns);
     let mut undefined = vec![0; formulas.len()];
-    for &row in grid.cells.iter().flat_map(|cell| &cell.rows) {
+    let rows = grid
+        .cells
+        .iter()
+        .flat_map(|cell| cell.rows.iter().map(move |&row| (cell, row)));
+    for (cell, row) in rows {
         let read = |place| match place {
             Place::Key(key) => row.key[key].number(),
-            Place::Metric(metric) => row.metrics.as_ref().ok()?[metric].number(),
+            Place::Metric(metric) => {
+                let value = row.metrics.as_ref().ok()?[metric].number()?;
+                let is_zero = cell.is_exact_zero(&grid.columns.metrics[metric].name);
+                Some(if is_zero { 0.0 } else { value })
+            }
         };
         let mut extended: Row = row.clone();
         for (derived, undefined) in formulas.iter().zip(&mut undefined) {

@@ -12,6 +12,7 @@ use crate::{Error, File};
 /// An SVG's own units.
 const SVG_DPI: f32 = 96.0;
 pub(super) const PNG_DPI: f32 = 300.0;
+const METRES_AN_INCH: f32 = 0.0254;
 
 /// A sheet of many panels gets a lower resolution, rather than tens of megabytes of pixels.
 pub(super) const MOST_PIXELS: f32 = 8e6;
@@ -31,7 +32,8 @@ pub(super) const STRIP_BYTES: u32 = 2 << 20;
 /// A figure's three files.
 pub(crate) fn export(name: &str, svg: &str) -> Result<[File; 3], Error> {
     let tree = parse(name, svg)?;
-    let (png, pdf) = rayon::join(|| png(name, &tree), || pdf(name, &tree));
+    let png = || png(&tree).map_err(|error| Error::render(name, error));
+    let (png, pdf) = rayon::join(png, || pdf(name, &tree));
     Ok([
         file(name, "svg", svg.into()),
         file(name, "png", png?),
@@ -73,27 +75,46 @@ fn raster(tree: &Tree) -> (u32, u32, Transform) {
     ((width * zoom) as u32, (height * zoom) as u32, transform)
 }
 
-fn png(name: &str, tree: &Tree) -> Result<Vec<u8>, Error> {
+/// It states its resolution, so that a document shows the picture at the figure's size.
+fn encoder<'a>(tree: &Tree, bytes: &'a mut Vec<u8>) -> png::Encoder<'a, &'a mut Vec<u8>> {
     let (width, height, transform) = raster(tree);
-    let mut pixmap = Pixmap::new(width, height).ok_or_else(|| Error::render(name, NO_AREA))?;
+    let per_metre = (transform.sx * SVG_DPI / METRES_AN_INCH).round() as u32;
+    let mut encoder = png::Encoder::new(bytes, width, height);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_pixel_dims(Some(png::PixelDimensions {
+        xppu: per_metre,
+        yppu: per_metre,
+        unit: png::Unit::Meter,
+    }));
+    encoder
+}
+
+/// Opaque pixels read the same whether or not they are premultiplied.
+fn white(width: u32, height: u32) -> Result<Pixmap, &'static str> {
+    let mut pixmap = Pixmap::new(width, height).ok_or(NO_AREA)?;
+    pixmap.fill(Color::WHITE);
+    Ok(pixmap)
+}
+
+fn png(tree: &Tree) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    let (width, height, transform) = raster(tree);
+    let mut pixmap = white(width, height)?;
     resvg::render(tree, transform, &mut pixmap.as_mut());
-    pixmap
-        .encode_png()
-        .map_err(|error| Error::render(name, error))
+    let mut bytes = Vec::new();
+    let mut writer = encoder(tree, &mut bytes).write_header()?;
+    writer.write_image_data(pixmap.data())?;
+    writer.finish()?;
+    Ok(bytes)
 }
 
 fn png_by_strips(tree: &Tree) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
     let (width, height, transform) = raster(tree);
     let strip_height = (STRIP_BYTES / 4 / width.max(1)).max(1);
     let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width, height);
-    encoder.set_color(png::ColorType::Rgba);
-    let mut writer = encoder.write_header()?;
+    let mut writer = encoder(tree, &mut bytes).write_header()?;
     let mut stream = writer.stream_writer()?;
     for top in (0..height).step_by(strip_height as usize) {
-        let mut strip = Pixmap::new(width, strip_height.min(height - top)).ok_or(NO_AREA)?;
-        // Opaque pixels read the same whether or not they are premultiplied.
-        strip.fill(Color::WHITE);
+        let mut strip = white(width, strip_height.min(height - top))?;
         let shifted = transform.post_translate(0.0, -(top as f32));
         resvg::render(tree, shifted, &mut strip.as_mut());
         stream.write_all(strip.data())?;

@@ -162,6 +162,13 @@ impl Panel {
         })
     }
 
+    pub fn points_out_of_range(&self) -> usize {
+        let is_hidden = |(x, y): &(Option<Estimate>, Estimate)| {
+            !self.y.covers(y.value) || x.is_some_and(|x| !self.x.covers(x.value))
+        };
+        self.points().filter(is_hidden).count()
+    }
+
     pub fn xs(&self) -> Vec<Estimate> {
         self.points().filter_map(|(x, _)| x).collect()
     }

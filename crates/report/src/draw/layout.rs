@@ -11,6 +11,7 @@ use super::panel::{Frame, TICK_LENGTH};
 use super::scale::Scale;
 use super::text::{HEADING, LABEL, SMALL};
 use super::{Figure, Panel};
+use crate::spec::maths;
 
 const MARGIN: i32 = 4 * PT;
 const GAP: i32 = 3 * PT;
@@ -208,7 +209,7 @@ fn axes(figure: &Figure, columns: usize, (width, height): Pixel) -> Vec<Axes> {
         Axes {
             x: xs[index].clone(),
             y: ys[index].clone(),
-            title: wrap(&panel.title, width, 3),
+            title: wrap(&maths::with_powers(&panel.title), width, 3),
             x_title: wrap(if shares_x { "" } else { &panel.x.title }, width, 3),
             y_title: wrap(if shares_y { "" } else { &panel.y.title }, height, 3),
             label_width: if shares_ticks { 0 } else { label_width },

@@ -24,7 +24,7 @@ pub(crate) use figure::{Errors, Estimate, Figure, Guide, Panel, Patch, Series, S
 pub(crate) use footprint::{FigureBytes, Outline};
 pub(crate) use sheet::{Sheet, Tile};
 pub(crate) use style::{
-    COLOURS, INK, LOOKS, Line, Marker, SHAPES, Style, colour, darkened, viridis,
+    COLOURS, INK, LOOKS, Line, Marker, SHAPES, Style, colour, contrasting, viridis,
 };
 
 use crate::{Error, File, TextTable};
@@ -65,16 +65,21 @@ impl Illustration {
         let styles = points::styles(figure);
         let points = points::csv(figure, &styles);
         let script = script::python(name, &layout, &styles, size);
+        let svg = canvas::svg_of(name, size, |canvas| layout.draw(canvas))?;
+        let warnings = warning
+            .into_iter()
+            .chain(text::missing_glyphs(&svg))
+            .collect();
         Ok(Self {
             name: name.to_owned(),
             columns: layout.columns,
-            svg: canvas::svg_of(name, size, |canvas| layout.draw(canvas))?,
+            svg,
             sources: vec![
                 export::file(name, "csv", points),
                 export::file(name, "py", script.into()),
             ],
             has_sources: true,
-            warnings: Vec::from_iter(warning),
+            warnings,
             ..Self::default()
         })
     }

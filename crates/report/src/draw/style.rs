@@ -92,9 +92,15 @@ pub(crate) fn viridis(place: f64) -> RGBColor {
     ViridisRGB::get_color(place)
 }
 
-/// The same hue, dark enough to show on top of it.
-pub(crate) fn darkened(RGBColor(red, green, blue): RGBColor) -> RGBColor {
-    let [red, green, blue] = [red, green, blue].map(|channel| channel / 2);
+/// The same hue in a shade that shows on top of it: darker, unless it is dark already.
+pub(crate) fn contrasting(RGBColor(red, green, blue): RGBColor) -> RGBColor {
+    const DARK: f64 = 80.0;
+    let luma = 0.3 * f64::from(red) + 0.59 * f64::from(green) + 0.11 * f64::from(blue);
+    let shade = |channel: u8| match luma < DARK {
+        true => channel.saturating_add(25).saturating_mul(2),
+        false => channel / 2,
+    };
+    let [red, green, blue] = [red, green, blue].map(shade);
     RGBColor(red, green, blue)
 }
 

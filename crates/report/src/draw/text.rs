@@ -1,5 +1,6 @@
 //! The bundled font, and text measured in it.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use plotters::prelude::*;
@@ -21,6 +22,16 @@ const BACKEND_SHRINKAGE: f64 = 1.24;
 
 static FACE: LazyLock<Face> = LazyLock::new(|| Face::parse(FONT, 0).expect("a valid font"));
 
+/// A warning, if a drawing has characters that the font lacks.
+pub(super) fn missing_glyphs(svg: &str) -> Option<String> {
+    const MOST_LISTED: usize = 8;
+    let is_missing = |c: &char| !c.is_ascii() && FACE.glyph_index(*c).is_none();
+    let missing: BTreeSet<char> = svg.chars().filter(is_missing).collect();
+    let listed: String = missing.into_iter().take(MOST_LISTED).collect();
+    (!listed.is_empty())
+        .then(|| format!("the font lacks {listed:?}, so the PNG and the PDF have boxes there"))
+}
+
 /// A size of the font.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Font(i32);
@@ -33,6 +44,9 @@ const SCRIPT: Font = Font(71);
 
 /// The gap that keeps a piece clear of the one before it, whatever the rounding of their widths.
 const HAIR: i32 = 2;
+
+/// The further room between lines that have subscripts or superscripts.
+const SCRIPT_LEADING: i32 = 16;
 
 /// Text of one size on one baseline.
 struct Piece {
@@ -135,7 +149,7 @@ impl Font {
     fn pieces(self, lines: &[String], anchor: HPos) -> Vec<(Piece, Pixel)> {
         let mut pieces = Vec::new();
         for (line, row) in lines.iter().zip(0..) {
-            let middle = self.line_height() * (2 * row + 1) / 2;
+            let middle = self.pitch(lines) * (2 * row + 1) / 2;
             let runs = maths::runs(line);
             if let [(Level::Base, text)] = &runs[..] {
                 pieces.push((
@@ -153,20 +167,23 @@ impl Font {
                 HPos::Center => -self.width(line) / 2,
                 HPos::Right => -self.width(line),
             };
-            for (level, run) in runs {
+            for (index, (level, run)) in runs.into_iter().enumerate() {
                 let (font, drop) = match level {
                     Level::Base => (self, 0),
                     Level::Sub => (SCRIPT, 20),
                     Level::Super => (SCRIPT, -22),
                 };
-                // SVG drops the spaces that a text starts with.
-                let indent = font.width(&run) - font.width(run.trim_start());
-                let piece = Piece {
-                    text: run.trim().to_owned(),
-                    font,
-                    anchor: HPos::Left,
+                // The first piece is placed by its end, so that it meets the second in any font.
+                // SVG drops the spaces around a text.
+                let (anchor, offset) = match index {
+                    0 => (HPos::Right, font.width(run.trim_end())),
+                    _ => (HPos::Left, font.width(&run) - font.width(run.trim_start())),
                 };
-                pieces.push((piece, (along + indent, middle + drop)));
+                let text = run.trim().to_owned();
+                pieces.push((
+                    Piece { text, font, anchor },
+                    (along + offset, middle + drop),
+                ));
                 along += font.width(&run) + HAIR;
             }
         }
@@ -174,6 +191,16 @@ impl Font {
     }
 
     pub fn height(self, lines: &[String]) -> i32 {
-        self.line_height() * lines.len() as i32
+        self.pitch(lines) * lines.len() as i32
+    }
+
+    /// From one line to the next. A subscript must keep clear of a superscript below it.
+    fn pitch(self, lines: &[String]) -> i32 {
+        let mut characters = lines.iter().flat_map(|line| line.chars());
+        let has_scripts = characters.any(|c| maths::decode(c).0 != Level::Base);
+        match lines.len() > 1 && has_scripts {
+            true => self.line_height() + SCRIPT_LEADING,
+            false => self.line_height(),
+        }
     }
 }

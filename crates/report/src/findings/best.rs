@@ -3,7 +3,6 @@
 use super::finding::{Finding, Metric};
 use crate::grid::{Dimension, Grid};
 use crate::interval::ALPHA;
-use crate::plot::is_maximised;
 
 const MOST_SOURCES: usize = 4;
 
@@ -51,7 +50,7 @@ fn best(
     free: &[&Dimension],
     metric: &Metric,
 ) -> Option<Finding> {
-    let is_maximised = is_maximised(grid.columns, &metric.column.name);
+    let is_maximised = metric.is_maximised;
     let cost = |cell: &usize| {
         let value = metric.value(&grid.cells[*cell]).unwrap_or(0.0);
         if is_maximised { -value } else { value }
@@ -83,7 +82,11 @@ fn best(
         metric.estimate(pair[1]),
     );
     let has_best = matches!(metric.column.quantity, Some(quantity) if quantity != "eigenvalue" && quantity != "norm");
-    let subject = if has_best { "Best cell" } else { "Lowest cell" };
+    let subject = match (has_best, is_maximised) {
+        (true, _) => "Best cell",
+        (false, true) => "Highest cell",
+        (false, false) => "Lowest cell",
+    };
     Some(match grid.describe(first, held) {
         held if held.is_empty() => Finding::new(subject, text),
         held => Finding::new(format!("{subject} at {held}"), text),

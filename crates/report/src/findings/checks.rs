@@ -143,10 +143,8 @@ pub(super) fn only_rounding(view: &View, metric: &Metric, cells: &[usize]) -> Op
             .all(|&cell| view.grid.cells[cell].is_rounding(&column.name))
     };
     (!cells.is_empty() && measured.iter().all(is_rounding)).then(|| {
-        let text = format!(
-            "The {} is zero up to rounding in every cell, so its figure shows only rounding error.",
-            measured[0].title
-        );
+        let title = &measured[0].title;
+        let text = format!("The {title} is zero up to rounding in every cell.");
         Finding::new("Rounding", text)
     })
 }
@@ -166,7 +164,7 @@ fn heavy_tails(grid: &Grid) -> Option<Finding> {
     let text = format!(
         "In {} ({}{example}), S is heavy-tailed over the trials, as happens near k = n without a \
          ridge. There, mean ± standard error is no confidence interval: use the median and the \
-         quartiles in summary.csv, as the figures do.",
+         quartiles in summary.csv, as the figures and findings do.",
         number::counted(heavy.len(), "cell"),
         if heavy.len() > 1 { "such as " } else { "" },
     );

@@ -7,6 +7,9 @@ use crate::interval::Paired;
 use crate::view::View;
 use crate::{CellSummary, number};
 
+/// S over the test points: a figure of any of these is a figure of S.
+pub(super) const FORMS_OF_S: [&str; 3] = ["sensitivity", "sensitivity_max", "sensitivity_rms"];
+
 /// One result.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Finding {
@@ -28,6 +31,10 @@ pub(super) struct Metric<'a> {
     pub place: usize,
     /// "S" or "the test accuracy".
     pub name: String,
+    /// More of it is better.
+    pub is_maximised: bool,
+    /// S is heavy-tailed in some cell, so that all are given by their medians, as in the figure.
+    has_heavy_tail: bool,
 }
 
 impl<'a> Metric<'a> {
@@ -44,6 +51,8 @@ impl<'a> Metric<'a> {
             column,
             place,
             name,
+            is_maximised: view.is_maximised(metric),
+            has_heavy_tail: view.grid.cells.iter().any(|cell| cell.is_heavy_tailed),
         })
     }
 
@@ -55,19 +64,19 @@ impl<'a> Metric<'a> {
     /// The number that a sentence gives for a cell.
     pub fn value(&self, cell: &CellSummary) -> Option<f64> {
         let statistic = cell.statistics[self.place].filter(|s| s.mean.is_finite())?;
-        Some(match self.takes_median(cell) {
+        Some(match self.takes_median() {
             _ if cell.is_rounding(&self.column.name) => 0.0,
             true => statistic.median(),
             false => statistic.mean,
         })
     }
 
-    fn takes_median(&self, cell: &CellSummary) -> bool {
-        !self.column.is_accuracy() && cell.is_heavy_tailed
+    fn takes_median(&self) -> bool {
+        self.has_heavy_tail && !self.column.is_accuracy()
     }
 
     pub fn estimate(&self, cell: &CellSummary) -> String {
-        estimate(cell, &self.column.name, self.takes_median(cell)).unwrap_or_default()
+        estimate(cell, &self.column.name, self.takes_median()).unwrap_or_default()
     }
 
     /// Accuracies are compared by their differences, and all else by ratios where it can be.
@@ -75,18 +84,22 @@ impl<'a> Metric<'a> {
         Paired::of(cells, self.place, !self.column.is_accuracy())
     }
 
-    /// The numbers without which a low S means little.
+    /// The numbers without which a low S means little, or the S that a good fit costs.
     pub fn context(&self, cell: &CellSummary) -> Option<String> {
-        let named = [
-            ("a test error", "test_mse"),
-            ("an output rms", "output_rms"),
-        ];
-        let part = |(name, metric)| {
-            let estimate = estimate(cell, metric, cell.is_heavy_tailed)?;
+        let named: &[(&str, &str)] = match &*self.column.name {
+            name if FORMS_OF_S.contains(&name) => &[
+                ("a test error", "test_mse"),
+                ("an output rms", "output_rms"),
+            ],
+            "test_mse" | "test_accuracy" => &[("a sensitivity", "sensitivity")],
+            _ => &[],
+        };
+        let part = |(name, metric): &(&str, &str)| {
+            let estimate = estimate(cell, metric, self.has_heavy_tail)?;
             Some(format!("{name} of {estimate}"))
         };
-        let parts: Vec<String> = named.into_iter().filter_map(part).collect();
-        (self.column.name == "sensitivity" && !parts.is_empty()).then(|| parts.join(" and "))
+        let parts: Vec<String> = named.iter().filter_map(part).collect();
+        (!parts.is_empty()).then(|| parts.join(" and "))
     }
 }
 

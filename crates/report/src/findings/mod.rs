@@ -19,16 +19,13 @@ use crate::plot::Roles;
 use crate::view::{Selection, View, with_view};
 pub(crate) use checks::error_bars;
 pub(crate) use finding::Finding;
-use finding::{Metric, with_model_and_activation};
+use finding::{FORMS_OF_S, Metric, with_model_and_activation};
 use trend::{Shape, Trend};
 
 // More sentences than these go unread.
 const MOST_SUBJECTS: usize = 4;
 const MOST_LEADING_CURVES: usize = 3;
 const MOST_OTHER_CURVES: usize = 1;
-
-/// S over the test points: a figure of any of these is a figure of S.
-const FORMS_OF_S: [&str; 3] = ["sensitivity", "sensitivity_max", "sensitivity_rms"];
 
 /// The results, the most important first.
 pub(crate) fn ranked(grid: &Grid, plots: &[(PlotSpec, Selection)]) -> Vec<Finding> {
@@ -39,10 +36,11 @@ pub(crate) fn ranked(grid: &Grid, plots: &[(PlotSpec, Selection)]) -> Vec<Findin
     let alpha = ALPHA / subjects.len() as f64;
     let mut findings = Vec::new();
     let mut described = Vec::new();
+    let traded = plots.first().and_then(|(plot, _)| traded(plot));
     for (plot, selection) in &subjects {
         let is_leading = findings.is_empty();
         let mut more = with_view(grid, plot, *selection, |view| {
-            of_subject(view, is_leading, alpha, &mut described)
+            of_subject(view, is_leading, traded, alpha, &mut described)
         });
         more.retain(|finding| !findings.contains(finding));
         findings.extend(more);
@@ -58,6 +56,14 @@ pub(crate) fn checks(grid: &Grid, published: &[Published]) -> Vec<Finding> {
     findings.extend(checks::publication(grid, published, &swept));
     findings.extend(checks::interpolation(grid));
     findings
+}
+
+/// The measure of fit that a plot sets its metric against. Its best cell is the other end of the
+/// trade-off.
+fn traded(plot: &PlotSpec) -> Option<&str> {
+    let default = (plot.kind == PlotKind::Pareto).then_some("test_mse");
+    let x = plot.x.as_deref().or(default);
+    x.filter(|x| ["test_mse", "test_accuracy"].contains(x))
 }
 
 /// A plot for each measured metric that is drawn, and one of S if none shows it.
@@ -103,6 +109,7 @@ fn subjects(grid: &Grid, plots: &[(PlotSpec, Selection)]) -> Vec<(PlotSpec, Sele
 fn of_subject(
     view: &View,
     is_leading: bool,
+    traded: Option<&str>,
     alpha: f64,
     described: &mut Vec<[Option<String>; 3]>,
 ) -> Vec<Finding> {
@@ -130,6 +137,10 @@ fn of_subject(
         cells.retain(|&cell| metric.value(&grid.cells[cell]).is_some());
         findings.extend(effects::ranking(grid, &cells, &swept, &metric));
         findings.extend(best::cells(grid, &cells, &swept, &metric));
+        if let Some(traded) = traded.and_then(|traded| Metric::of(view, traded)) {
+            cells.retain(|&cell| traded.value(&grid.cells[cell]).is_some());
+            findings.extend(best::cells(grid, &cells, &swept, &traded));
+        }
     }
     let limit = if is_leading {
         MOST_LEADING_CURVES

@@ -118,7 +118,9 @@ impl Curve<'_> {
     /// "3.1 ± 0.2 at k = 400", without the place for a cell that has none.
     fn point(&self, cell: &CellSummary) -> String {
         let place = cell.key(self.along).number().map(|x| {
-            let x = number::typeset(&number::setting(x));
+            // In the notation of the whole curve, as a legend has it.
+            let others = self.cells.iter().filter_map(|c| c.key(self.along).number());
+            let x = number::settings(&Vec::from_iter([x].into_iter().chain(others))).remove(0);
             format!(" at {}\u{a0}=\u{a0}{x}", self.symbol())
         });
         self.metric.estimate(cell) + &place.unwrap_or_default()
@@ -127,6 +129,12 @@ impl Curve<'_> {
     fn change(&self, from: usize, to: usize) -> f64 {
         let (from, to) = (self.value(from), self.value(to));
         (to - from).abs() / from.abs().max(to.abs()).max(f64::MIN_POSITIVE)
+    }
+
+    /// The larger change between an inner point and an end.
+    fn swing(&self, point: usize) -> f64 {
+        self.change(0, point)
+            .max(self.change(point, self.cells.len() - 1))
     }
 
     /// The logarithms of the cells' places, if all have one.
@@ -144,9 +152,12 @@ impl Curve<'_> {
             self.point(self.cells[last])
         );
         let effect = self.change(0, last);
+        let swing = self
+            .striking_point()
+            .map_or(effect, |point| self.swing(point));
         let unproven = |shape, text| Trend {
             shape,
-            effect: effect - 2.0,
+            effect: swing - 2.0,
             text,
         };
         if self
@@ -171,7 +182,7 @@ impl Curve<'_> {
             };
             return Trend {
                 shape,
-                effect: self.change(0, turn).max(self.change(turn, last)),
+                effect: self.swing(turn),
                 text: format!(
                     "goes {ends}, and {verb} {} on the way",
                     self.point(self.cells[turn])
@@ -208,6 +219,7 @@ impl Curve<'_> {
                 );
             }
         };
+        let overall = if through.is_empty() { "" } else { " overall" };
         let by = describe_ratio(last / first).filter(|_| !self.metric.column.is_accuracy());
         let by = by.map(|by| format!(" {by},")).unwrap_or_default();
         let is_log = paired.as_ref().is_some_and(|paired| paired.is_log);
@@ -218,7 +230,7 @@ impl Curve<'_> {
         Trend {
             shape,
             effect,
-            text: format!("{verb}{by} {ends}{through}{law}"),
+            text: format!("{verb}{overall}{by} {ends}{through}{law}"),
         }
     }
 

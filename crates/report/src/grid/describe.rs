@@ -25,7 +25,8 @@ impl Grid<'_> {
     pub fn describe(&self, cell: usize, dimensions: &[&Dimension]) -> String {
         let labels = dimensions.iter().map(|d| d.level(cell));
         let labels = labels.filter(|label| !label.is_empty());
-        let labels: Vec<String> = labels.map(|l| names::abridged(l, LABEL_LIMIT)).collect();
+        let mut labels: Vec<String> = labels.map(|l| names::abridged(l, LABEL_LIMIT)).collect();
+        labels.dedup();
         labels.join(", ")
     }
 

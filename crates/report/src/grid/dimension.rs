@@ -8,7 +8,7 @@ use super::ties::{self, Size, Track};
 use crate::names::{self, DATA, RUN};
 use crate::{CellSummary, number};
 
-/// The keys whose words need no "key =" before them.
+/// The keys whose words need no "key =" before them, besides those without a symbol.
 const SELF_EXPLAINING: [&str; 5] = ["model", DATA, "activation", "scale", RUN];
 
 /// How a dimension differs between cells.
@@ -162,12 +162,13 @@ impl PartialEq for Dimension {
 }
 
 fn label(column: &Column, value: &Value) -> String {
+    let is_self_explaining = SELF_EXPLAINING.contains(&&*column.name) || column.symbol.is_empty();
     match value {
         Value::Number(x) => {
             let x = number::typeset(&number::setting(*x));
             format!("{} = {x}", column.symbol)
         }
-        Value::Text(word) if !SELF_EXPLAINING.contains(&&*column.name) => {
+        Value::Text(word) if !is_self_explaining => {
             format!("{} = {word}", column.symbol)
         }
         _ => value.to_string(),

@@ -32,6 +32,8 @@ pub(crate) struct Grid<'a> {
     /// The cells of each source.
     pub sources: Vec<Vec<usize>>,
     dimensions: Vec<Dimension>,
+    /// What the numbers are, if the rows are no trials.
+    pub basis: Option<&'a str>,
 }
 
 impl<'a> Grid<'a> {

@@ -19,6 +19,7 @@ impl<'a> Grid<'a> {
             cells,
             sources: Vec::new(),
             dimensions: Vec::new(),
+            basis: None,
         };
         let keys = || {
             columns
@@ -55,6 +56,7 @@ impl<'a> Grid<'a> {
             cells,
             sources: Vec::new(),
             dimensions: dimensions.collect(),
+            basis: self.basis,
         };
         let sources = grid
             .dimensions

@@ -88,7 +88,7 @@ fn multiple(term: &str, power: f64, points: &[(f64, f64)]) -> Option<String> {
     if divisor > 1.0 && holds(&divisor.recip()) {
         return Some(format!("{term}/{divisor}"));
     }
-    let factor = (1..=3)
+    let factor = (1..=4)
         .map(|digits| number::snapped(ratio, digits))
         .find(holds)?;
     let written = number::typeset(&number::setting(factor));

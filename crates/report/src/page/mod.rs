@@ -17,7 +17,7 @@ use crate::draw::Illustration;
 use crate::findings::Finding;
 use crate::grid::Grid;
 use crate::view::Selection;
-use crate::{Error, Report, digest, findings, names, number};
+use crate::{CellSummary, Error, Report, digest, findings, names, number};
 use snippets::{facts, more, text_table};
 
 /// Forbids every request, should some text ever slip through as markup.
@@ -65,10 +65,11 @@ pub(crate) fn render(
                 main {
                     @for figure in first { (illustration(figure)) }
                     (findings(report, grid, plots))
+                    @for figure in first { (front(figure)) }
                     @if !others.is_empty() {
                         section #figures {
                             h2 { "More figures" }
-                            @for figure in others { (illustration(figure)) }
+                            @for figure in others { (illustration(figure)) (front(figure)) }
                         }
                     }
                     (table::section(grid))
@@ -147,11 +148,20 @@ fn findings(report: &Report, grid: &Grid, plots: &[(PlotSpec, Selection)]) -> Ma
         ranked = findings::ranked(grid, plots);
         checks.extend(findings::checks(grid, &report.published));
     }
+    let has_root = |cell: &CellSummary| cell.key("scale").text() == Some("sqrt_d");
+    let scale = match grid.cells.iter().filter(|cell| has_root(cell)).count() {
+        0 => "‖z‖",
+        count if count == grid.cells.len() => "√d",
+        _ => "(‖z‖ or √d, by `scale`)",
+    };
     let item =
         |finding: &Finding| html! { li { strong { (finding.subject) "." } " " (finding.text) } };
     html! {
         section #findings {
             h2 { "Findings" }
+            @if is_automatic && grid.cells.iter().any(|cell| cell.is_heavy_tailed) {
+                p.quiet { "Numbers with brackets are the " (number::MEDIAN_KEY) " of the trials." }
+            }
             ul {
                 @for sentence in &report.lead { li { (sentence) } }
                 @for finding in &ranked { (item(finding)) }
@@ -162,7 +172,7 @@ fn findings(report: &Report, grid: &Grid, plots: &[(PlotSpec, Selection)]) -> Ma
                 ul { @for finding in &checks { (item(finding)) } }
             }
             p.quiet {
-                "The sensitivity S is ‖z‖·‖∇f(z)‖, averaged over the test points z; lower is more robust."
+                "The sensitivity S is " (scale) "·‖∇f(z)‖, averaged over the test points z; lower is more robust."
                 @if is_automatic {
                     " Each claim passes a t-test over the trials, paired within each. Testing many \
                      curves is allowed for, so an interval here can be wider than the 95% one in \
@@ -187,9 +197,14 @@ fn illustration(figure: &Illustration) -> Markup {
                     @if figure.has_sources { ", with its points as CSV and a matplotlib script" }
                     "." }
             }
-            @if let Some(table) = &figure.table { (text_table(table)) }
         }
     }
+}
+
+/// The cells of a figure's Pareto front. Those of the first follow the findings, which a long list
+/// would push out of sight.
+fn front(figure: &Illustration) -> Markup {
+    html! { @if let Some(table) = &figure.table { (text_table(table)) } }
 }
 
 fn list(id: &str, heading: &str, items: &[String]) -> Markup {

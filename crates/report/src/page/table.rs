@@ -20,21 +20,25 @@ pub(super) fn section(grid: &Grid) -> Markup {
         .map(|(_, metric)| &*metric.name);
     let mut metrics: Vec<&str> = metrics.filter(|metric| grid.has(metric)).collect();
     metrics.sort_by_key(|m| LEADING.iter().position(|l| l == m).unwrap_or(LEADING.len()));
+    let has_trials = grid.basis.is_none();
     html! {
         section #table {
             h2 { "Cells" }
-            p.quiet { "Click a heading to sort. summary.csv has these numbers at full precision." }
+            p.quiet {
+                "Click a heading to sort."
+                @if has_trials { " summary.csv has these numbers at full precision." }
+            }
             (more(grid.cells.len(), MOST_ROWS, "cells"))
             div.scroll.tall {
                 table {
                     thead { tr {
-                        @for column in keys.iter().chain(&["trials"]).chain(&metrics) {
+                        @for column in keys.iter().chain(has_trials.then_some(&"trials")).chain(&metrics) {
                             @let is_text = grid.cells.iter().any(|c| c.key(column).text().is_some());
                             th.text[is_text] scope="col" { button type="button" title=(grid.columns.title(column)) { (column) } }
                         }
                     } }
                     tbody {
-                        @for cell in grid.cells.iter().take(MOST_ROWS) { (row(cell, &keys, &metrics)) }
+                        @for cell in grid.cells.iter().take(MOST_ROWS) { (row(cell, &keys, has_trials, &metrics)) }
                     }
                 }
             }
@@ -42,7 +46,7 @@ pub(super) fn section(grid: &Grid) -> Markup {
     }
 }
 
-fn row(cell: &CellSummary, keys: &[&str], metrics: &[&str]) -> Markup {
+fn row(cell: &CellSummary, keys: &[&str], has_trials: bool, metrics: &[&str]) -> Markup {
     html! {
         tr {
             @for key in keys {
@@ -51,7 +55,7 @@ fn row(cell: &CellSummary, keys: &[&str], metrics: &[&str]) -> Markup {
                     value => (entry(value.number(), number::key(value))),
                 }
             }
-            (entry(Some(cell.trials() as f64), cell.trials().to_string()))
+            @if has_trials { (entry(Some(cell.trials() as f64), cell.trials().to_string())) }
             @for statistic in metrics.iter().map(|metric| cell.statistic(metric)) {
                 (entry(statistic.map(|s| s.mean), statistic.map(number::with_error).unwrap_or_default()))
             }

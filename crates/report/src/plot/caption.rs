@@ -5,7 +5,6 @@ use sharplaw_core::Origin;
 use super::centre::Centre;
 use super::layer::{self, Layer};
 use super::looks::{Looks, Tagged};
-use super::pareto::is_maximised;
 use super::roles::Roles;
 use crate::draw::{Panel, Shape};
 use crate::grid::Grid;
@@ -57,10 +56,12 @@ pub(super) fn of_lines(
         let exact = roles
             .cells
             .iter()
-            .filter(|&&cell| grid.cells[cell].is_rounding(metric));
+            .filter(|&&cell| grid.cells[cell].is_exact_zero(metric));
         if let count @ 1.. = exact.count() {
             let (cells, title) = (number::counted(count, "cell"), layer.title());
-            sentences.push(format!("In {cells}, the {title} is zero up to rounding."));
+            sentences.push(format!(
+                "In {cells}, the {title} is zero up to rounding, and is drawn as 0."
+            ));
         }
     }
     if drawn
@@ -83,18 +84,24 @@ pub(super) fn of_front(
 ) -> Vec<String> {
     let columns = view.grid.columns;
     let [x, y] = metrics.each_ref().map(|metric| columns.title(metric));
-    let [better_x, better_y] =
-        metrics
-            .each_ref()
-            .map(|metric| match is_maximised(columns, metric) {
-                true => "higher",
-                false => "lower",
-            });
+    let [better_x, better_y] = metrics
+        .each_ref()
+        .map(|metric| match view.is_maximised(metric) {
+            true => "higher",
+            false => "lower",
+        });
     let mut sentences = opening(view, roles, format!("{y} against {x}"), centre, true);
     sentences.push(format!(
         "A cell is on the front if no other in its panel improves on it, with a {better_x} {x} or a \
-         {better_y} {y}, at no cost in the other. A pale cell within the bars of the front may be as good."
+         {better_y} {y}, at no cost in the other."
     ));
+    if roles
+        .cells
+        .iter()
+        .any(|&cell| view.grid.cells[cell].trials() > 1)
+    {
+        sentences.push("A pale cell within the bars of the front may be as good.".to_owned());
+    }
     sentences
 }
 
@@ -133,7 +140,10 @@ fn opening(
     if !sources.is_empty() {
         sentences.push(format!("For {}.", sources.join("; ")));
     }
-    sentences.extend(statistics(grid, roles, centre, has_errors));
+    match view.basis {
+        Some(basis) => sentences.push(sentence(basis)),
+        None => sentences.extend(statistics(grid, roles, centre, has_errors)),
+    }
     sentences
 }
 
@@ -228,15 +238,7 @@ pub(super) fn absent(grid: &Grid, cells: &[usize], metrics: &[String]) -> Vec<St
 }
 
 pub(super) fn out_of_range(panels: &[Panel]) -> Option<String> {
-    let hidden = |panel: &Panel| {
-        let points = panel.points();
-        points
-            .filter(|(x, y)| {
-                !panel.y.covers(y.value) || x.is_some_and(|x| !panel.x.covers(x.value))
-            })
-            .count()
-    };
-    let count: usize = panels.iter().map(hidden).sum();
+    let count: usize = panels.iter().map(Panel::points_out_of_range).sum();
     (count > 0).then(|| {
         format!(
             "Beyond the axes' ranges: {}.",

@@ -28,6 +28,10 @@ impl Centre {
 
     pub fn estimate(self, cell: &CellSummary, metric: &str) -> Option<Estimate> {
         let statistic = cell.statistic(metric)?;
+        // Thirty decades of rounding would flatten all else on a logarithmic axis.
+        if cell.is_exact_zero(metric) {
+            return Estimate::exact(0.0);
+        }
         let (mean, se) = (statistic.mean, statistic.se().unwrap_or(0.0));
         let [low, value, high] = match self {
             Self::Mean => [mean - se, mean, mean + se],

@@ -9,6 +9,7 @@ use super::roles::Roles;
 use super::{Drawing, caption, naming, omit_excess, spacing};
 use crate::draw::{Estimate, Figure, Guide, Panel, Patch, Spacing};
 use crate::grid::Grid;
+use crate::spec::maths;
 use crate::view::View;
 
 pub(super) fn drawing(view: &View, roles: &Roles) -> Drawing {
@@ -89,7 +90,7 @@ fn side(
     let places = places.flat_map(|(place, cells)| cells.iter().map(move |&cell| (cell, place)));
     let title = label.as_deref().map(super::label);
     let guide = Guide {
-        title: title.unwrap_or_else(|| grid.columns.title(key).to_owned()),
+        title: title.unwrap_or_else(|| maths::with_powers(grid.columns.title(key))),
         spacing,
         range: None,
     };

@@ -5,7 +5,7 @@ use sharplaw_core::Origin;
 use super::centre::Centre;
 use super::layer::Layer;
 use super::palette::Pen;
-use crate::draw::{Errors, INK, Line, Marker, Series, Shape, Style, colour, darkened};
+use crate::draw::{Errors, INK, Line, Marker, Series, Shape, Style, colour, contrasting};
 
 /// Colour tells curves apart, and the line or marker tells metrics apart. With one curve, or one
 /// metric, the other has both.
@@ -55,7 +55,7 @@ impl Looks<'_> {
             let has_data = self.measured_beside(metric).next().is_some();
             let shade = |pen: Pen| {
                 if has_data {
-                    darkened(pen.colour)
+                    contrasting(pen.colour)
                 } else {
                     pen.colour
                 }

@@ -19,7 +19,6 @@ use sharplaw_core::PlotKind;
 
 pub(crate) use defaults::{defaults, with_front};
 pub(crate) use outline::outlines;
-pub(crate) use pareto::is_maximised;
 use roles::MOST_PANELS;
 pub(crate) use roles::Roles;
 
@@ -65,8 +64,11 @@ pub(crate) fn drawing(view: &View, is_asked: bool, published: &[Published]) -> D
         Some(title) => label(title),
         // A figure of a chosen size is for a paper, which has a caption instead.
         None if spec.width.or(spec.height).is_some() => String::new(),
-        None => grid.describe_common(),
+        None => maths::with_powers(&grid.describe_common()),
     };
+    for (name, _) in drawing.figure.legend.iter_mut().flatten() {
+        *name = maths::with_powers(name);
+    }
     if let Some(omission) = &drawing.omission {
         drawing.figure.heading += &format!(" ({omission})");
         let sentence = format!("Only {omission} are drawn. The tables hold the rest.");
@@ -75,6 +77,12 @@ pub(crate) fn drawing(view: &View, is_asked: bool, published: &[Published]) -> D
     drawing
         .caption
         .extend(caption::out_of_range(&drawing.figure.panels));
+    let panels = || drawing.figure.panels.iter();
+    let points: usize = panels().map(|panel| panel.points().count()).sum();
+    if points > 0 && points == panels().map(Panel::points_out_of_range).sum() {
+        let warning = "every point lies outside `x_range` or `y_range`";
+        drawing.warnings.push(warning.to_owned());
+    }
     drawing
 }
 

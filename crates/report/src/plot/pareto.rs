@@ -1,9 +1,9 @@
 //! A point for each cell, and the front of those that no other cell beats in both metrics.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use plotters::style::RGBColor;
-use sharplaw_core::{Axis, Columns};
+use sharplaw_core::Axis;
 
 use super::centre::Centre;
 use super::palette::{self, Pen};
@@ -20,18 +20,13 @@ use crate::{TextTable, number};
 pub(super) const MOST_NAMED: usize = 12;
 const MOST_LISTED: usize = 200;
 
-/// Whether more of a metric is better. Of a formula, less is.
-pub(crate) fn is_maximised(columns: &Columns, metric: &str) -> bool {
-    columns
-        .get(metric)
-        .is_some_and(|column| column.is_accuracy())
-}
-
 #[derive(Clone, Copy)]
 struct Point {
     cell: usize,
     x: Estimate,
     y: Estimate,
+    /// Which of the plot's `by` it belongs to.
+    group: usize,
     pen: Pen,
 }
 
@@ -63,7 +58,7 @@ impl Cloud {
         Self { front, dominated }
     }
 
-    /// Only the front has error bars, which would otherwise bury it.
+    /// Only the front has error bars, which would otherwise bury it. The last group is on top.
     fn series(&self, metric: &str, name: impl Fn(usize) -> String) -> Vec<Series> {
         let series = |style, points, curve| Series {
             style,
@@ -82,9 +77,11 @@ impl Cloud {
             )
         });
         let dominated = self.dominated.iter().map(faint);
+        let mut front: Vec<&Point> = self.front.iter().collect();
+        front.sort_by_key(|point| point.group);
         dominated
             .chain(steps)
-            .chain(self.front.iter().map(bold))
+            .chain(front.into_iter().map(bold))
             .collect()
     }
 }
@@ -101,20 +98,21 @@ pub(super) fn drawing(view: &View, roles: &Roles) -> Drawing {
     let omission = omit_excess(&mut Vec::new(), &mut groups, 1);
     let curves = grid.group(&roles.cells, &roles.by);
     let pens = palette::pens(grid, &curves, &roles.by);
-    let members = curves.iter().zip(&pens);
-    let members = members.flat_map(|(cells, &pen)| cells.iter().map(move |&cell| (cell, pen)));
-    let pen_of: HashMap<usize, Pen> = members.collect();
+    let members = curves.iter().enumerate();
+    let members = members.flat_map(|(group, cells)| cells.iter().map(move |&cell| (cell, group)));
+    let group_of: HashMap<usize, usize> = members.collect();
     let point = |&cell: &usize| {
         Some(Point {
             cell,
             x: centre.estimate(&grid.cells[cell], &metrics[0])?,
             y: centre.estimate(&grid.cells[cell], &metrics[1])?,
-            pen: pen_of[&cell],
+            group: group_of[&cell],
+            pen: pens[group_of[&cell]],
         })
     };
     let signs = metrics
         .each_ref()
-        .map(|metric| match is_maximised(grid.columns, metric) {
+        .map(|metric| match view.is_maximised(metric) {
             true => -1.0,
             false => 1.0,
         });
@@ -169,8 +167,7 @@ fn line_keys(panels: &[Panel], centre: Centre) -> Vec<(String, Style)> {
     keys
 }
 
-/// Numbers the fronts' cells in their panels, evenly spread if there are many, and gives the
-/// legend's entry for each number.
+/// Numbers the fronts' cells in their panels, and gives the legend's entry for each number.
 fn name_the_front(
     grid: &Grid,
     clouds: &[Cloud],
@@ -180,9 +177,8 @@ fn name_the_front(
     let fronts = clouds.iter().enumerate();
     let all = fronts.flat_map(|(panel, cloud)| cloud.front.iter().map(move |point| (panel, point)));
     let all: Vec<(usize, &Point)> = all.collect();
-    let count = all.len().min(MOST_NAMED);
-    let entry = |rank: usize| {
-        let index = rank * (all.len() - 1) / (count - 1).max(1);
+    let groups: Vec<usize> = all.iter().map(|(_, point)| point.group).collect();
+    let entry = |index: usize| {
         let (panel, point) = all[index];
         let number = index + 1;
         panels[panel]
@@ -191,7 +187,24 @@ fn name_the_front(
         let name = grid.describe_cell(point.cell, swept);
         (format!("{number}: {name}"), point.style(Marker::Filled))
     };
-    (0..count).map(entry).collect()
+    worth_naming(&groups).into_iter().map(entry).collect()
+}
+
+/// The places on a front that get names: each cell that is alone in its group, as the winner of a
+/// search is, and others evenly spread.
+fn worth_naming(groups: &[usize]) -> BTreeSet<usize> {
+    if groups.len() <= MOST_NAMED {
+        return (0..groups.len()).collect();
+    }
+    let mut sizes: HashMap<usize, usize> = HashMap::new();
+    for &group in groups {
+        *sizes.entry(group).or_default() += 1;
+    }
+    let alone = (0..groups.len()).filter(|&place| sizes[&groups[place]] == 1);
+    let mut named: BTreeSet<usize> = alone.take(MOST_NAMED / 2).collect();
+    let count = MOST_NAMED - named.len();
+    named.extend((0..count).map(|rank| rank * (groups.len() - 1) / (count - 1)));
+    named
 }
 
 fn set_guides(view: &View, metrics: &[String; 2], panels: &mut [Panel], remarks: &mut Vec<String>) {
@@ -242,6 +255,9 @@ fn table(
     );
     if front.len() > MOST_LISTED {
         title += &format!(", of which these are the first {MOST_LISTED}");
+    }
+    if centre == Centre::Median {
+        title += &format!(", each by its {}", number::MEDIAN_KEY);
     }
     let titles = metrics.iter().map(|metric| grid.columns.title(metric));
     (!front.is_empty()).then(|| TextTable {

@@ -4,6 +4,7 @@ use sharplaw_core::{Axis, Column, PlotSpec};
 
 use crate::draw::{Estimate, Guide, Spacing};
 use crate::names;
+use crate::spec::maths;
 
 /// The ratio of the largest value to the smallest, among the positive ones.
 fn ratio(values: &[Estimate]) -> f64 {
@@ -17,14 +18,30 @@ pub(super) fn suits_setting(column: &str, values: &[Estimate]) -> bool {
     if names::is_size(column) {
         return ratio(values) >= 4.0;
     }
-    is_skewed(values)
+    is_skewed(values) || ratio(values) >= 4.0 && is_in_ratios(values)
+}
+
+fn distinct(values: &[Estimate]) -> Vec<f64> {
+    let mut sorted: Vec<f64> = values.iter().map(|v| v.value).collect();
+    sorted.sort_by(f64::total_cmp);
+    sorted.dedup();
+    sorted
+}
+
+/// Whether values are positive, and a logarithmic axis would spread them clearly more evenly.
+fn is_in_ratios(values: &[Estimate]) -> bool {
+    let widest_gap = |places: &[f64]| {
+        let gaps = places.windows(2).map(|pair| pair[1] - pair[0]);
+        gaps.fold(0.0, f64::max) / (places[places.len() - 1] - places[0])
+    };
+    let sorted = distinct(values);
+    let logarithms: Vec<f64> = sorted.iter().map(|x| x.ln()).collect();
+    sorted[0] > 0.0 && widest_gap(&logarithms) < 0.8 * widest_gap(&sorted)
 }
 
 /// Whether most values would crowd the start of a linear axis.
 fn is_skewed(values: &[Estimate]) -> bool {
-    let mut sorted: Vec<f64> = values.iter().map(|v| v.value).collect();
-    sorted.sort_by(f64::total_cmp);
-    sorted.dedup();
+    let sorted = distinct(values);
     ratio(values) >= 10.0 && sorted[(sorted.len() - 1) / 2] < 0.25 * sorted[sorted.len() - 1]
 }
 
@@ -77,7 +94,7 @@ pub(super) fn guide(
     };
     remarks.extend(remark.filter(|remark| !remarks.contains(remark)));
     Guide {
-        title: label.map_or(title, super::label),
+        title: label.map_or_else(|| maths::with_powers(&title), super::label),
         spacing: if is_log {
             Spacing::Log
         } else {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use sharplaw_core::{Column, Columns};
+use sharplaw_core::{Column, Columns, Value};
 
 use super::error::{Located, invalid};
 use super::expression::{Expression, Place};
@@ -58,14 +58,34 @@ impl Condition {
         self.root.holds(&read)
     }
 
-    /// An activation such as `blend(t=0.5)` also answers to `blend`.
     fn code(&self, word: Option<&str>) -> f64 {
         let word = word.unwrap_or_default();
-        let name = word.split_once('(').filter(|(_, rest)| rest.contains('='));
         let find = |wanted: &str| self.words.iter().position(|known| known == wanted);
-        let found = find(word).or_else(|| find(name?.0));
+        let found = find(word).or_else(|| find(without_parameters(word)));
         found.map_or(-1.0, |place| place as f64)
     }
+
+    /// The quoted words that none of these cells has, and which may so be misspelt.
+    pub fn unknown_words(&self, columns: &Columns, cells: &[CellSummary]) -> Vec<&str> {
+        let metrics = || columns.metrics.iter().filter(|metric| metric.text);
+        let has = |cell: &CellSummary, wanted: &str| {
+            let of_keys = cell.keys().iter().filter_map(Value::text);
+            let mut words = of_keys.chain(metrics().filter_map(|metric| cell.word(&metric.name)));
+            words.any(|word| word == wanted || without_parameters(word) == wanted)
+        };
+        let is_unknown = |word: &&str| !word.is_empty() && !cells.iter().any(|c| has(c, word));
+        self.words
+            .iter()
+            .map(String::as_str)
+            .filter(is_unknown)
+            .collect()
+    }
+}
+
+/// An activation such as `blend(t=0.5)` also answers to `blend`.
+fn without_parameters(word: &str) -> &str {
+    let parts = word.split_once('(').filter(|(_, rest)| rest.contains('='));
+    parts.map_or(word, |(name, _)| name)
 }
 
 impl Clause {
@@ -192,6 +212,7 @@ impl Parser<'_> {
                 None => (span.clone(), fault),
                 Some("=") => invalid(at, "write `==` to compare"),
                 Some("&" | "|") => invalid(at, "join conditions with `and` or `or`"),
+                Some("not") => invalid(at, "write the opposite comparison, as in `n != 100`"),
                 Some(word) if self.compares_words(numbered) && self.columns.get(word).is_none() => {
                     invalid(at, "write a word in quotes, as in `activation == 'tanh'`")
                 }
@@ -201,6 +222,12 @@ impl Parser<'_> {
         let reads_words = expression.columns(self.columns).any(|column| column.text);
         let has_quotes = written != numbered;
         let is_sound = has_quotes && self.compares_words(numbered);
+        if !is_sound && ["'inf'", "\"inf\""].iter().any(|inf| written.contains(inf)) {
+            return Err(invalid(
+                span,
+                "write `inf` without quotes, as in `k == inf`",
+            ));
+        }
         if (reads_words || has_quotes) && !is_sound {
             let message = "only a column of words is compared with a word in quotes, by `==` or \
                            `!=`, as in `activation == 'tanh' and ridge == 0`";

@@ -1,6 +1,6 @@
 //! A formula in a table's columns.
 
-use sharplaw_core::{Column, Columns};
+use sharplaw_core::{Column, Columns, Origin};
 use sharplaw_formula::{Formula, is_function};
 
 use super::error::{Located, PlotFault, invalid};
@@ -12,12 +12,19 @@ pub(crate) enum Place {
     Metric(usize),
 }
 
+/// The name of an infinite width, which comes after the columns among the variables.
+const INFINITY: &str = "inf";
+
+/// The share by which a metric is moved, to see which way a formula follows.
+const NUDGE: f64 = 1e-3;
+
 pub(crate) struct Expression {
     formula: Formula,
     /// The variables are the keys, then the metrics.
     keys: usize,
-    /// The variables that appear, in ascending order.
+    /// The columns that appear, in ascending order.
     used: Vec<usize>,
+    column_count: usize,
 }
 
 impl Expression {
@@ -37,8 +44,9 @@ impl Expression {
     pub fn parse_with_words(text: &str, columns: &Columns) -> Result<Self, Located> {
         let all = columns.keys.iter().chain(&columns.metrics);
         let names: Vec<&str> = all.map(|column| &*column.name).collect();
-        let formula = Formula::parse(text, &names).map_err(|error| {
-            if !is_unknown_name(text, &error, &names) {
+        let variables = [&names[..], &[INFINITY]].concat();
+        let formula = Formula::parse(text, &variables).map_err(|error| {
+            if !is_unknown_name(text, &error, &variables) {
                 return invalid(error.span, error.message);
             }
             let choices = names.iter().map(|name| name.to_string()).collect();
@@ -47,6 +55,7 @@ impl Expression {
         Ok(Self {
             used: (0..names.len()).filter(|&i| formula.uses(i)).collect(),
             keys: columns.keys.len(),
+            column_count: names.len(),
             formula,
         })
     }
@@ -74,11 +83,27 @@ impl Expression {
 
     /// None if a column that it reads has no number. The result can be NaN.
     pub fn value(&self, read: impl Fn(Place) -> Option<f64>) -> Option<f64> {
-        let mut variables = vec![0.0; self.used.last().map_or(0, |last| last + 1)];
+        let mut variables = vec![0.0; self.column_count + 1];
+        variables[self.column_count] = f64::INFINITY;
         for &variable in &self.used {
             variables[variable] = read(self.place(variable))?;
         }
         Some(self.formula.value(&variables))
+    }
+
+    /// How it changes as each measured column in it improves: an accuracy up, and any other down.
+    pub fn changes(&self, columns: &Columns, read: impl Fn(Place) -> Option<f64>) -> Vec<f64> {
+        let change = |(&variable, column): (&usize, &Column)| {
+            let moved = Some(self.place(variable)).filter(|_| column.origin == Origin::Measured)?;
+            let step = if column.is_accuracy() { NUDGE } else { -NUDGE };
+            let improved = |place| match place == moved {
+                true => read(place).map(|x| x + step * x.abs()),
+                false => read(place),
+            };
+            Some(self.value(improved)? - self.value(&read)?)
+        };
+        let variables = self.used.iter().zip(self.columns(columns));
+        variables.filter_map(change).collect()
     }
 }
 

@@ -19,10 +19,14 @@ const SYMBOLS: &str = "alpha α beta β gamma γ delta δ epsilon ϵ varepsilon 
     Psi Ψ Omega Ω ell ℓ infty ∞ nabla ∇ partial ∂ sum ∑ prod ∏ int ∫ top ⊤ perp ⊥ prime ′ star ⋆ \
     ast ∗ circ ∘ cdot · times × pm ± dots … ldots … cdots ⋯ langle ⟨ rangle ⟩ vert | lvert | \
     rvert | Vert ‖ lVert ‖ rVert ‖ | ‖ { { } } % % # # & & _ _ $ $ to → rightarrow → leftarrow ← \
-    le ≤ leq ≤ ge ≥ geq ≥ ne ≠ neq ≠ ll ≪ gg ≫ approx ≈ sim ∼ simeq ≃ propto ∝ in ∈";
+    le ≤ leq ≤ ge ≥ geq ≥ ne ≠ neq ≠ ll ≪ gg ≫ approx ≈ sim ∼ simeq ≃ propto ∝ in ∈ \
+    lesssim ≲ gtrsim ≳ equiv ≡ mid ∣ uparrow ↑ downarrow ↓ dagger † otimes ⊗";
 
 /// These stand between spaces.
-const RELATIONS: &str = "=<>→←≤≥≠≪≫≈∼≃∝∈×";
+const RELATIONS: &str = "=<>→←≤≥≠≪≫≈∼≃∝∈×≲≳≡∣⊗";
+
+/// `\mathbb` of A to Z.
+const BLACKBOARD: &str = "𝔸𝔹ℂ𝔻𝔼𝔽𝔾ℍ𝕀𝕁𝕂𝕃𝕄ℕ𝕆ℙℚℝ𝕊𝕋𝕌𝕍𝕎𝕏𝕐ℤ";
 
 const OPERATORS: [&str; 14] = [
     "log", "ln", "exp", "min", "max", "sup", "inf", "lim", "sin", "cos", "tan", "tanh", "det",
@@ -80,7 +84,49 @@ pub(crate) fn typeset(label: &str) -> Result<String, Located> {
         set += parser.sequence(None)?.trim();
         start = pair[1] + 1;
     }
+    if let [.., last] = dollars[..]
+        && dollars.len() % 2 == 1
+        && plain(&label[last..]).contains('\\')
+    {
+        return Err(invalid(last..last + 1, "this `$` is never closed"));
+    }
     Ok(set + &plain(&label[start..]))
+}
+
+/// Sets the formulas in a name: `0.5 * x^2` and `n^(1/6)` get a dot and raised exponents.
+pub(crate) fn with_powers(name: &str) -> String {
+    let name = name
+        .replace("**", "^")
+        .replace(" - ", " − ")
+        .replace('*', "·");
+    let mut set = String::new();
+    let mut rest = name.as_str();
+    while let Some((base, after)) = rest.split_once('^') {
+        let Some((power, tail)) = exponent(after) else {
+            break;
+        };
+        set += base;
+        set += &shifted(&power.replace('-', "−"), SUPERSCRIPT_PLANE);
+        rest = tail;
+    }
+    set + rest
+}
+
+/// The exponent that a text starts with, and what follows. None for one that one level cannot hold.
+fn exponent(text: &str) -> Option<(&str, &str)> {
+    let (power, tail) = match text.strip_prefix('(') {
+        Some(inner) => inner.split_once(')')?,
+        None => {
+            let unsigned = text.trim_start_matches(['-', '−']);
+            let tail =
+                unsigned.trim_start_matches(|c: char| c.is_alphanumeric() || "._".contains(c));
+            (&text[..text.len() - tail.len()], tail)
+        }
+    };
+    // In x^1e-3, the exponent goes on.
+    let is_cut = power.ends_with(['e', 'E']) && tail.starts_with(['-', '−', '+']);
+    let is_nested = power.contains(['(', '^']) || tail.starts_with(['(', '^']);
+    (!power.is_empty() && !is_cut && !is_nested).then_some((power, tail))
 }
 
 struct Parser<'a> {
@@ -166,8 +212,7 @@ impl Parser<'_> {
         self.level = level;
         let script = self.argument(&sign)?;
         self.level = Level::Base;
-        let shift = |c: char| char::from_u32(plane + u32::from(c).min(0xFFFD)).unwrap_or(c);
-        Ok(script.chars().map(shift).collect())
+        Ok(shifted(&script, plane))
     }
 
     fn command(&mut self, start: usize) -> Result<String, Located> {
@@ -189,6 +234,7 @@ impl Parser<'_> {
             "," | ";" | ":" | " " | "quad" => " ".to_owned(),
             "!" | "left" | "right" => String::new(),
             "mathrm" | "mathit" | "operatorname" => self.argument(&span)?,
+            "mathbb" => self.blackboard(span)?,
             "text" => self.text(span)?,
             "hat" => self.argument(&span)? + "\u{302}",
             "tilde" => self.argument(&span)? + "\u{303}",
@@ -203,12 +249,21 @@ impl Parser<'_> {
                 let advice = match sharplaw_formula::nearest(name, known) {
                     Some(nearest) => format!("did you mean `\\{nearest}`?"),
                     None => "a label can have Greek letters, common signs, `_`, `^`, `\\sqrt`, \
-                             `\\frac`, `\\hat`, `\\tilde`, `\\bar`, `\\mathrm` and `\\text`"
+                             `\\frac`, `\\hat`, `\\tilde`, `\\bar`, `\\mathbb`, `\\mathrm` and `\\text`"
                         .to_owned(),
                 };
                 return Err(invalid(span, format!("unknown maths `\\{name}`; {advice}")));
             }
         })
+    }
+
+    fn blackboard(&mut self, command: Range<usize>) -> Result<String, Located> {
+        let argument = self.argument(&command)?;
+        let mut letters = ('A'..='Z').zip(BLACKBOARD.chars());
+        match letters.find(|(plain, _)| argument == plain.to_string()) {
+            Some((_, letter)) => Ok(letter.into()),
+            None => Err(invalid(command, "`\\mathbb` takes one capital letter")),
+        }
     }
 
     /// The braced text after a command, as it stands.
@@ -220,6 +275,12 @@ impl Parser<'_> {
             None => Err(invalid(command, "write `\\text{…}`")),
         }
     }
+}
+
+/// Text in the plane of a level. A character that has no place there stays on the line.
+fn shifted(text: &str, plane: u32) -> String {
+    let shift = |c: char| char::from_u32(plane + u32::from(c)).filter(|_| c < '\u{fffe}');
+    text.chars().map(|c| shift(c).unwrap_or(c)).collect()
 }
 
 fn lost_backslash(span: Range<usize>) -> Located {
@@ -241,15 +302,16 @@ mod tests {
     use super::*;
 
     fn shown(label: &str) -> String {
+        levels(&typeset(label).unwrap())
+    }
+
+    fn levels(set: &str) -> String {
         let run = |(level, run): (Level, String)| match level {
             Level::Base => run,
             Level::Sub => format!("_[{run}]"),
             Level::Super => format!("^[{run}]"),
         };
-        runs(&typeset(label).unwrap())
-            .into_iter()
-            .map(run)
-            .collect()
+        runs(set).into_iter().map(run).collect()
     }
 
     #[test]
@@ -261,8 +323,25 @@ mod tests {
             (r"$-2\log n=\text{a b}$", "−2 log n = a b"),
             (r"a_b^c \alpha costs $5", r"a_b^c \alpha costs $5"),
             (r"\$1 to \$2", "$1 to $2"),
+            (r"$\mathbb{E}_z S \lesssim \mathbb P$", "𝔼_[z]S ≲ ℙ"),
         ] {
             assert_eq!(shown(label), expected);
+        }
+    }
+
+    #[test]
+    fn an_exponent_is_raised_whole_or_not_at_all() {
+        for (name, expected) in [
+            ("n ≈ d^1.5/2, k = 4n", "n ≈ d^[1.5]/2, k = 4n"),
+            ("0.5 * x**2 + n^(-1/6)", "0.5 · x^[2] + n^[−1/6]"),
+            ("x^-a*b", "x^[−a]·b"),
+            ("x^2^3", "x^2^3"),
+            ("2^tanh(x)", "2^tanh(x)"),
+            ("2^(a*(b+1))", "2^(a·(b+1))"),
+            ("x^1e-3", "x^1e-3"),
+            ("x^", "x^"),
+        ] {
+            assert_eq!(levels(&with_powers(name)), expected);
         }
     }
 
@@ -272,6 +351,8 @@ mod tests {
             (r"é $\lamda$", r"\lamda"),
             ("$x^{a_b}$", "_"),
             ("${x$", "{"),
+            (r"$x$ as $\lambda", "$"),
+            (r"$\mathbb{1}$", r"\mathbb"),
             ("$x}$", "}"),
             ("$x^$", "^"),
             ("$\u{8}eta$", "\u{8}"),

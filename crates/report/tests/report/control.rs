@@ -123,6 +123,24 @@ fn what_a_figure_lacks_is_a_warning_and_on_the_page() {
             only("sensitivity > 9", plot("k", &[])),
             "no cell meets `where = ",
         ),
+        (
+            only("activation != 'tahn'", plot("k", &[])),
+            "`where` names 'tahn', which no cell has",
+        ),
+        (
+            PlotSpec {
+                y_range: Some([5.0, 9.0]),
+                ..plot("k", &[])
+            },
+            "every point lies outside",
+        ),
+        (
+            PlotSpec {
+                title: Some("宽".into()),
+                ..plot("k", &[])
+            },
+            "the font lacks",
+        ),
         (tiny, "too small for its labels"),
     ] {
         let [warning] = &warnings(spec.clone(), &table)[..] else {
@@ -149,6 +167,8 @@ fn what_the_keys_decide_is_refused_before_any_result() {
     };
     let empty = refusal(only("n > 400", plot("k", &[]))).unwrap();
     assert!(empty.contains("number 2") && empty.contains("no cell meets `where = \"n > 400\"`"));
+    let misspelt = refusal(only("activation == 'tahn'", plot("k", &[]))).unwrap();
+    assert!(misspelt.ends_with("none has 'tahn'"), "{misspelt}");
     assert_eq!(refusal(only("sensitivity > 1e9", plot("k", &[]))), None);
     let sized = |height| PlotSpec {
         width: Some(234.0),
@@ -183,6 +203,9 @@ fn a_mistake_is_refused_at_its_place() {
         (plot("k n", &[]), "n", "expected an operator"),
         (plot("k / model", &[]), "model", "holds words"),
         (condition("n > 1 and rige == 0"), "rige", "no column `rige`"),
+        (condition("not n == 100"), "not", "the opposite comparison"),
+        (condition("k == 'inf'"), "k == 'inf'", "without quotes"),
+        (titled(r"$\lambda"), "$", "never closed"),
         (condition("ridge = 0"), "=", "write `==`"),
         (condition("n > 1 && k > 1"), "&", "with `and` or `or`"),
         (condition("activation == tanh"), "tanh", "in quotes"),
@@ -307,4 +330,55 @@ fn a_size_is_met_exactly_with_no_text_small_cut_off_or_covered() {
             );
         }
     }
+}
+
+#[test]
+fn where_can_name_an_infinite_width() {
+    let table = Sweep::new()
+        .k(&[1.0, 2.0, f64::INFINITY])
+        .sensitivities(1, |_, _| 1.0);
+    for (condition, cells) in [
+        ("k == inf", 1),
+        ("k != inf", 2),
+        ("k < inf", 2),
+        ("k > 1", 2),
+    ] {
+        let output = Output::with(&with_plot(only(condition, plot("k", &[]))), &table);
+        let points = output.records("figures/sensitivity_vs_k.csv");
+        assert_eq!(points.len(), cells, "{condition}");
+    }
+}
+
+#[test]
+fn exponents_are_raised_in_every_name_but_stay_plain_in_the_points() {
+    let sweep = Sweep::new().activations(&["x^3", "tanh"]).k(&[1.0, 2.0]);
+    let spec = PlotSpec {
+        panels: words(&["activation"]),
+        reference: words(&["k^(-1/2)"]),
+        title: Some(r"$\mathbb{E}$ of a^b".into()),
+        ..plot("k^1.5", &[])
+    };
+    let table = sweep.sensitivities(1, |cell, _| cell.k);
+    assert!(warnings(spec.clone(), &table).is_empty());
+    let output = Output::with(&with_plot(spec), &table);
+    let seen = Seen::of("powers", &output, "sensitivity_vs_k_1_5");
+    let seen = seen.says(&["x^3", "k^(−1/2)", "k^(1.5)", "𝔼 of a^b"]);
+    assert_eq!(seen.svg.matches('^').count(), 1);
+    let points = output.records("figures/sensitivity_vs_k_1_5.csv");
+    assert_eq!(points[0]["panel"], "x^3");
+}
+
+#[test]
+fn a_png_states_the_resolution_that_gives_the_figures_width() {
+    let spec = PlotSpec {
+        width: Some(234.0),
+        ..plot("k", &[])
+    };
+    let table = Sweep::new().k(&[1.0, 2.0]).sensitivities(1, |_, _| 1.0);
+    let output = Output::with(&with_plot(spec), &table);
+    let reader = png::Decoder::new(output.bytes("figures/sensitivity_vs_k.png"))
+        .read_info()
+        .unwrap();
+    let metres = f64::from(reader.info().width) / f64::from(reader.info().pixel_dims.unwrap().xppu);
+    assert!((metres / 0.0254 - 3.25).abs() < 0.004);
 }

@@ -9,6 +9,11 @@ use crate::support::{Output, Sweep, plot, with_plot, words};
 
 const WIDTHS: [f64; 3] = [1000.0, 2000.0, 4000.0];
 
+fn lightness(colour: &str) -> f64 {
+    let channel = |at: usize| f64::from(u8::from_str_radix(&colour[at..at + 2], 16).unwrap());
+    0.3 * channel(1) + 0.59 * channel(3) + 0.11 * channel(5)
+}
+
 #[test]
 fn different_quantities_get_panels_of_their_own_with_their_theory() {
     let spec = PlotSpec {
@@ -40,11 +45,11 @@ fn an_ordered_setting_gets_ever_lighter_colours_and_one_notation() {
         "ridge = 1",
     ];
     let seen = Seen::of("ordered", &output, "sensitivity_vs_k").says(&labels);
-    let lightness = |colour: &&str| {
-        let channel = |at: usize| f64::from(u8::from_str_radix(&colour[at..at + 2], 16).unwrap());
-        0.3 * channel(1) + 0.59 * channel(3) + 0.11 * channel(5)
-    };
-    let lightness: Vec<f64> = seen.curve_colours()[..5].iter().map(lightness).collect();
+    let lightness: Vec<f64> = seen.curve_colours()[..5]
+        .iter()
+        .copied()
+        .map(lightness)
+        .collect();
     assert!(
         lightness.windows(2).all(|pair| pair[1] > pair[0] + 15.0),
         "{lightness:?}"
@@ -160,4 +165,53 @@ fn a_mixed_sweep_is_drawn_against_what_its_models_share() {
     assert!(!seen.texts.iter().any(|text| text.contains(", s = 1")));
     let spectrum = Seen::of("mixed", &output, "lambda_min_vs_k");
     assert!(spectrum.texts[0].starts_with("rf model"));
+}
+
+#[test]
+fn a_formula_that_doubles_is_drawn_in_equal_steps_as_one_that_counts_is() {
+    for widths in [
+        [800.0, 1600.0, 3200.0, 6400.0],
+        [800.0, 2400.0, 4000.0, 5600.0],
+    ] {
+        let table = Sweep::new().k(&widths).sensitivities(1, |_, _| 1.0);
+        let output = Output::with(&with_plot(plot("k / n", &[])), &table);
+        let seen = Seen::of("doubling", &output, "sensitivity_vs_k_over_n").says(&["k/n"]);
+        let curve = &seen.first_curves()[0];
+        let [first, last] = [0, 2].map(|point| curve[point + 1].0 - curve[point].0);
+        assert!((first - last).abs() <= 1.0, "{curve:?}");
+    }
+}
+
+#[test]
+fn theory_contrasts_with_every_colour_of_an_ordered_scale() {
+    let sweep = Sweep::new()
+        .n(&[10.0, 20.0, 30.0, 40.0, 50.0, 60.0])
+        .k(&WIDTHS);
+    let table = sweep.table(1, &["sensitivity", "predicted"], |cell, _| {
+        Ok(vec![cell.n.into(); 2])
+    });
+    let output = Output::with(&with_plot(plot("k", &["sensitivity", "predicted"])), &table);
+    let seen = Seen::of("contrast", &output, "sensitivity_vs_k");
+    let mut dashes = seen.colours_of_width(8);
+    dashes.dedup();
+    assert_eq!(dashes.len(), 7, "one for each curve, and the legend's");
+    for (curve, dash) in seen.curve_colours().into_iter().zip(&dashes[..6]) {
+        assert!(
+            (lightness(curve) - lightness(dash)).abs() > 38.0,
+            "{dash} on {curve}"
+        );
+    }
+}
+
+#[test]
+fn a_width_from_a_range_of_formulas_goes_by_its_formula() {
+    let sweep = Sweep::new().n(&[500.0, 1000.0, 2000.0]);
+    let sweep = sweep.over(&[0.02, 0.11247], |cell, share| {
+        cell.k = (share * cell.n).round()
+    });
+    let output = Output::with(
+        &with_plot(plot("n", &[])),
+        &sweep.sensitivities(1, |_, _| 1.0),
+    );
+    Seen::of("shares", &output, "sensitivity_vs_n").says(&["k = n/50", "k = 0.1125n"]);
 }

@@ -83,7 +83,8 @@ fn a_long_front_names_a_dozen_and_lists_all() {
         seen.texts.iter().filter(|text| text.contains(": ")).count(),
         12
     );
-    assert!(output.page().contains("40 of 40 cells"));
+    let page = output.page();
+    assert!(page.find("Findings").unwrap() < page.find("40 of 40 cells").unwrap());
 }
 
 #[test]
@@ -142,5 +143,58 @@ fn the_ends_of_the_colour_scale_are_the_least_and_the_largest_value() {
     assert!(
         tiles[0].contains("#440154") && tiles[3].contains("#FEE825"),
         "{tiles:?}"
+    );
+}
+
+#[test]
+fn a_formula_on_a_front_is_best_where_its_metrics_are() {
+    let table = Sweep::new().k(&[1.0, 2.0, 3.0, 4.0]).table(
+        1,
+        &["sensitivity", "test_accuracy"],
+        |cell, _| {
+            let [s, accuracy] =
+                [[1.0, 0.6], [2.0, 0.9], [3.0, 0.8], [4.0, 0.5]][cell.k as usize - 1];
+            Ok(vec![s.into(), accuracy.into()])
+        },
+    );
+    for (x, y) in [
+        ("100 * test_accuracy", "sensitivity / sqrt(d)"),
+        ("1 - test_accuracy", "1 / sensitivity"),
+        ("log(test_accuracy)", "-sensitivity"),
+    ] {
+        let page =
+            Output::with(&with_plot(of_kind(PlotKind::Pareto, plot(x, &[y]))), &table).page();
+        for text in [
+            "2 of 4 cells",
+            ">k = 1</td>",
+            ">k = 2</td>",
+            "est for k = 1:",
+        ] {
+            assert!(page.contains(text), "{x}, {y}: {text}");
+        }
+    }
+}
+
+#[test]
+fn a_long_front_names_the_one_cell_of_a_colour() {
+    let widths: Vec<f64> = (1000..1040).map(f64::from).collect();
+    let sweep = Sweep::new()
+        .k(&widths)
+        .and(Sweep::new().activations(&["relu"]).k(&[1001.5]));
+    let table = sweep.table(1, &["sensitivity", "test_mse"], |cell, _| {
+        Ok(vec![
+            (cell.k - 999.0).into(),
+            (cell.k - 999.0).recip().into(),
+        ])
+    });
+    let output = Output::with(
+        &with_plot(of_kind(PlotKind::Pareto, PlotSpec::default())),
+        &table,
+    );
+    let seen = Seen::of("lone", &output, "sensitivity_vs_test_mse_front");
+    assert!(
+        seen.texts.iter().any(|text| text.starts_with("39: relu")),
+        "{:?}",
+        seen.texts
     );
 }

@@ -1,8 +1,9 @@
 //! report.html and its findings.
 
+use sharplaw_core::Table;
 use sharplaw_report::{Profile, Published, Report, TextTable};
 
-use crate::support::{Cell, Output, Sweep, normal, plot};
+use crate::support::{Cell, Output, Sweep, normal, plot, with_plot};
 
 const WIDTHS: [f64; 5] = [100.0, 200.0, 400.0, 800.0, 1600.0];
 
@@ -23,9 +24,14 @@ fn sign(trial: u64) -> f64 {
 
 #[test]
 fn a_fall_is_stated_with_its_exponent_even_under_noise_that_cells_share() {
-    let page = page(10, |cell, trial| {
-        (1.0 + 0.3 * sign(trial)) * 100.0 / cell.k.sqrt()
-    });
+    // Far from k = n, where the page would give medians.
+    let table = Sweep::new()
+        .n(&[10.0])
+        .k(&WIDTHS)
+        .sensitivities(10, |cell, trial| {
+            (1.0 + 0.3 * sign(trial)) * 100.0 / cell.k.sqrt()
+        });
+    let page = Output::of(&table).page();
     assert_says(
         &page,
         "S falls by a factor of about 4, from 10.0 ± 1.0 at k = 100 to 2.50 ± 0.25 at k = 1600",
@@ -59,10 +65,7 @@ fn a_peak_is_not_hidden_behind_an_exponent() {
         400.0 => 100.0 + 50.0 * sign(trial),
         _ => 10.0 + normal(cell.k, trial),
     });
-    assert_says(
-        &page,
-        "peaks at 100 (median; quartiles 50.0 to 150) at k = 400",
-    );
+    assert_says(&page, "peaks at 100 [50.0, 150] at k = 400");
     assert!(!page.contains("fitted exponent"));
 }
 
@@ -218,4 +221,72 @@ fn the_page_opens_with_the_figure_and_then_the_largest_effects() {
         "S falls in 1 and has no trend that passes the test in 2",
     ];
     assert!(places.map(place).is_sorted());
+}
+
+#[test]
+fn a_trade_off_names_the_best_cell_at_each_end() {
+    let table =
+        Sweep::new()
+            .n(&[10.0])
+            .k(&WIDTHS)
+            .table(2, &["sensitivity", "test_mse"], |cell, _| {
+                Ok(vec![cell.k.into(), (3200.0 / cell.k).into()])
+            });
+    let page = Output::with(&with_plot(plot("test_mse", &[])), &table).page();
+    assert_says(
+        &page,
+        "S is lowest for k = 100: 100, with a test error of 32",
+    );
+    assert_says(
+        &page,
+        "(MSE) is lowest for k = 1600: 2, with a sensitivity of 1600",
+    );
+}
+
+#[test]
+fn a_sentence_writes_a_setting_as_the_legend_does() {
+    let sweep = Sweep::new().over(&[0.0, 1e-4, 0.1], |cell, ridge| cell.ridge = ridge);
+    let page = Output::of(&sweep.sensitivities(2, |cell, _| 1.0 + cell.ridge)).page();
+    assert_says(&page, "at ridge = 10⁻¹");
+    assert!(!page.contains("ridge = 0.1"));
+}
+
+#[test]
+fn an_untested_peak_comes_before_a_slight_slope() {
+    let table = Sweep::new()
+        .n(&[10.0, 20.0])
+        .k(&WIDTHS)
+        .sensitivities(1, |cell, _| match cell.n {
+            10.0 => cell.k.powf(0.1),
+            _ => 1.0 + 9.0 * f64::from(cell.k == 400.0),
+        });
+    let page = Output::of(&table).page();
+    let place = |text| page.find(text).expect(text);
+    assert!(place("tanh, n = 20.") < place("tanh, n = 10."));
+}
+
+#[test]
+fn the_page_defines_s_with_the_scale_that_was_used() {
+    let table = Sweep::new().sensitivities(1, |_, _| 1.0);
+    assert_says(&Output::of(&table).page(), "S is ‖z‖·‖∇f(z)‖");
+    let mut row = table.rows()[0].clone();
+    row.key[table.columns().key("scale").unwrap()] = "sqrt_d".into();
+    let mut scaled = Table::new(table.columns().clone());
+    scaled.push(row);
+    assert_says(&Output::of(&scaled).page(), "S is √d·‖∇f(z)‖");
+}
+
+#[test]
+fn a_fall_through_a_hump_that_is_not_established_is_only_a_fall_overall() {
+    let table = Sweep::new()
+        .n(&[10.0])
+        .k(&WIDTHS)
+        .sensitivities(2, |cell, trial| match cell.k {
+            400.0 => 3.0 + sign(trial),
+            _ => 100.0 / cell.k,
+        });
+    assert_says(
+        &Output::of(&table).page(),
+        "S falls overall by a factor of about 16",
+    );
 }

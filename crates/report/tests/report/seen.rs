@@ -33,11 +33,16 @@ impl Seen {
         let mut texts = Vec::new();
         collect_texts(tree.root(), &mut texts);
         let sheet = tree.size().to_non_zero_rect(0.0, 0.0);
-        for (index, (text, at)) in texts.iter().enumerate() {
+        for (index, Piece { text, at, .. }) in texts.iter().enumerate() {
             let is_inside = at.left() >= 0.0 && at.right() <= sheet.right();
             let is_inside = is_inside && at.top() >= 0.0 && at.bottom() <= sheet.bottom();
             assert!(is_inside, "{case}: {text:?} is cut off");
-            for (other, there) in &texts[..index] {
+            for Piece {
+                text: other,
+                at: there,
+                ..
+            } in &texts[..index]
+            {
                 assert!(
                     at.intersect(there).is_none(),
                     "{case}: {text:?} covers {other:?}"
@@ -46,8 +51,13 @@ impl Seen {
         }
         let page = output.page();
         let (_, caption) = page.split_once("<figcaption>").unwrap();
+        let labels = labels_with_scripts(&texts);
         Self {
-            texts: texts.into_iter().map(|(text, _)| text).collect(),
+            texts: texts
+                .into_iter()
+                .map(|piece| piece.text)
+                .chain(labels)
+                .collect(),
             svg,
             caption: caption.split_once("</figcaption>").unwrap().0.to_owned(),
         }
@@ -77,8 +87,13 @@ impl Seen {
 
     /// The colour of each solid line, in the order drawn.
     pub fn curve_colours(&self) -> Vec<&str> {
+        self.colours_of_width(11)
+    }
+
+    pub fn colours_of_width(&self, width: u32) -> Vec<&str> {
+        let attribute = format!("\" stroke-width=\"{width}\"");
         let lines = self.svg.lines();
-        let before = lines.filter_map(|line| Some(line.split_once("\" stroke-width=\"11\"")?.0));
+        let before = lines.filter_map(|line| Some(line.split_once(&attribute)?.0));
         before.map(|start| &start[start.len() - 7..]).collect()
     }
 
@@ -104,7 +119,38 @@ impl Seen {
     }
 }
 
-fn collect_texts(group: &usvg::Group, texts: &mut Vec<(String, Rect)>) {
+/// A text of one size.
+struct Piece {
+    text: String,
+    at: Rect,
+    is_script: bool,
+}
+
+/// The labels that are set in several pieces, put together again as in "n^(1/6) (rate)".
+fn labels_with_scripts(pieces: &[Piece]) -> Vec<String> {
+    // An SVG has 96 pixels an inch, and a space is under 4 pixels wide.
+    let gap = |a: Rect, b: Rect| {
+        let across = (b.left() - a.right()).max(a.left() - b.right());
+        across.max(b.top() - a.bottom()).max(a.top() - b.bottom())
+    };
+    let is_joined = |a: &Piece, b: &Piece| b.is_script || a.is_script && gap(a.at, b.at) < 4.0;
+    let label = |pieces: &[Piece]| {
+        let mut label = pieces[0].text.clone();
+        for pair in pieces.windows(2) {
+            label += &match &pair[1].text {
+                text if pair[1].is_script && text.len() == 1 => format!("^{text}"),
+                text if pair[1].is_script => format!("^({text})"),
+                text if gap(pair[0].at, pair[1].at) > 2.0 => format!(" {text}"),
+                text => text.clone(),
+            };
+        }
+        label
+    };
+    let labels = pieces.chunk_by(is_joined).filter(|pieces| pieces.len() > 1);
+    labels.map(label).collect()
+}
+
+fn collect_texts(group: &usvg::Group, texts: &mut Vec<Piece>) {
     for node in group.children() {
         match node {
             Node::Group(group) => collect_texts(group, texts),
@@ -113,7 +159,11 @@ fn collect_texts(group: &usvg::Group, texts: &mut Vec<(String, Rect)>) {
                 // The SVG's unit is a tenth of a point.
                 assert!(spans.all(|span| span.font_size().get() >= 70.0));
                 let chunks = text.chunks().iter().map(|chunk| chunk.text());
-                texts.push((chunks.collect(), text.abs_bounding_box()));
+                texts.push(Piece {
+                    text: chunks.collect(),
+                    at: text.abs_bounding_box(),
+                    is_script: text.chunks()[0].spans()[0].font_size().get() < 72.0,
+                });
             }
             _ => {}
         }

@@ -216,3 +216,62 @@ fn test_points_that_every_trial_shares_are_said_to_be_left_out_of_the_error() {
     );
     assert!(!sampler.page().contains("leaves out"));
 }
+
+#[test]
+fn a_bend_that_two_trials_cannot_prove_is_no_power_law_either() {
+    let table = Sweep::new()
+        .n(&[10.0])
+        .k(&WIDTHS)
+        .sensitivities(2, |cell, trial| {
+            (1.0 + 1000.0 / cell.k) * (0.02 * normal(cell.k, trial)).exp()
+        });
+    let output = Output::of(&table);
+    assert_eq!(output.records("fits.csv")[0]["is_power_law"], "unclear");
+    assert!(!output.page().contains("fitted exponent"));
+}
+
+#[test]
+fn an_exact_fit_is_drawn_as_zero_and_the_error_of_a_small_ridge_as_it_is() {
+    let sweep = Sweep::new().over(&[0.0, 1e-6], |cell, ridge| cell.ridge = ridge);
+    let table = sweep
+        .k(&WIDTHS)
+        .table(3, &["sensitivity", "train_mse"], |cell, _| {
+            let error = if cell.ridge > 0.0 {
+                1e-12
+            } else {
+                1e-28 / cell.k
+            };
+            Ok(vec![1.0.into(), error.into()])
+        });
+    for (y, name, ridged) in [
+        ("train_mse", "train_mse", 1e-12),
+        ("sqrt(train_mse)", "sqrt_train_mse", 1e-6),
+    ] {
+        let output = Output::with(&with_plot(plot("k", &[y])), &table);
+        for point in output.records(&format!("figures/{name}_vs_k.csv")) {
+            let expected = if point["curve"] == "ridge = 0" {
+                0.0
+            } else {
+                ridged
+            };
+            assert!(
+                (number(&point, "y") - expected).abs() <= 1e-12 * expected,
+                "{point:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn findings_give_the_medians_that_the_figure_draws_at_every_cell() {
+    let values = [1.0, 2.0, 4.0, 7.0];
+    let table = Sweep::new()
+        .k(&[400.0, 800.0])
+        .sensitivities(4, |cell, trial| values[trial as usize] * 800.0 / cell.k);
+    let page = Output::of(&table).page();
+    assert_says(
+        &page,
+        "by a factor of about 2, from 6.00 [3.50, 9.50] at k = 400 to 3.00 [1.75, 4.75]",
+    );
+    assert_says(&page, "median [lower quartile, upper quartile]");
+}
