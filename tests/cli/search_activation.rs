@@ -125,6 +125,9 @@ fn the_winner_is_judged_on_other_draws_than_chose_it() {
     assert_repeats(&scratch, "out");
     let page = scratch.read("out/report.html");
     assert!(page.contains("never saw") && page.matches("<svg").count() >= 3);
+    let (heading, _) = page.split_once("</header>").unwrap();
+    assert!(heading.contains("ntk model") && heading.contains("teacher = "));
+    assert!(heading.contains("own scores") && !page.to_lowercase().contains("one trial"));
 }
 
 fn table(rows: std::ops::Range<usize>, sign: f64) -> String {

@@ -1,6 +1,6 @@
 //! The winner against the best standard activations, on trials and test points that chose none of them.
 
-use sharplaw_core::Table;
+use sharplaw_core::{Column, Table, Value};
 use sharplaw_runner::wording::{count, number};
 use sharplaw_runner::{ExperimentSpec, Run, Watcher};
 use sharplaw_sweep::Save;
@@ -24,6 +24,8 @@ pub(crate) struct Contestant {
     /// Or why it has no score here.
     pub fresh: Result<Fresh, String>,
     pub warnings: Vec<String>,
+    /// The key columns of its cell, with their values.
+    pub keys: Vec<(Column, Value)>,
 }
 
 pub(crate) struct Fresh {
@@ -46,8 +48,11 @@ impl Contestant {
         spec.settings.save = Save::Nothing;
         spec.plots.clear();
         let results = execute(run, spec, watcher)?;
+        let columns = results.table.columns().keys.iter().cloned();
+        let values = results.table.rows().iter().flat_map(|row| row.key.clone());
         Ok(Self {
             chosen,
+            keys: columns.zip(values).collect(),
             fresh: Fresh::of(&results.table, &search.goal),
             warnings: results.warnings,
         })

@@ -172,7 +172,13 @@ impl Scores<'_> {
     }
 
     /// The files of a search that has a winner.
-    pub fn files_with(&self, outcome: &Outcome, rivals: &[Contestant]) -> Result<Vec<File>, Error> {
+    pub fn files_with(
+        &self,
+        outcome: &Outcome,
+        evaluator: &Evaluator<'_>,
+        winner: &Contestant,
+        rivals: &[Contestant],
+    ) -> Result<Vec<File>, Error> {
         let manifest = toml::to_string(&outcome.winner.manifest);
         let mut files = self.files();
         files.extend([
@@ -183,7 +189,7 @@ impl Scores<'_> {
             ),
             file("experiment.toml", outcome.experiment.to_string()),
         ]);
-        files.extend(page::files(self, outcome, rivals)?);
+        files.extend(page::files(self, outcome, evaluator, winner, rivals)?);
         Ok(files)
     }
 }

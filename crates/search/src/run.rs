@@ -118,7 +118,8 @@ impl PreparedSearch<'_> {
 
         let outcome = scores.outcome(self.run, &self.evaluator, &winner, &rivals)?;
         if self.folder.is_some() {
-            self.write(&self.run.on_pool(|| scores.files_with(&outcome, &rivals))?)?;
+            let files = || scores.files_with(&outcome, &self.evaluator, &winner, &rivals);
+            self.write(&self.run.on_pool(files)?)?;
         }
         Ok(outcome)
     }
