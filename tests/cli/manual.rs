@@ -1,7 +1,7 @@
 //! Runs each page of the manual from top to bottom, in a scratch folder of its own.
 //!
 //! A block with `file=NAME` in its info string is written to NAME. An `sh` block is run and must
-//! succeed, unless it is marked `no-test`.
+//! succeed, unless it is marked `no-test`. A picture from `gallery/` must be one that the page draws.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -98,7 +98,33 @@ fn follow(name: &str, page: &str) -> Result<usize, String> {
             scripts += 1;
         }
     }
+    for link in page.split("](gallery/").skip(1) {
+        check_picture(&scratch, link.split(')').next().unwrap())?;
+    }
     Ok(scripts)
+}
+
+/// Compares labels and ticks alone, since rounding can move a point on another processor.
+fn check_picture(scratch: &Scratch, name: &str) -> Result<(), String> {
+    let runs = fs::read_dir(scratch.path("runs")).unwrap();
+    let mut figures = runs.map(|run| run.unwrap().path().join("figures").join(name));
+    let drawn = figures.find_map(|path| fs::read_to_string(path).ok());
+    let drawn = drawn.ok_or(format!("no run in runs/ draws {name}"))?;
+    let shown = fs::read_to_string(checkout(&format!("docs/gallery/{name}"))).unwrap_or_default();
+    let is_text = |line: &&str| !line.starts_with('<');
+    if drawn
+        .lines()
+        .filter(is_text)
+        .eq(shown.lines().filter(is_text))
+    {
+        return Ok(());
+    }
+    let fresh = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::write(&fresh, drawn).unwrap();
+    Err(format!(
+        "docs/gallery/{name} is out of date: see {}",
+        fresh.display()
+    ))
 }
 
 #[test]
