@@ -48,9 +48,10 @@ impl Looks<'_> {
     pub fn style(&self, curve: Option<usize>, metric: usize) -> Style {
         let pen = curve.map(|curve| self.pens[curve]);
         if !self.is_measured(metric) {
-            let rank = (0..metric)
-                .filter(|&other| !self.is_measured(other))
-                .count();
+            // The boldest dashes come first on each axis.
+            let quantity = self.layers[metric].quantity;
+            let is_rival = |layer: &&Layer| !layer.is_measured() && layer.quantity == quantity;
+            let rank = self.layers[..metric].iter().filter(is_rival).count();
             let pen = pen.filter(|_| self.curves() > 1);
             let has_data = self.measured_beside(metric).next().is_some();
             let shade = |pen: Pen| {

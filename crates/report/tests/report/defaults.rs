@@ -215,3 +215,20 @@ fn a_width_from_a_range_of_formulas_goes_by_its_formula() {
     );
     Seen::of("shares", &output, "sensitivity_vs_n").says(&["k = n/50", "k = 0.1125n"]);
 }
+
+#[test]
+fn the_one_prediction_of_each_panel_has_the_same_dashes() {
+    let metrics = ["sensitivity", "predicted", "test_mse", "guess"];
+    let table = Sweep::new()
+        .k(&WIDTHS)
+        .table(1, &metrics, |cell, _| Ok(vec![cell.k.into(); 4]));
+    let output = Output::with(&with_plot(plot("k", &metrics)), &table);
+    let points = output.records("figures/sensitivity_vs_k.csv");
+    let style = |metric| {
+        &points
+            .iter()
+            .find(|point| point["metric"] == metric)
+            .unwrap()["style"]
+    };
+    assert_eq!(style("predicted"), style("guess"));
+}
