@@ -154,6 +154,8 @@ def memory() -> None:
         assert len(results.rows) == 32
         results.model(kind="rf", activation=sine, n=200, k=1000).gradient(X)
         if count in (1, 10, 25, 50, 75, 100):
+            # The threads of the last call may still be ending.
+            time.sleep(PAUSE)
             pages = int(Path("/proc/self/statm").read_text().split()[1])
             resident = pages * resource.getpagesize() / 2**20
             print(f"  {count:3} {resident:6.1f} MiB {allocated() / 2**20:6.2f} MiB", flush=True)
