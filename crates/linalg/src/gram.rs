@@ -73,12 +73,22 @@ fn add_lower<T: Real>(
 pub fn gram(a: MatRef<'_, f64>) -> Mat<f64> {
     let mut result = Mat::zeros(a.ncols(), a.ncols());
     add_gram(result.as_mut(), 1.0, a.transpose());
-    for j in 0..a.ncols() {
-        for i in 0..j {
-            result[(i, j)] = result[(j, i)];
-        }
-    }
+    mirror(result.as_mut());
     result
+}
+
+/// Copies the lower triangle into the upper.
+pub fn mirror(mut a: MatMut<'_, f64>) {
+    let n = a.nrows();
+    if n <= 64 {
+        for j in 0..n {
+            (0..j).for_each(|i| a[(i, j)] = a[(j, i)]);
+        }
+        return;
+    }
+    let (first, above, below, second) = a.split_at_mut(n / 2, n / 2);
+    transpose(above, below.as_ref(), |entry| entry);
+    rayon::join(|| mirror(first), || mirror(second));
 }
 
 #[cfg(test)]

@@ -11,7 +11,8 @@ use sharplaw_linalg::{
 };
 
 use crate::solution::Conditioning;
-use crate::spectrum::{largest_eigenvalue, zero_threshold};
+use crate::spectrum::largest_eigenvalue;
+use crate::system::System;
 
 /// Nested applications of the map. An eigenvalue of 30τ is left with 1e-8 of the null projector.
 const LEVELS: usize = 3;
@@ -30,14 +31,15 @@ pub(crate) struct Filter {
 
 impl Filter {
     /// Fails if K is indefinite by more than the zero threshold.
-    pub fn new(kernel: MatRef<'_, f64>, shift: f64) -> Option<Self> {
+    pub fn new(system: System<'_>) -> Option<Self> {
+        let System { kernel, shift, .. } = system;
         let n = kernel.nrows();
         let times = |v: &[f64]| symmetric_times(kernel, 0.0, &[v]).swap_remove(0);
         let lambda_max = largest_eigenvalue(n, 40, times);
         let threshold = match lambda_max {
             // All of a zero kernel is null space, at any threshold.
             0.0 => 1.0,
-            _ => zero_threshold(n, lambda_max),
+            _ => system.zero_threshold(lambda_max),
         };
         let mut l = Storage::lower_of(kernel, threshold);
         cholesky_in_place(l.view_mut()).ok()?;

@@ -9,7 +9,7 @@ use sharplaw_linalg::{
 use crate::error::Error;
 use crate::filter::Filter;
 use crate::solution::{Algorithm, Conditioning, DIGITS_LOST, Solution, solve_directly};
-use crate::spectrum::{largest_eigenvalue, smallest_eigenvalue, zero_threshold};
+use crate::spectrum::{largest_eigenvalue, smallest_eigenvalue};
 use crate::system::System;
 
 /// How far above the zero threshold an estimated λ_min must lie to be believed.
@@ -32,7 +32,8 @@ pub(crate) struct Cholesky {
 impl Cholesky {
     /// A factor's success proves nothing, since rounding can leave a singular matrix tiny
     /// positive pivots: its smallest eigenvalue is estimated too.
-    pub fn new(kernel: MatRef<'_, f64>, shift: f64) -> Option<Self> {
+    pub fn new(system: System<'_>) -> Option<Self> {
+        let System { kernel, shift, .. } = system;
         let n = kernel.nrows();
         let mut l = Storage::lower_of(kernel, shift);
         cholesky_in_place(l.view_mut()).ok()?;
@@ -47,7 +48,7 @@ impl Cholesky {
             condition: lambda_max / lambda_min,
             lambda_min,
         };
-        (lambda_min > MARGIN * zero_threshold(n, lambda_max)).then_some(Self { l, conditioning })
+        (lambda_min > MARGIN * system.zero_threshold(lambda_max)).then_some(Self { l, conditioning })
     }
 }
 
@@ -76,25 +77,23 @@ impl Inverse {
     /// Decomposes the matrix. It takes the memory of one factor, or up to `spare_bytes` if it is
     /// singular.
     pub fn new(kernel: MatRef<'_, f64>, shift: f64, spare_bytes: f64) -> Result<Self, Error> {
-        match Cholesky::new(kernel, shift) {
+        let system = System::new(kernel, shift);
+        match Cholesky::new(system) {
             Some(Cholesky { l, conditioning }) => Ok(Self {
                 form: Form::Cholesky(l),
                 conditioning,
             }),
-            None => Self::singular(kernel, shift, spare_bytes),
+            None => Self::singular(system, spare_bytes),
         }
     }
 
     /// For a matrix that is singular, or too nearly so for a factor.
-    pub(crate) fn singular(
-        kernel: MatRef<'_, f64>,
-        shift: f64,
-        spare_bytes: f64,
-    ) -> Result<Self, Error> {
+    pub(crate) fn singular(system: System<'_>, spare_bytes: f64) -> Result<Self, Error> {
+        let System { kernel, shift, .. } = system;
         let lacking = eigen_bytes(kernel.nrows()) - spare_bytes;
         let mut inverse = match lacking <= 0.0 {
-            true => Self::spectral(kernel, shift)?,
-            false => Self::filtered(kernel, shift, lacking)?,
+            true => Self::spectral(system)?,
+            false => Self::filtered(system, lacking)?,
         };
         // With a ridge every eigenvalue counts, even those too small to be told from zero.
         if shift > 0.0 && inverse.conditioning.rank < kernel.nrows() {
@@ -103,19 +102,20 @@ impl Inverse {
         Ok(inverse)
     }
 
-    fn filtered(kernel: MatRef<'_, f64>, shift: f64, lacking: f64) -> Result<Self, Error> {
+    fn filtered(system: System<'_>, lacking: f64) -> Result<Self, Error> {
         let mebibytes = (lacking / 1048576.0).ceil() as u64;
-        let filter = Filter::new(kernel, shift).ok_or(Error::NoRoom(mebibytes))?;
+        let filter = Filter::new(system).ok_or(Error::NoRoom(mebibytes))?;
         Ok(Self {
             conditioning: filter.conditioning(),
             form: Form::Filter { filter, mebibytes },
         })
     }
 
-    fn spectral(kernel: MatRef<'_, f64>, shift: f64) -> Result<Self, Error> {
+    fn spectral(system: System<'_>) -> Result<Self, Error> {
+        let System { kernel, shift, .. } = system;
         let n = kernel.nrows();
         let (all, vectors) = eigen(kernel)?;
-        let zeros = all.partition_point(|&value| value <= zero_threshold(n, all[n - 1]));
+        let zeros = all.partition_point(|&value| value <= system.zero_threshold(all[n - 1]));
         let values: Vec<f64> = all[zeros..].iter().map(|value| value + shift).collect();
         let lambda_min = values.first().copied().unwrap_or(1.0);
         let conditioning = Conditioning {

@@ -2,7 +2,8 @@
 //!
 //! [`NestedSolver`] solves the kernels of one trial as the width grows. It picks, for each, between
 //! a Cholesky factor, conjugate gradients preconditioned by an earlier factor, and the
-//! pseudo-inverse of a singular K. [`descend`] is plain gradient descent, and
+//! pseudo-inverse of a singular K. [`Shifts`] solves one kernel at many ridges, and [`SampledGram`]
+//! the normal equations of very many samples. [`descend`] is plain gradient descent, and
 //! [`conjugate_gradients`] serves callers who never form K. [`Penalised`] solves for θ under a
 //! quadratic penalty.
 //!
@@ -18,8 +19,11 @@ mod error;
 mod filter;
 mod inverse;
 mod nested;
+mod packed;
 mod penalised;
 mod refine;
+mod sampled;
+mod shifts;
 mod solution;
 mod spectrum;
 mod system;
@@ -30,7 +34,10 @@ pub use descent::{DescentLimits, descend};
 pub use error::{Error, Stop};
 pub use inverse::{Inverse, eigen_bytes};
 pub use nested::{Iteration, NestedSolver, SolverOptions};
+pub use packed::{PackedSolutions, Tiles, packed_cost, solve_packed};
 pub use penalised::{Penalised, PenalisedSolution, Preconditioner};
+pub use sampled::SampledGram;
+pub use shifts::Shifts;
 pub use solution::{Algorithm, DIGITS_LOST, ErrorEstimate, Solution};
 pub use spectrum::{largest_eigenvalue, zero_threshold};
 pub use system::{SUMMED_ENTRY_ERROR, System, unit_noise};

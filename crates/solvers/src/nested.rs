@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::inverse::{Cholesky, Inverse};
 use crate::refine::{Refined, Refinement};
 use crate::solution::{Algorithm, Conditioning, DIGITS_LOST, Solution, solve_directly};
-use crate::spectrum::smallest_eigenvalue;
+use crate::spectrum::{least_single_share, smallest_eigenvalue};
 use crate::system::System;
 
 /// Below this order a factor costs less than the steps that would replace it.
@@ -157,8 +157,7 @@ impl NestedSolver {
 
     fn with_single_factor(&mut self, system: System<'_>, rhs: &[&[f64]]) -> Option<Vec<Solution>> {
         let n = system.order();
-        // Rounding in an f32 factor moves eigenvalues by about ε·√n of the diagonal.
-        let least_share = 50.0 * f64::from(f32::EPSILON) * (n as f64).sqrt();
+        let least_share = least_single_share(n);
         let diagonal = system.largest_diagonal();
         let allowed = self.options.iteration == Iteration::Single && n >= LEAST_ORDER;
         let hopeless = self.bound.is_some_and(|bound| bound.share < least_share);
@@ -252,7 +251,7 @@ impl NestedSolver {
                 &inverse,
             )
         };
-        let last = match Cholesky::new(system.kernel, system.shift) {
+        let last = match Cholesky::new(system) {
             Some(factor) if factor.conditioning.condition <= DIGITS_LOST => {
                 let solutions = with_factor(&factor, rhs);
                 self.cache(factor, system, rhs);
@@ -260,7 +259,7 @@ impl NestedSolver {
             }
             Some(factor) => with_factor(&factor, longest),
             None => {
-                match Inverse::singular(system.kernel, system.shift, self.options.spare_bytes) {
+                match Inverse::singular(system, self.options.spare_bytes) {
                     Ok(inverse) => inverse.solve(system, longest),
                     Err(error) => vec![Err(error); longest.len()],
                 }
@@ -290,7 +289,7 @@ impl NestedSolver {
 }
 
 /// The time of a factor of order `n`, in steps on these right-hand sides.
-fn factor_cost(n: usize, rhs: &[&[f64]]) -> f64 {
+pub(crate) fn factor_cost(n: usize, rhs: &[&[f64]]) -> f64 {
     let entries: usize = rhs.iter().map(|y| y.len().pow(2)).sum();
     let full_rhs = entries as f64 / n.pow(2) as f64;
     n as f64 / ORDER_PER_STEP / (full_rhs / FREE_RHS).max(1.0)

@@ -28,6 +28,14 @@ pub enum Algorithm {
     PcgFeatures,
     /// Conjugate gradients on f32 features, without forming the kernel.
     PcgF32Features,
+    /// Conjugate gradients for many ridges at once, on the factor of a smaller one.
+    CgShifts,
+    /// A Cholesky factor of HᵀH, for fewer features than samples.
+    NormalCholesky,
+    /// Conjugate gradients on those equations, preconditioned by a part of the samples.
+    NormalPcg,
+    /// A Cholesky factor that takes the place of the kernel's lower triangle.
+    PackedCholesky,
     /// Least squares under a penalty whose matrix is formed and factored.
     PenaltyCholesky,
     /// The same by conjugate gradients, without that matrix.
@@ -66,6 +74,10 @@ impl Algorithm {
             Self::PcgF32Factor => "pcg_f32_factor",
             Self::PcgFeatures => "pcg_features",
             Self::PcgF32Features => "pcg_f32_features",
+            Self::CgShifts => "cg_shifts",
+            Self::NormalCholesky => "normal_cholesky",
+            Self::NormalPcg => "normal_pcg",
+            Self::PackedCholesky => "packed_cholesky",
             Self::PenaltyCholesky => "penalty_cholesky",
             Self::PenaltyPcg => "penalty_pcg",
             Self::Descent { .. } => "gd",

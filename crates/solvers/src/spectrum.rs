@@ -8,6 +8,12 @@ pub fn zero_threshold(n: usize, largest: f64) -> f64 {
     n as f64 * f64::EPSILON * largest
 }
 
+/// The least λ_min, as a share of the diagonal, that f32 can tell. Its rounding moves eigenvalues
+/// by about ε·√n of the diagonal.
+pub(crate) fn least_single_share(n: usize) -> f64 {
+    50.0 * f64::from(f32::EPSILON) * (n as f64).sqrt()
+}
+
 /// The largest eigenvalue of the map `times`, from below, by power iteration.
 pub fn largest_eigenvalue(n: usize, steps: usize, times: impl Fn(&[f64]) -> Vec<f64>) -> f64 {
     // A fixed start with no pattern that a kernel could share, and with a part along the

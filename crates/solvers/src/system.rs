@@ -3,6 +3,8 @@
 use faer::MatRef;
 use sharplaw_linalg::{norm, symmetric_times};
 
+use crate::spectrum::zero_threshold;
+
 /// The [`System::entry_error`] of a kernel that was summed in f64.
 pub const SUMMED_ENTRY_ERROR: f64 = 2.0 * f64::EPSILON;
 
@@ -15,6 +17,9 @@ pub struct System<'a> {
     pub shift: f64,
     /// The error of an entry K_ij, as a share of √(K_ii·K_jj).
     pub entry_error: f64,
+    /// The samples that HᵀH is summed over, where that stands in for K. Its eigenvalues then count
+    /// as zero where K's would.
+    pub samples: Option<usize>,
 }
 
 /// Entry i of a fixed vector of mean square one, with no pattern that a kernel could share.
@@ -22,7 +27,17 @@ pub fn unit_noise(i: usize) -> f64 {
     std::f64::consts::SQRT_2 * ((i + 1) as f64).powi(2).sin()
 }
 
-impl System<'_> {
+impl<'a> System<'a> {
+    /// The system of a kernel that was summed in f64.
+    pub fn new(kernel: MatRef<'a, f64>, shift: f64) -> Self {
+        Self {
+            kernel,
+            shift,
+            entry_error: SUMMED_ENTRY_ERROR,
+            samples: None,
+        }
+    }
+
     /// The system of the first `n` samples.
     pub fn leading(self, n: usize) -> Self {
         Self {
@@ -46,6 +61,11 @@ impl System<'_> {
         let terms = alpha.iter().enumerate();
         let terms: Vec<f64> = terms.map(|(i, a)| a * self.feature_norm(i)).collect();
         norm(&terms)
+    }
+
+    /// The size below which an eigenvalue counts as zero.
+    pub(crate) fn zero_threshold(&self, largest: f64) -> f64 {
+        zero_threshold(self.samples.unwrap_or(self.order()), largest)
     }
 
     fn feature_norm(&self, i: usize) -> f64 {

@@ -21,7 +21,7 @@ pub fn tall_bytes(k: f64) -> f64 {
 /// The minimum-norm solutions of an unshifted `system` whose kernel is hhᵀ, if the columns of `h`
 /// are well apart. Otherwise [`crate::NestedSolver`] has to decide the rank.
 pub fn solve_tall(system: System<'_>, h: MatRef<'_, f64>, rhs: &[&[f64]]) -> Option<Vec<Solution>> {
-    let Cholesky { l, conditioning } = Cholesky::new(gram(h).as_ref(), 0.0)?;
+    let Cholesky { l, conditioning } = Cholesky::new(System::new(gram(h).as_ref(), 0.0))?;
     if conditioning.condition >= MAX_CONDITION {
         return None;
     }

@@ -43,11 +43,7 @@ fn solver(iteration: Iteration, spare_bytes: f64) -> NestedSolver {
 }
 
 fn system(kernel: &Mat<f64>, shift: f64) -> System<'_> {
-    System {
-        kernel: kernel.as_ref(),
-        shift,
-        entry_error: SUMMED_ENTRY_ERROR,
-    }
+    System::new(kernel.as_ref(), shift)
 }
 
 fn solve_within(spare_bytes: f64, kernel: &Mat<f64>, shift: f64, y: &[f64]) -> Solution {
@@ -236,4 +232,48 @@ fn the_error_estimate_follows_an_error_in_the_kernel() {
     let exact = solve(&kernel, 0.0, y).alpha;
     let ratio = norm(&found.error.alpha) / norm(&exact) / distance(&found.alpha, &exact);
     assert!((0.1..10.0).contains(&ratio), "{ratio}");
+}
+
+#[test]
+fn many_shifts_from_one_factor_agree_with_a_factor_each() {
+    let kernel = gram(normal(900, 450, 21).as_ref());
+    let labels = normal(450, 2, 22);
+    let zero = vec![0.0; 450];
+    let rhs = [&labels.col_as_slice(0)[..300], labels.col_as_slice(1), &zero];
+    let shifts = [0.0, 1e-9, 1e-3, 0.1, 1.0, 10.0, 20.0, 1e9];
+    let together = Shifts {
+        system: system(&kernel, 0.0),
+        rhs: &rhs,
+        tolerance: 1e-12,
+    };
+    let found = together.solve_leading(&shifts);
+    assert_eq!(found.len(), shifts.len() - 1, "the last is too far");
+    for (solutions, shift) in found.iter().zip(shifts) {
+        let mut alone = solver(Iteration::Never, 0.0);
+        for (own, direct) in solutions.iter().zip(alone.solve(system(&kernel, shift), &rhs[..2])) {
+            assert!(distance(&own.alpha, &direct.unwrap().alpha) < 1e-10);
+            assert_eq!(own.algorithm == Algorithm::CgShifts, shift > 0.0);
+        }
+        assert_eq!(solutions[2].alpha, zero);
+    }
+}
+
+#[test]
+fn a_part_of_the_samples_preconditions_the_normal_equations_and_bounds_their_error() {
+    let h = normal(3000, 40, 23);
+    let b = times(h.transpose(), normal(3000, 1, 24).col_as_slice(0));
+    let (whole, part) = (gram(h.as_ref()), gram(h.subrows(0, 300)));
+    let trace = system(&whole, 0.0).trace();
+    let sampled = SampledGram::new(part.as_ref(), 0.1, 50.0, trace).unwrap();
+    let apply = |vectors: &[&[f64]]| {
+        Ok::<_, ()>(vectors.iter().map(|v| times(whole.as_ref(), v)).collect())
+    };
+    let steps = SampledGram::expected_steps(40.0, 300.0, 3000.0) as usize;
+    let found = sampled.solve(&[&b], steps + 3, apply).unwrap().remove(0).unwrap();
+    let exact = solve(&whole, 50.0, &b).alpha;
+    let (error, estimate) = (distance(&found.alpha, &exact), norm(&found.error.alpha) / norm(&exact));
+    assert!(error < estimate && estimate < 2e-6, "{error} {estimate}");
+
+    let too_few = gram(h.subrows(0, 39));
+    assert!(SampledGram::new(too_few.as_ref(), 0.013, 0.0, trace).is_none());
 }

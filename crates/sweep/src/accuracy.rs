@@ -18,6 +18,11 @@ use crate::settings::Precision;
 /// The test points at which δα is evaluated.
 const CHECK_POINTS: usize = 4;
 
+/// How far Kα may lie from the same values found from the features, as a share of tr K·‖α‖.
+pub(crate) const AGREEMENT: f64 = 1e-11;
+
+pub(crate) const DISAGREES: &str = "the kernel disagrees with its features: a matrix product is wrong, or φ is not a pure function";
+
 /// The largest estimated errors that a result may have.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tolerance {

@@ -26,7 +26,7 @@ pub(crate) struct Layout {
     pub keep: bool,
     /// Kernels swept side by side, since a solve's steps are too short to share out well.
     pub lanes: usize,
-    /// Neurons in a block.
+    /// Neurons in a block, or samples where the sums are over those.
     pub block: usize,
     /// Models evaluated in one pass.
     pub fits: usize,
@@ -57,12 +57,13 @@ impl Layout {
         let fastest = Self {
             lanes: budget.threads,
             block: 1024 * budget.threads.min(16),
-            fits: fits_for(2048),
+            fits: fits_for(8192),
             cache_factors: true,
             ..Self::LEANEST
         };
         let one_lane = Self {
             lanes: 1,
+            fits: fits_for(2048),
             ..fastest
         };
         let small_blocks = Self {
@@ -74,7 +75,11 @@ impl Layout {
             cache_factors: false,
             ..small_blocks
         };
-        let sizes = [fastest, one_lane, small_blocks, no_factors, Self::LEANEST];
+        let fewer_fits = Self {
+            fits: one_lane.fits,
+            ..fastest
+        };
+        let sizes = [fastest, fewer_fits, one_lane, small_blocks, no_factors, Self::LEANEST];
         let kept = sizes.map(|layout| Self {
             keep: true,
             ..layout

@@ -18,9 +18,11 @@ pub(crate) struct Output {
     /// At the test points, or at those of them where it was checked.
     pub evaluation: Evaluation,
     pub findings: Findings,
+    /// α, where the solution is θ itself. It is empty unless it is saved.
+    pub dual: Option<Vec<f64>>,
 }
 
-/// Makes the model that has an output for each α.
+/// Makes the model that has an output for each solution.
 pub(crate) type MakePredictor<'a> =
     dyn Fn(&[&[f64]]) -> Result<Option<Arc<dyn Predictor>>, Error> + 'a;
 
@@ -81,6 +83,7 @@ fn outcomes(
     };
     let mut solutions = Vec::new();
     let mut evaluations = Vec::new();
+    let mut duals = Vec::new();
     for output in solved {
         let of_solution = about_solution(&output.solution).map(String::from);
         for warning in output.findings.warnings.into_iter().chain(of_solution) {
@@ -90,6 +93,7 @@ fn outcomes(
         }
         solutions.push(output.solution);
         evaluations.push(output.evaluation);
+        duals.extend(output.dual);
     }
 
     let alphas: Vec<&[f64]> = solutions.iter().map(|one| &one.alpha[..]).collect();
@@ -101,21 +105,27 @@ fn outcomes(
         }
         _ => Evaluation::stack(evaluations),
     };
-    let by_point = |of: fn(&Solution) -> &[f64]| -> Vec<f64> {
-        let at = |i: usize| solutions.iter().map(move |one| of(one)[i]);
-        (0..problem.cell.n).flat_map(at).collect()
+    let alpha = match duals.is_empty() {
+        true => by_point(&alphas),
+        false => by_point(&duals),
     };
-    let alpha = by_point(|one| &one.alpha);
+    let fitted: Vec<&[f64]> = solutions.iter().map(|one| &one.fitted[..]).collect();
     let fitted = FittedProblem {
         problem,
         evaluation: &evaluation,
-        fitted: &by_point(|one| &one.fitted),
+        fitted: &by_point(&fitted),
         diagnostics: diagnostics(&solutions),
         predictor,
         findings,
         arrays: vec![Array::by_output("alpha", &alpha, solutions.len())],
     };
     fitted.outcomes(trial)
+}
+
+/// The entries of a vector for each output, point by point.
+fn by_point(outputs: &[impl AsRef<[f64]>]) -> Vec<f64> {
+    let at = |i: usize| outputs.iter().map(move |own| own.as_ref()[i]);
+    (0..outputs[0].as_ref().len()).flat_map(at).collect()
 }
 
 /// Those of the output with the largest residual.
@@ -131,7 +141,7 @@ fn diagnostics(solutions: &[Solution]) -> Diagnostics {
 
 fn about_solution(solution: &Solution) -> impl Iterator<Item = &'static str> + use<> {
     let causes = [
-        (solution.rank < solution.alpha.len(), warnings::SINGULAR),
+        (solution.rank < solution.fitted.len(), warnings::SINGULAR),
         (solution.underflows, warnings::UNDERFLOW),
         (solution.ill_conditioned, warnings::ILL_CONDITIONED),
     ];

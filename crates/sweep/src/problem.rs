@@ -139,6 +139,17 @@ pub(crate) fn by_factor<'a, 'p>(
     by_width(problems).flat_map(|width| width.chunk_by(|a, b| a.solver_keys() == b.solver_keys()))
 }
 
+/// How many of these runs of [`by_factor`], from the first on, differ in their ridge alone.
+pub(crate) fn ridges_alike(groups: &[&[&Problem]]) -> usize {
+    let rhs = |problem: &&Problem| (problem.key.n, problem.key.labels, problem.output);
+    let follows = |pair: &&[&[&Problem]]| {
+        let (before, next) = (pair[0], pair[1]);
+        let is_larger = next[0].key.k == before[0].key.k && next[0].cell.ridge > before[0].cell.ridge;
+        is_larger && next.iter().map(rhs).eq(before.iter().map(rhs))
+    };
+    1 + groups.windows(2).take_while(follows).count()
+}
+
 /// The runs of ordered problems that are checkpoints of one run of training, the earliest first.
 pub(crate) fn by_run<'a, 'p>(
     problems: &'a [&'p Problem],

@@ -1,6 +1,8 @@
 //! Random features: Φ is the last hidden layer, and p = k.
 
+mod at_points;
 mod audit;
+mod by_sample;
 mod deep;
 mod interaction;
 mod penalty_system;
@@ -21,6 +23,7 @@ use crate::limit::Limit;
 use crate::penalty::{GRADIENT_PENALTY, GradientPenalty, PENALTY_POINTS};
 use crate::schedule::{self, METHOD, Recipe, is_trained};
 use crate::whole::WholeKernel;
+pub use by_sample::SampleFeatures;
 pub use penalty_system::{PenaltyInputs, PenaltySystem};
 pub(crate) use predictor::Model;
 pub use respond::{evaluate, respond};

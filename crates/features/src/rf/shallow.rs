@@ -72,10 +72,13 @@ impl FeatureMap for Shallow {
         hidden: &Hidden<f64>,
         fits: &[Fit<'_>],
         z: MatRef<'_, f64>,
-        _gradients: Gradients,
+        gradients: Gradients,
         meter: &dyn Meter,
     ) -> Result<Responses, Error> {
-        respond(hidden, fits, z, meter)
+        match gradients {
+            Gradients::Single => respond::<f64, f32>(hidden, fits, z, meter),
+            Gradients::Double => respond::<f64, f64>(hidden, fits, z, meter),
+        }
     }
 
     fn evaluate(
@@ -83,10 +86,13 @@ impl FeatureMap for Shallow {
         hidden: &Hidden<f64>,
         fits: &[Fit<'_>],
         z: MatRef<'_, f64>,
-        _gradients: Gradients,
+        gradients: Gradients,
         meter: &dyn Meter,
     ) -> Result<Evaluations, Error> {
-        evaluate(hidden, fits, z, meter)
+        match gradients {
+            Gradients::Single => evaluate::<f64, f32>(hidden, fits, z, meter),
+            Gradients::Double => evaluate::<f64, f64>(hidden, fits, z, meter),
+        }
     }
 
     fn response_cost(&self, sizes: ResponseSizes) -> Cost {

@@ -7,6 +7,7 @@ use sharplaw_linalg::{
 };
 
 use crate::error::Error;
+use crate::system::System;
 use crate::inverse::Cholesky;
 use crate::solution::DIGITS_LOST;
 use crate::spectrum::smallest_eigenvalue;
@@ -66,7 +67,7 @@ fn factor(mut matrix: Storage<f64>) -> Result<Storage<f64>, Error> {
 /// The factor of a positive semidefinite matrix, or of one close to it if it is singular, and
 /// whether it is the first.
 fn regular_factor(lower: MatRef<'_, f64>) -> Result<(Storage<f64>, bool), Error> {
-    if let Some(exact) = Cholesky::new(lower, 0.0) {
+    if let Some(exact) = Cholesky::new(System::new(lower, 0.0)) {
         return Ok((exact.l, true));
     }
     let order = lower.nrows();

@@ -1,18 +1,18 @@
 //! Solves and measures the problems of one width, from its kernel.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use faer::{Mat, MatRef};
 use sharplaw_core::{Cost, Error};
 use sharplaw_metrics::{Findings, KernelView};
 use sharplaw_solvers::{
-    Iteration, NestedSolver, Solution, SolverOptions, System, descend, eigen_bytes, solve_tall,
+    Iteration, NestedSolver, Shifts, Solution, SolverOptions, System, descend, eigen_bytes, solve_tall,
     tall_bytes,
 };
 
 use crate::job::Job;
 use crate::layout::Layout;
-use crate::problem::{Problem, by_factor, by_width, largest_n, split_by_ridge};
+use crate::problem::{Problem, by_factor, by_width, largest_n, ridges_alike, split_by_ridge};
 use crate::settings::Method;
 use crate::trial::Trial;
 
@@ -32,6 +32,15 @@ pub(super) struct Matrices<'a> {
     pub interaction: Option<&'a LeadingInteraction<'a>>,
     /// H, if K = HHᵀ and some n is above the width.
     pub features: Option<MatRef<'a, f64>>,
+}
+
+impl<'a> Matrices<'a> {
+    fn system(&self, shift: f64) -> System<'a> {
+        System {
+            entry_error: self.entry_error,
+            ..System::new(self.kernel, shift)
+        }
+    }
 }
 
 /// A solved problem, and what was measured of its kernel.
@@ -74,18 +83,31 @@ impl<'t> KernelSolver<'t> {
         let factor = NestedSolver::cost(Iteration::Never, n, 1.0);
         let caches =
             cache_factors && iteration != Iteration::Never && by_width(problems).count() > 1;
-        let first_factors = Cost {
-            bytes: f64::from(caches) * ridges * factor.bytes,
-            work: f64::from(iteration != Iteration::Never) * ridges * factor.work / 2.0,
-        };
         let mut cost = Cost::default();
-        for group in by_factor(problems) {
-            let mut solving = factor_cost(job, group, iteration);
-            // A new factor replaces a cached one.
-            solving.bytes -= f64::from(caches) * factor.bytes;
-            cost = cost.then(solving).then(measuring_cost(job, group));
+        let mut has_own_factors = false;
+        for width in by_width(problems) {
+            let groups: Vec<&[&Problem]> = by_factor(width).collect();
+            let (n, alike) = (largest_n(groups[0]), ridges_alike(&groups));
+            let is_shared = iteration != Iteration::Never && alike == groups.len() && Shifts::pays(n, alike);
+            has_own_factors |= !is_shared;
+            for group in &groups {
+                let mut solving = factor_cost(job, group, iteration);
+                if is_shared {
+                    let shared = Shifts::cost(n as f64, alike as f64, group.len() as f64);
+                    solving.work = shared.work / alike as f64;
+                    solving.bytes = solving.bytes.max(shared.bytes);
+                } else {
+                    // A new factor replaces a cached one.
+                    solving.bytes -= f64::from(caches) * factor.bytes;
+                }
+                cost = cost.then(solving).then(measuring_cost(job, group));
+            }
         }
-        cost.beside(first_factors)
+        let starts = iteration != Iteration::Never && has_own_factors;
+        cost.beside(Cost {
+            bytes: f64::from(caches) * ridges * factor.bytes,
+            work: f64::from(starts) * ridges * factor.work / 2.0,
+        })
     }
 
     /// What the eigenvectors of a singular kernel take beyond the factor that they replace.
@@ -100,8 +122,17 @@ impl<'t> KernelSolver<'t> {
         matrices: &Matrices<'_>,
     ) -> Vec<Solved<'p>> {
         let mut solved = Vec::new();
-        for group in by_factor(problems) {
-            for (&problem, solution) in group.iter().zip(self.solutions(group, matrices)) {
+        let groups: Vec<&[&Problem]> = by_factor(problems).collect();
+        let mut ahead = VecDeque::new();
+        for (index, group) in groups.iter().enumerate() {
+            if ahead.is_empty() {
+                ahead = self.at_many_ridges(&groups[index..], matrices).into();
+            }
+            let solutions = match ahead.pop_front() {
+                Some(solutions) => solutions.into_iter().map(Ok).collect(),
+                None => self.solutions(group, matrices),
+            };
+            for (&problem, solution) in group.iter().zip(solutions) {
                 match solution {
                     Ok(solution) => solved.push(Solved {
                         problem,
@@ -118,6 +149,34 @@ impl<'t> KernelSolver<'t> {
         solved
     }
 
+    /// The solutions of as many of the first groups as share one factor, which may be none.
+    fn at_many_ridges(&self, groups: &[&[&Problem]], matrices: &Matrices<'_>) -> Vec<Vec<Solution>> {
+        let (trial, group) = (self.trial, groups[0]);
+        let ridges = ridges_alike(groups);
+        let is_singular = group[0].cell.ridge == 0.0 && matrices.features.is_some();
+        let tolerance = match self.options.iteration {
+            Iteration::Never => return Vec::new(),
+            Iteration::Double => 1e-13,
+            Iteration::Single => 1e-8,
+        };
+        if is_singular || !Shifts::pays(largest_n(group), ridges) {
+            return Vec::new();
+        }
+        let shift = |group: &&[&Problem]| group[0].shift(trial.d());
+        let shifts: Vec<f64> = groups[..ridges].iter().map(shift).collect();
+        let rhs: Vec<&[f64]> = group.iter().map(|problem| trial.labels(problem)).collect();
+        let cost = Shifts::cost(largest_n(group) as f64, ridges as f64, rhs.len() as f64);
+        if trial.meter.spend(cost.work / 2.0).is_err() {
+            return Vec::new();
+        }
+        let together = Shifts {
+            system: matrices.system(0.0),
+            rhs: &rhs,
+            tolerance,
+        };
+        together.solve_leading(&shifts)
+    }
+
     /// The solutions of problems that share a factor, and ascend in n.
     fn solutions(
         &mut self,
@@ -126,11 +185,7 @@ impl<'t> KernelSolver<'t> {
     ) -> Vec<Result<Solution, Error>> {
         let trial = self.trial;
         let settings = trial.job.settings;
-        let system = System {
-            kernel: matrices.kernel,
-            shift: group[0].shift(trial.d()),
-            entry_error: matrices.entry_error,
-        };
+        let system = matrices.system(group[0].shift(trial.d()));
         let rhs: Vec<&[f64]> = group.iter().map(|problem| trial.labels(problem)).collect();
         let by_n = || rhs.chunk_by(|a, b| a.len() == b.len());
         if settings.method == Method::Gd {

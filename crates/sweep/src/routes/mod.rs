@@ -5,6 +5,7 @@ mod formed;
 mod implicit;
 mod kernel_solver;
 mod penalised;
+mod primal;
 mod route;
 mod whole;
 
@@ -15,6 +16,8 @@ pub(crate) use route::{Assignment, Route};
 
 /// Every route, in the order in which they are tried.
 pub(crate) static ROUTES: &[&dyn Route] = &[
+    &primal::Primal { sampled: true },
+    &primal::Primal { sampled: false },
     &implicit::Implicit(PrecisionPolicy::SINGLE),
     &implicit::Implicit(PrecisionPolicy::DOUBLE),
     &formed::Formed { iterate: true },

@@ -4,7 +4,8 @@
 //! standard deviations a and b and covariance t. Then K/p tends to κ with g = φ for rf, and to tκ
 //! with g = φ′ for ntk. κ is summed as a Hermite series in the cosine, with as many terms as the
 //! pair needs; where that would be too many, it is integrated directly. Both routes count the
-//! jumps of g in the gradient, and each entry comes with its error.
+//! jumps of g in the gradient, and each entry comes with its error. A kernel of many points reads most
+//! of its entries from a [`Table`] that those two fill.
 
 mod angle;
 mod cross;
@@ -14,6 +15,7 @@ mod integral;
 mod pair;
 mod point;
 mod series;
+mod table;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -21,7 +23,7 @@ use std::sync::Arc;
 use faer::{Mat, MatMut};
 use rayon::prelude::*;
 use sharplaw_activation::{Activation, Order};
-use sharplaw_linalg::dot;
+use sharplaw_linalg::{add_gram, dot, mirror, multiply};
 
 use crate::mesh::Mesh;
 use crate::series::largest;
@@ -33,6 +35,7 @@ pub use deep::{DeepLimitKernel, DeepSpec};
 pub use pair::Effort;
 use pair::{Integrand, LargestError, Pair, slope_at_zero, training_mesh};
 use point::{Cosine, Point, STRIP};
+use table::{Column, Place, Source, Table};
 
 /// What a thread holds while it integrates, unless φ needs hundreds of panels.
 const SCRATCH_BYTES: usize = 512 << 10;
@@ -45,6 +48,9 @@ pub struct LimitKernel {
     effort: Effort,
     x: Arc<Mat<f64>>,
     points: Vec<Point>,
+    table: Option<Table>,
+    /// Those of the points, where the table has them.
+    places: Vec<Option<Place>>,
     largest_norm: f64,
     mesh: Mesh,
     error: LargestError,
@@ -61,7 +67,7 @@ impl LimitKernel {
         effort: Effort,
     ) -> Result<Self, Error> {
         let g = function(&*activation, forms);
-        let norms: Vec<f64> = (0..n).map(|i| scaled_norm(x.col_as_slice(i))).collect();
+        let norms: Vec<f64> = (0..n).into_par_iter().map(|i| scaled_norm(x.col_as_slice(i))).collect();
         let largest_norm = largest(&norms);
         let mesh = training_mesh(&properties, g, largest_norm)?;
         let mut kernel = Self {
@@ -69,8 +75,10 @@ impl LimitKernel {
             properties,
             forms,
             effort,
+            table: Table::new(n, largest_norm, cosine_error(x.nrows()), effort),
             x,
             points: Vec::new(),
+            places: Vec::new(),
             largest_norm,
             mesh,
             error: LargestError::default(),
@@ -78,6 +86,7 @@ impl LimitKernel {
         let integrand = kernel.integrand(&kernel.mesh);
         let points = norms.par_iter().map(|&norm| Point::new(integrand, norm));
         kernel.points = points.collect::<Result<_, _>>()?;
+        kernel.places = norms.par_iter().map(|&norm| kernel.place(norm)).collect();
         Ok(kernel)
     }
 
@@ -85,7 +94,7 @@ impl LimitKernel {
     /// current rayon pool.
     pub fn bytes(n: usize) -> f64 {
         let threads = rayon::current_num_threads();
-        ((n + threads) * Point::bytes() + threads * SCRATCH_BYTES) as f64
+        ((n + threads) * Point::bytes() + threads * SCRATCH_BYTES + Table::bytes(n)) as f64
     }
 
     /// The largest error in any [`gram`](Self::gram) or [`cross`](Self::cross) made so far.
@@ -100,32 +109,44 @@ impl LimitKernel {
     /// The full n×n kernel matrix.
     pub fn gram(&self) -> Result<Mat<f64>, Error> {
         let n = self.points.len();
-        let mut gram = sharplaw_linalg::gram(self.x.subcols(0, n));
-        let strips = gram.par_col_chunks_mut(STRIP).enumerate();
-        strips.try_for_each(|(index, strip)| self.fill_strip(strip, index * STRIP))?;
-        for j in 0..n {
-            for i in 0..j {
-                gram[(i, j)] = gram[(j, i)];
-            }
-        }
+        let mut gram = Mat::zeros(n, n);
+        add_gram(gram.as_mut(), 1.0, self.x.subcols(0, n).transpose());
+        self.fill(gram.as_mut(), [0, 0])?;
+        mirror(gram.as_mut());
         Ok(gram)
     }
 
-    /// Turns the lower triangle of XᵀX into the kernel's, in the columns from `first` on.
-    fn fill_strip(&self, mut strip: MatMut<'_, f64>, first: usize) -> Result<(), Error> {
-        let d = self.x.nrows() as f64;
+    /// The block of that matrix whose first row and column are `corner`. Entries above its diagonal
+    /// are arbitrary.
+    pub fn tile(&self, corner: [usize; 2], mut out: MatMut<'_, f64>) -> Result<(), Error> {
+        let rows = self.x.subcols(corner[0], out.nrows());
+        let columns = self.x.subcols(corner[1], out.ncols());
+        multiply(out.as_mut(), rows.transpose(), columns);
+        self.fill(out, corner)
+    }
+
+    /// Turns a block of XᵀX into the kernel's, on and below the diagonal.
+    fn fill(&self, block: MatMut<'_, f64>, [top, left]: [usize; 2]) -> Result<(), Error> {
+        let strips = block.par_col_chunks_mut(STRIP).enumerate();
+        strips.try_for_each(|(index, strip)| self.fill_strip(strip, top, left + index * STRIP))
+    }
+
+    fn fill_strip(&self, mut strip: MatMut<'_, f64>, top: usize, first: usize) -> Result<(), Error> {
+        let over_d = (self.x.nrows() as f64).recip();
         let integrand = self.integrand(&self.mesh);
+        let other = |j: usize| Other {
+            coordinates: self.x.col_as_slice(j),
+            point: &self.points[j],
+            integrand,
+            column: self.column(self.places[j].as_ref()),
+        };
+        let mut others: Vec<Other<false>> = (first..first + strip.ncols()).map(other).collect();
         let mut error = 0.0;
-        for i in first..strip.nrows() {
-            for j in first..(first + strip.ncols()).min(i + 1) {
-                let z = Other {
-                    coordinates: self.x.col_as_slice(j),
-                    point: &self.points[j],
-                    integrand,
-                };
-                let entry = &mut strip[(i, j - first)];
-                let t = *entry / d;
-                let pair = self.pair::<false>(i, integrand, &z, t)?;
+        for i in first.max(top)..top + strip.nrows() {
+            for (j, z) in others.iter_mut().enumerate().take(i + 1 - first) {
+                let entry = &mut strip[(i - top, j)];
+                let t = *entry * over_d;
+                let pair = self.pair(i, integrand, z, t)?;
                 error = largest(&[error, pair.error]);
                 *entry = match self.forms {
                     ClosedForms::Rf => pair.value,
@@ -142,6 +163,12 @@ impl LimitKernel {
     /// Where the kernel has a conical peak, as ntk's has at z = x_i if φ′ jumps, the gradient is
     /// the mean over the directions of approach.
     pub fn cross(&self, z: &[f64]) -> Result<Cross, Error> {
+        let inner = (0..self.points.len()).map(|i| dot(self.x.col_as_slice(i), z));
+        self.cross_given(z, &inner.collect::<Vec<_>>())
+    }
+
+    /// The same, given Xᵀz, which many points find sooner in one product.
+    pub fn cross_given(&self, z: &[f64], inner: &[f64]) -> Result<Cross, Error> {
         let (d, b) = (z.len() as f64, scaled_norm(z));
         let own = self.integrand(&self.mesh);
         let mesh = if self.mesh.serves(b) {
@@ -153,10 +180,12 @@ impl LimitKernel {
             Cow::Owned(mesh.graded())
         };
         let integrand = self.integrand(&mesh);
-        let other = Other {
+        let place = self.place(b);
+        let mut other = Other::<true> {
             coordinates: z,
             point: &Point::new(integrand, b)?,
             integrand,
+            column: self.column(place.as_ref()),
         };
         let slope_at_origin = (b == 0.0).then(|| slope_at_zero(own.g)).transpose()?;
 
@@ -169,8 +198,8 @@ impl LimitKernel {
         };
         let mut error = 0.0;
         for (i, x) in self.points.iter().enumerate() {
-            let t = dot(self.x.col_as_slice(i), z) / d;
-            let pair = self.pair::<true>(i, own, &other, t)?;
+            let t = inner[i] / d;
+            let pair = self.pair(i, own, &mut other, t)?;
             error = largest(&[error, pair.error]);
             let over_a = if x.norm > 0.0 { x.norm.recip() } else { 0.0 };
             let (along_x, along_z) = match slope_at_origin {
@@ -194,9 +223,20 @@ impl LimitKernel {
         &self,
         i: usize,
         own: Integrand,
-        z: &Other,
+        z: &mut Other<GRADIENT>,
         t: f64,
     ) -> Result<Pair, Error> {
+        let x = &self.points[i];
+        if let (Some(column), Some(place)) = (&mut z.column, &self.places[i])
+            && let Some(pair) = column.pair(place, t / (x.norm * z.point.norm))
+        {
+            return Ok(pair);
+        }
+        self.exact_pair(i, own, z, t)
+    }
+
+    #[inline(never)]
+    fn exact_pair<const GRADIENT: bool>(&self, i: usize, own: Integrand, z: &Other<GRADIENT>, t: f64) -> Result<Pair, Error> {
         let x = &self.points[i];
         let angle = || Angle::between(self.x.col_as_slice(i), z.coordinates);
         let norms = x.norm * z.point.norm;
@@ -225,6 +265,21 @@ impl LimitKernel {
         Ok(pair)
     }
 
+    fn source(&self) -> Source<'_> {
+        Source {
+            g: function(&*self.activation, self.forms),
+            properties: &self.properties,
+        }
+    }
+
+    fn place(&self, norm: f64) -> Option<Place> {
+        self.table.as_ref()?.place(self.source(), norm)
+    }
+
+    fn column<'a, const GRADIENT: bool>(&'a self, z: Option<&'a Place>) -> Option<Column<'a, GRADIENT>> {
+        Some(Column::new(self.table.as_ref()?, self.source(), z?))
+    }
+
     fn integrand<'a>(&'a self, mesh: &'a Mesh) -> Integrand<'a> {
         let g = function(&*self.activation, self.forms);
         Integrand::new(g, &self.properties, mesh, self.effort)
@@ -232,11 +287,12 @@ impl LimitKernel {
 }
 
 /// The second point of a pair.
-struct Other<'a> {
+struct Other<'a, const GRADIENT: bool> {
     coordinates: &'a [f64],
     point: &'a Point,
     /// Its mesh serves both points.
     integrand: Integrand<'a>,
+    column: Option<Column<'a, GRADIENT>>,
 }
 
 /// The function g of the model.

@@ -8,7 +8,7 @@ use sharplaw_features::{
 use sharplaw_linalg::norm;
 use sharplaw_solvers::{Algorithm, SUMMED_ENTRY_ERROR, System};
 
-use crate::accuracy::{Claim, Tolerance, Uncertainty, verify};
+use crate::accuracy::{AGREEMENT, Claim, DISAGREES, Tolerance, Uncertainty, verify};
 use crate::job::Job;
 use crate::layout::Layout;
 use crate::measure::FittedProblem;
@@ -17,11 +17,6 @@ use crate::problem::{Problem, by_width};
 use crate::routes::kernel_solver::Solved;
 use crate::trial::Trial;
 use crate::warnings;
-
-/// How far f at a training point may lie from Kα, as a share of tr K·‖α‖.
-const AGREEMENT: f64 = 1e-11;
-
-const DISAGREES: &str = "the kernel disagrees with its features: a matrix product is wrong, or φ is not a pure function";
 
 /// A solved problem, with what has to be read from K before it grows.
 struct Waiting<'p> {
@@ -46,7 +41,7 @@ impl Waiting<'_> {
     fn took_shortcut(&self) -> bool {
         matches!(
             self.solved.solution.algorithm,
-            Algorithm::Pcg | Algorithm::PcgF32Factor
+            Algorithm::Pcg | Algorithm::PcgF32Factor | Algorithm::CgShifts
         )
     }
 
@@ -122,12 +117,7 @@ impl<'a, 'p> Answerer<'a, 'p> {
 
     pub fn push(&mut self, solved: Solved<'p>, kernel: &dyn KernelSum) {
         let alpha = &solved.solution.alpha;
-        let system = System {
-            kernel: kernel.lower(),
-            shift: 0.0,
-            entry_error: SUMMED_ENTRY_ERROR,
-        };
-        let system = system.leading(alpha.len());
+        let system = System::new(kernel.lower(), 0.0).leading(alpha.len());
         let alpha_norm = norm(alpha);
         let row_norm = system.term_size(alpha) / alpha_norm.max(f64::MIN_POSITIVE);
         self.waiting.push(Waiting {
@@ -182,16 +172,24 @@ impl<'a, 'p> Answerer<'a, 'p> {
             trial.emit(one.solved.problem, Err(error));
         }
         for ((one, response), accurate) in responded.into_iter().zip(verdicts) {
-            if accurate || !one.took_shortcut() {
+            if accurate || !(one.took_shortcut() || self.tries_single(batch)) {
                 self.deliver(one, response, accurate);
             }
         }
         Ok(())
     }
 
-    /// Kernels that suit an f32 factor are tried with gradients in f32. Where the rounding of those
-    /// takes more than half the tolerance, they are computed again in f64. Also returns the
-    /// precision that served them all.
+    /// Whether the gradients are tried in f32: where the kernels suit an f32 factor, or are well
+    /// enough conditioned to share one among their ridges.
+    fn tries_single(&self, batch: &[Waiting<'_>]) -> bool {
+        let algorithms = || batch.iter().map(|one| one.solved.solution.algorithm);
+        let suits = algorithms().all(|own| own == Algorithm::PcgF32Factor)
+            || algorithms().any(|own| own == Algorithm::CgShifts);
+        suits && self.trial.job.settings.allows_single()
+    }
+
+    /// Gradients in f32 whose rounding takes more than half the tolerance are computed again in f64.
+    /// Also returns the precision that served them all.
     fn responses(&self, batch: &[Waiting<'_>]) -> Result<(Responses, Gradients), Error> {
         let test = self.trial.test();
         let features = batch[0].solved.problem.features();
@@ -199,9 +197,7 @@ impl<'a, 'p> Answerer<'a, 'p> {
             features.respond(self.hidden, fits, test.z, gradients, self.trial.meter)
         };
         let fits: Vec<Fit<'_>> = batch.iter().map(Waiting::fit).collect();
-        let suits_single =
-            |one: &Waiting<'_>| one.solved.solution.algorithm == Algorithm::PcgF32Factor;
-        if !batch.iter().all(suits_single) {
+        if !self.tries_single(batch) {
             return Ok((respond(&fits, Gradients::Double)?, Gradients::Double));
         }
         let mut responses = respond(&fits, Gradients::Single)?;
@@ -254,6 +250,7 @@ impl<'a, 'p> Answerer<'a, 'p> {
             solution: one.solved.solution.clone(),
             evaluation: response.evaluation,
             findings: one.solved.findings.clone(),
+            dual: None,
         };
         if !accurate && !output.solution.ill_conditioned {
             let warning = match output.solution.algorithm {

@@ -163,7 +163,7 @@ impl Solver<'_> {
             entry_error: self.rounding.error,
         };
         let fits: Vec<Fit<'_>> = batch.iter().map(fit).collect();
-        let responses = respond_rf(hidden, &fits, self.trial.test().z, self.trial.meter)?;
+        let responses = respond_rf::<T, T>(hidden, &fits, self.trial.test().z, self.trial.meter)?;
         let converged = |(&c, response): (&usize, Result<Response, Error>)| {
             let mut response = response.ok()?;
             let system = systems[c];
@@ -229,7 +229,7 @@ impl Solver<'_> {
                 tolerance: Tolerance::of_shortcut(trial.job.settings.precision),
             });
         let evaluate =
-            |fits: &[Fit<'_>], z: MatRef<'_, f64>| evaluate_rf(hidden, fits, z, trial.meter);
+            |fits: &[Fit<'_>], z: MatRef<'_, f64>| evaluate_rf::<T, T>(hidden, fits, z, trial.meter);
         let verdicts = verify(&claims.collect::<Vec<_>>(), trial.test(), &evaluate)?;
 
         for (((_, one), error), accurate) in candidates.into_iter().zip(errors).zip(verdicts) {
@@ -251,6 +251,7 @@ impl Solver<'_> {
                 solution,
                 evaluation: one.response.evaluation,
                 findings: Findings::default(),
+                dual: None,
             };
             outputs.push(trial, problem, output, &|_| Ok(None));
         }

@@ -207,9 +207,8 @@ impl Whole {
             test,
             at_test_points: &*at_test_points,
             system: System {
-                kernel: gram.as_ref(),
-                shift: 0.0,
                 entry_error: matrices.entry_error,
+                ..System::new(gram.as_ref(), 0.0)
             },
             tolerance: match self.is_shortcut() {
                 true => Tolerance::of_shortcut(job.settings.precision),
@@ -261,6 +260,7 @@ impl Whole {
             solution,
             evaluation,
             findings,
+            dual: None,
         }))
     }
 }

@@ -1,0 +1,162 @@
+//! Evaluates solved models at the samples and at the test points, many in one pass, and checks each.
+
+use faer::MatRef;
+use sharplaw_core::Error;
+use sharplaw_features::{Fit, Response, SampleFeatures};
+use sharplaw_linalg::{gram_times_with_inner, norm};
+use sharplaw_metrics::{Findings, root_mean_square};
+use sharplaw_solvers::{Algorithm, SUMMED_ENTRY_ERROR, Solution};
+
+use super::solve::Solved;
+use crate::accuracy::{AGREEMENT, Claim, DISAGREES, Tolerance, verify};
+use crate::layout::Layout;
+use crate::outputs::{Output, Outputs};
+use crate::trial::Trial;
+use crate::warnings;
+
+/// The solved problems of one activation that have yet to be answered.
+pub(super) struct Answerer<'a, 'p> {
+    trial: &'a Trial<'a>,
+    features: &'a SampleFeatures,
+    fits_a_pass: usize,
+    waiting: Vec<Solved<'p>>,
+    outputs: Outputs,
+}
+
+/// Hv and HᵀHv.
+struct Applied {
+    at_samples: Vec<f64>,
+    twice: Vec<f64>,
+}
+
+impl<'a, 'p> Answerer<'a, 'p> {
+    pub fn new(trial: &'a Trial<'a>, features: &'a SampleFeatures, layout: Layout) -> Self {
+        Self {
+            trial,
+            features,
+            fits_a_pass: layout.fits,
+            waiting: Vec::new(),
+            outputs: Outputs::default(),
+        }
+    }
+
+    pub fn push(&mut self, solved: Solved<'p>) -> Result<(), Error> {
+        self.waiting.push(solved);
+        match self.waiting.len() < self.fits_a_pass {
+            true => Ok(()),
+            false => self.answer(),
+        }
+    }
+
+    /// Answers all that wait, but for those that an iteration did not solve well enough.
+    pub fn answer(&mut self) -> Result<(), Error> {
+        let trial = self.trial;
+        let batch = std::mem::take(&mut self.waiting);
+        let applied = self.apply(&batch, |one| &one.solution.alpha)?;
+        let preimages = self.apply(&batch, |one| &one.preimage)?;
+        let fits: Vec<Fit<'_>> = batch.iter().map(|one| self.fit(one)).collect();
+        let responses = self.features.respond(&fits, trial.test().z, trial.meter)?;
+
+        let mut sound = Vec::new();
+        for (((one, response), applied), preimage) in batch.into_iter().zip(responses).zip(applied).zip(preimages) {
+            match response {
+                Ok(response) if agrees(&one, &applied, one.problem.shift(trial.d())) => {
+                    sound.push((one, response, [applied.at_samples, preimage.at_samples]));
+                }
+                Ok(_) => trial.emit(one.problem, Err(Error::Numerical(DISAGREES.into()))),
+                Err(fault) => trial.emit(one.problem, Err(fault)),
+            }
+        }
+        let claims = sound.iter().map(|(one, response, _)| Claim {
+            k: one.problem.k(),
+            labels: trial.labels(one.problem),
+            error: &one.solution.error,
+            response,
+            tolerance: Tolerance::WARNING,
+        });
+        let evaluate = |fits: &[Fit<'_>], z: MatRef<'_, f64>| self.features.evaluate(fits, z, trial.meter);
+        let verdicts = verify(&claims.collect::<Vec<_>>(), trial.test(), &evaluate)?;
+        for ((one, response, at_samples), accurate) in sound.into_iter().zip(verdicts) {
+            if accurate || one.solution.algorithm != Algorithm::NormalPcg {
+                self.deliver(one, response, at_samples, accurate);
+            }
+        }
+        Ok(())
+    }
+
+    /// One pass over the samples for a vector of each problem. An empty vector takes no part.
+    fn apply(
+        &self,
+        batch: &[Solved<'_>],
+        vector: impl for<'s> Fn(&'s Solved<'_>) -> &'s [f64],
+    ) -> Result<Vec<Applied>, Error> {
+        let vectors: Vec<&[f64]> = batch.iter().map(vector).collect();
+        let samples = |(one, v): (&Solved<'_>, &&[f64])| usize::from(!v.is_empty()) * one.problem.cell.n;
+        let samples: Vec<usize> = batch.iter().zip(&vectors).map(samples).collect();
+        let n = samples.iter().copied().max().unwrap_or(0);
+        let k = vectors.iter().map(|v| v.len()).max().unwrap_or(0);
+        let mut at_samples: Vec<Vec<f64>> = samples.iter().map(|&n| Vec::with_capacity(n)).collect();
+        let mut twice: Vec<Vec<f64>> = vectors.iter().map(|v| vec![0.0; v.len()]).collect();
+        let meter = self.trial.meter;
+        self.features.for_each_block(0..n, k, meter, |first, block| {
+            let counts: Vec<usize> = samples.iter().map(|n| n.saturating_sub(first)).collect();
+            let pieces = gram_times_with_inner(block, &counts, &vectors, &mut twice);
+            let entries = pieces.iter().zip(&vectors).map(|(piece, v)| piece.len() * v.len());
+            let work = 4.0 * entries.sum::<usize>() as f64;
+            at_samples.iter_mut().zip(pieces).for_each(|(all, piece)| all.extend(piece));
+            meter.spend(work)
+        })?;
+        let both = at_samples.into_iter().zip(twice);
+        Ok(both.map(|(at_samples, twice)| Applied { at_samples, twice }).collect())
+    }
+
+    /// The rounding of Hᵀy is not in a solution's own estimate. It matters only where θ is nearly zero.
+    fn fit<'s>(&self, one: &'s Solved<'_>) -> Fit<'s> {
+        let k = one.problem.k();
+        let diagonal = one.trace / k as f64;
+        let of_rhs = SUMMED_ENTRY_ERROR * diagonal.sqrt() * root_mean_square(self.trial.labels(one.problem));
+        Fit {
+            k,
+            alpha: &one.solution.alpha,
+            entry_error: of_rhs / (diagonal + one.problem.shift(self.trial.d())).max(f64::MIN_POSITIVE),
+        }
+    }
+
+    /// `fitted` is Hθ, and `dual` is H times the preimage.
+    fn deliver(&mut self, one: Solved<'_>, response: Response, [fitted, mut dual]: [Vec<f64>; 2], accurate: bool) {
+        let Self { trial, features, .. } = *self;
+        let Solved { problem, solution, .. } = one;
+        let shift = problem.shift(trial.d());
+        if shift > 0.0 && trial.job.settings.save.wants("alpha") {
+            let misfits = trial.labels(problem).iter().zip(&fitted);
+            dual = misfits.map(|(y, f)| (y - f) / shift).collect();
+        }
+        // A ridge lifts the n − k eigenvalues of K that HᵀH lacks.
+        let lifted = usize::from(shift > 0.0) * (problem.cell.n - problem.k());
+        let is_spoilt = !accurate && !solution.ill_conditioned;
+        let output = Output {
+            solution: Solution {
+                fitted,
+                rank: solution.rank + lifted,
+                ..solution
+            },
+            evaluation: response.evaluation,
+            findings: Findings {
+                warnings: Vec::from_iter(is_spoilt.then(|| warnings::ROUNDING.into())),
+                ..Findings::default()
+            },
+            dual: Some(dual),
+        };
+        let needs_predictor = trial.job.settings.needs().predictor;
+        let make_predictor = |thetas: &[&[f64]]| Ok(needs_predictor.then(|| features.predictor(thetas)));
+        self.outputs.push(trial, problem, output, &make_predictor);
+    }
+}
+
+/// Whether HᵀHθ from the features is what the solver took it for.
+fn agrees(one: &Solved<'_>, applied: &Applied, shift: f64) -> bool {
+    let Solution { alpha, fitted, .. } = &one.solution;
+    let allowed = AGREEMENT * (one.trace + shift) * norm(alpha);
+    let mut pairs = applied.twice.iter().zip(fitted);
+    pairs.all(|(found, taken)| (found - taken).abs() <= allowed)
+}
