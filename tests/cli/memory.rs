@@ -186,6 +186,30 @@ fn infinite_width() {
 }
 
 #[test]
+fn a_limit_in_less_than_its_matrix_and_factor() {
+    let config = "trials = 1\nplot = [{ x = 'n' }]\ndata = { source = 'gaussian', d = 50, n = 4000, test_points = 200 }\n\
+                  model = { kind = 'rf', activation = 'relu', k = 'inf' }";
+    let both = 2 * 8 * 4000 * 4000 / 1024;
+    assert!(assert_holds(config, &TWO_THREADS, MIB) < both);
+}
+
+#[test]
+fn far_more_samples_than_features() {
+    let config = "trials = 1\nplot = [{ x = 'n' }]\ndata = { source = 'gaussian', d = 20, n = 30000 }\n\
+                  model = { kind = 'rf', activation = 'relu', k = 700 }\nsolver.ridge = 0.01";
+    for budget in [100 * MIB, 280 * MIB] {
+        assert_eq!(assert_holds(config, &TWO_THREADS, budget), budget);
+    }
+}
+
+#[test]
+fn many_ridges() {
+    let model = "kind = 'rf'; activation = 'relu'; k = [600, 2000]";
+    let solver = "[solver]\nridge = { from = 1e-4, to = 1, points = 9 }";
+    assert_route_holds("d = 100; n = 1200; test_points = 200", model, solver);
+}
+
+#[test]
 fn deep_kernels() {
     let model = "kind = ['rf', 'mlp_ntk']; activation = 'tanh'; depth = 3; bias = 0.1";
     let ridge = "[solver]\nridge = 0.01";

@@ -238,7 +238,7 @@ impl Check {
                     &key.0,
                     violation(&self.case, (name, row), (other, expected)),
                 );
-                if row.columns.contains_key("epsilon") {
+                if row.columns.contains_key("attack_shift") {
                     self.tally.add("comparisons of attacks", 1);
                     self.note(
                         &key.0,

@@ -25,9 +25,10 @@ const PAPER_MIX: [Route; 20] = [
 
 /// Here the routes of the paper's models get classes, or a weight scale and biases, or both.
 #[rustfmt::skip]
-const EXTENDED_MIX: [Route; 17] = [
+const EXTENDED_MIX: [Route; 23] = [
     Iterated, ImplicitOnce, Deep, DeepLimit, Penalty, Trained, Direct, Attack, WidePenalty, Deep,
-    Singular, Trained, Penalty, Limit, Descent, Trained, DeepLimit,
+    Singular, Trained, Penalty, Limit, Descent, Trained, DeepLimit, LargeLimit, Tall, VeryTall,
+    Ridges, Mixed, LargeAttack,
 ];
 
 const SMOOTH: [&str; 3] = ["tanh", "erf", "cos"];
@@ -55,12 +56,15 @@ pub fn case(seed: u64) -> Case {
         None => (PAPER_MIX[place], place, false),
         Some(place) => (EXTENDED_MIX[place], place, true),
     };
-    let is_heavy = matches!(route, Iterated | Implicit | ImplicitOnce);
+    let is_heavy = matches!(route, Iterated | Implicit | ImplicitOnce | VeryTall | Mixed);
     // Some heavy configs are well conditioned, so that every shortcut is also taken.
-    let may_be_plain = place < 2 || route == WidePenalty;
-    let is_plain = matches!(route, Descent | Network) || (may_be_plain && round % 4 == 0);
+    let may_be_plain = place < 2 || matches!(route, WidePenalty | LargeLimit | VeryTall | Ridges | Mixed);
+    let is_plain = matches!(route, Descent | Network | LargeAttack) || (may_be_plain && round % 4 == 0);
     let (is_scaled, has_classes) = match route {
         _ if !is_extended => (false, false),
+        LargeLimit => (false, rng.random()),
+        LargeAttack => (false, false),
+        VeryTall | Mixed if round == 0 => (route == VeryTall, false),
         // `cargo test` runs the first round alone, so that one takes the most at once.
         _ if round == 0 => (route != Attack, is_heavy || rng.random()),
         Attack => (false, rng.random()),
@@ -75,13 +79,14 @@ pub fn case(seed: u64) -> Case {
     case.sweep("model.kind", sizes.kinds.iter().map(|kind| quoted(kind)));
     case.sweep("data.n", &sizes.n);
     match route {
-        Limit | DeepLimit => case.sweep("model.k", ["'inf'"]),
+        Limit | DeepLimit | LargeLimit => case.sweep("model.k", ["'inf'"]),
         _ => case.sweep("model.k", &sizes.k),
     }
 
     let activations: &[&str] = match route {
+        LargeLimit | VeryTall if is_plain => &["relu"],
         _ if is_plain => &SMOOTH,
-        Limit if !is_scaled => &WITH_CLOSED_FORM,
+        Limit | LargeLimit if !is_scaled => &WITH_CLOSED_FORM,
         Limit | DeepLimit => &QUICK_AT_DEPTH,
         Singular => &OF_LOW_RANK,
         // Where most of the labels are not fitted, α is large and the gradient cancels.
@@ -103,8 +108,13 @@ pub fn case(seed: u64) -> Case {
         _ if has_twins => vec![1e-14, 1e-3],
         Network | Singular => vec![0.0],
         Trained if sizes.kinds == ["mlp"] => vec![0.0],
-        ImplicitOnce if is_plain => vec![0.1],
-        ImplicitOnce | WidePenalty | Trained | Attack => vec![pick(rng, &RIDGES)],
+        ImplicitOnce | VeryTall | LargeLimit if is_plain => vec![0.1],
+        Mixed if is_plain => vec![0.0],
+        Ridges => {
+            let least = if is_plain { 1e-4 } else { pick(rng, &[1e-10, 1e-6, 1e-3]) };
+            (0..6).map(|step| least * 3_f64.powi(step)).collect()
+        }
+        ImplicitOnce | VeryTall | LargeLimit | Mixed | LargeAttack | WidePenalty | Trained | Attack => vec![pick(rng, &RIDGES)],
         _ if is_plain => vec![0.0, 0.1],
         // In few dimensions a large K without a ridge is singular, and no shortcut is tried.
         _ if is_heavy => vec![pick(rng, &RIDGES[2..]), pick(rng, &[1e-4, 1e-3, 1e-2])],
@@ -122,15 +132,15 @@ pub fn case(seed: u64) -> Case {
     }
     own_keys(rng, &mut case, route, &sizes);
 
-    let test_points = rng.random_range(1..5);
+    let test_points = if route == LargeAttack { 32 } else { rng.random_range(1..5) };
     case.set("data.test_points", test_points);
     // Seven is prime to the length of the mix and to the number of ways in which configs are run.
-    let has_label_sets = matches!(seed % 7, 0 | 3 | 5 | 6);
+    let has_label_sets = matches!(seed % 7, 0 | 3 | 5 | 6) && !matches!(route, VeryTall | LargeAttack);
     // With classes they make up to 15 right-hand sides, each of which is iterated on.
     let is_costly = has_classes && (is_heavy || matches!(route, Penalty | WidePenalty));
     let has_label_sets = has_label_sets && (!is_costly || rng.random_bool(0.1));
     let has_box = route == Attack || (route == Trained && rng.random_bool(0.3));
-    if (rng.random_bool(0.2) || (is_heavy && is_plain)) && !has_classes && !has_box {
+    if (rng.random_bool(0.2) || (is_heavy && is_plain)) && !has_classes && !has_box && route != Mixed {
         sampler(rng, &mut case, sizes.d, is_plain, has_label_sets);
     } else {
         files(rng, &mut case, &sizes, test_points, route, is_plain);
@@ -180,6 +190,10 @@ fn own_keys(rng: &mut ChaCha8Rng, case: &mut Case, route: Route, sizes: &Sizes) 
             }
         }
         Attack => case.set("measure.extra", "['attack']"),
-        Direct | Singular | Limit | Iterated | Implicit | ImplicitOnce => {}
+        LargeAttack => {
+            case.set("measure.extra", "['attack']");
+            case.set("measure.delta", pick(rng, &[0.01, 0.1]));
+        }
+        Direct | Singular | Limit | Iterated | Implicit | ImplicitOnce | LargeLimit | Tall | VeryTall | Ridges | Mixed => {}
     }
 }

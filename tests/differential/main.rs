@@ -25,13 +25,15 @@ use rayon::prelude::*;
 use tally::Tally;
 
 /// `eigen` is left out: it runs only where digits are lost.
-const ROUTES: [&str; 15] = [
+const ROUTES: [&str; 17] = [
     "cholesky",
     "min_norm",
     "pcg",
     "pcg_f32_factor",
     "pcg_features",
     "pcg_f32_features",
+    "normal_cholesky",
+    "cg_shifts",
     "gd",
     "k = inf",
     "network",
@@ -42,6 +44,9 @@ const ROUTES: [&str; 15] = [
     "penalty_cholesky",
     "penalty_pcg",
 ];
+
+/// Only large configs of one kind take these, so not every variant of them does.
+const LARGE_ROUTES: [&str; 3] = ["pcg_mixed_features", "normal_pcg", "packed_cholesky"];
 
 /// Each is one of a few choices, so only a long run is sure to meet them all.
 const TRAINED_ROUTES: [&str; 8] = [
@@ -75,6 +80,7 @@ fn no_value_is_outside_the_stated_accuracy_without_a_warning() {
     // A few seeds picked to repeat a failure need not reach every route.
     if count >= 3 * generate::MIX_LENGTH || (first == 0 && count >= generate::MIX_LENGTH) {
         let mut routes = ROUTES.map(String::from).to_vec();
+        routes.extend(LARGE_ROUTES.map(String::from));
         if count >= 30 * generate::MIX_LENGTH {
             for route in ROUTES
                 .iter()

@@ -30,6 +30,19 @@ pub enum Route {
     Trained,
     /// An attack in ℓ∞ within bounds, on any model.
     Attack,
+    /// So many points at infinite width that the kernel is read from a table, and is factored in
+    /// place under a tight budget.
+    LargeLimit,
+    /// The normal equations, for rf with k < n from n = 512.
+    Tall,
+    /// The same by conjugate gradients, for n far above k.
+    VeryTall,
+    /// Many ridges on one factor, from n = 400.
+    Ridges,
+    /// Iterations in f32 on features that need f64, as those of data off the origin do.
+    Mixed,
+    /// An attack large enough to be searched in f32.
+    LargeAttack,
 }
 
 use Route::*;
@@ -134,6 +147,15 @@ pub fn sizes(rng: &mut ChaCha8Rng, route: Route, is_plain: bool, is_scaled: bool
             let kinds = vec![pick(rng, &["rf", "ntk", "mlp_ntk"])];
             (kinds, few.min(16), vec![4 + n / 8, 8 + n / 4], vec![40])
         }
+        LargeLimit => (one, few.max(8), vec![256 + n, 1400 + n], vec![]),
+        Tall => {
+            let k = vec![rng.random_range(1..n), pick(rng, &[100, 130, 420])];
+            (vec!["rf"], pick(rng, &[few, 30]), vec![512 + n, 900], k)
+        }
+        VeryTall => (vec!["rf"], pick(rng, &[12, 20]), vec![14_000 + n], vec![700]),
+        Ridges => (one, pick(rng, &[16, 40]), vec![400, 420 + n], vec![30, 800]),
+        Mixed => (vec!["rf"], pick(rng, &[30, 60]), vec![700 + n], vec![14_000]),
+        LargeAttack => (vec!["rf"], 500, vec![n], vec![6250]),
     };
     Sizes { kinds, d, n, k }
 }

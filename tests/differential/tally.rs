@@ -29,6 +29,7 @@ impl Tally {
         let is_deep = model == "mlp_ntk" || row.number("depth") > 1.0;
         let route = match model {
             "network" => model.to_owned(),
+            _ if solver == "packed_cholesky" => solver.to_owned(),
             _ if row.number("epochs") >= 0.0 => format!("{model} by {solver}"),
             _ if row.number("k").is_infinite() && is_deep => format!("deep {model} at k = inf"),
             _ if row.number("k").is_infinite() => "k = inf".to_owned(),

@@ -28,6 +28,11 @@ pub trait Predictor: Send + Sync {
         Ok(self.evaluate(z, meter)?.pull_back(weights))
     }
 
+    /// The same model in f32, if it has that form and a search from so many points would gain much by it.
+    fn in_single(&self, _points: usize) -> Option<Box<dyn Predictor + '_>> {
+        None
+    }
+
     /// Its parameters, for `save`.
     fn arrays(&self) -> Vec<Array<'_>> {
         Vec::new()

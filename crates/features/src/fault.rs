@@ -157,12 +157,25 @@ impl Faults {
         pre: MatRef<'_, f64>,
     ) -> Mat<f64> {
         let mut values = Mat::zeros(pre.nrows(), pre.ncols());
+        self.write_at_test_points(activation, order, first, pre, values.as_mut());
+        values
+    }
+
+    /// The same into `values`, in either precision.
+    pub fn write_at_test_points<T: Float>(
+        &self,
+        activation: &dyn Activation,
+        order: Order,
+        first: usize,
+        pre: MatRef<'_, T>,
+        values: MatMut<'_, T>,
+    ) {
         let found = Mutex::new(Vec::new());
         activate_columns(
             activation,
             order,
             Some(pre),
-            values.as_mut(),
+            values,
             |point, out| {
                 if let Some(fault) = fill(activation, order, column(pre, point), out) {
                     found
@@ -179,6 +192,5 @@ impl Faults {
         {
             self.record(0, first + neuron, fault);
         }
-        values
     }
 }

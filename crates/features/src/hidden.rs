@@ -6,7 +6,7 @@ use std::sync::Arc;
 use faer::{MatMut, MatRef};
 use sharplaw_activation::{Activation, Order};
 use sharplaw_core::{Cost, Error, Meter, Sizes};
-use sharplaw_linalg::{Storage, column, gram_times};
+use sharplaw_linalg::{Storage, column, for_each_column, gram_times};
 
 use crate::fault::{ACTIVATION_WORK, Faults, fill};
 use crate::float::Float;
@@ -74,6 +74,17 @@ impl<T: Float> Hidden<T> {
             (None, None) => None,
         };
         self
+    }
+
+    /// A copy of H in f32, if H is stored.
+    pub fn rounded(&self) -> Option<Storage<f32>> {
+        let stored = self.stored.as_ref()?.view();
+        let mut copy = Storage::scratch(stored.nrows(), stored.ncols());
+        for_each_column(copy.view_mut(), |j, out| {
+            let pairs = out.iter_mut().zip(column(stored, j));
+            pairs.for_each(|(out, &entry)| *out = entry.into() as f32);
+        });
+        Some(copy)
     }
 
     /// X, d×n.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use faer::{Mat, MatMut, MatRef};
 use sharplaw_core::{Cost, Error};
 use sharplaw_data::{Key, draw_neuron};
-use sharplaw_linalg::{Storage, add_scaled, for_each_column, product};
+use sharplaw_linalg::{Real, Storage, for_each_column, multiply};
 
 /// The work of one normal draw.
 const DRAW_WORK: f64 = 200.0;
@@ -77,14 +77,24 @@ impl Neurons {
     /// The pre-activations at the points `z` of the neurons from `first` on, whose weights are `w`.
     /// Each point has a column.
     pub(crate) fn at(&self, first: usize, w: MatRef<'_, f64>, z: MatRef<'_, f64>) -> Mat<f64> {
-        let mut preactivations = product(w.transpose(), z);
+        let mut preactivations = Mat::zeros(w.ncols(), z.ncols());
+        self.write_at(first, w, z, preactivations.as_mut());
+        preactivations
+    }
+
+    /// The same into `out`, in either precision.
+    pub(crate) fn write_at<T: Real>(&self, first: usize, w: MatRef<'_, T>, z: MatRef<'_, T>, mut out: MatMut<'_, T>) {
+        multiply(out.as_mut(), w.transpose(), z);
         if let Some(bias) = &self.bias {
-            let biases: Vec<f64> = (first..first + w.ncols()).map(|j| bias(j)).collect();
-            for_each_column(preactivations.as_mut(), |_, sums| {
-                add_scaled(sums, 1.0, &biases);
+            let biases: Vec<T> = (first..first + w.ncols()).map(|j| T::round_from(bias(j))).collect();
+            for_each_column(out, |_, sums| {
+                sums.iter_mut().zip(&biases).for_each(|(sum, &bias)| *sum += bias);
             });
         }
-        preactivations
+    }
+
+    pub(crate) fn d(&self) -> usize {
+        self.d
     }
 
     /// The same, handed out at most `block` at a time.

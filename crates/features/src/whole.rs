@@ -6,6 +6,7 @@ use faer::{Mat, MatRef};
 use sharplaw_activation::Order;
 use sharplaw_core::{Cost, Error, Evaluation, Meter, Predictor, Sizes};
 use sharplaw_data::Key;
+use sharplaw_solvers::Tiles;
 use sharplaw_theory::{ClosedForms, Effort};
 
 use crate::activation::NamedActivation;
@@ -46,6 +47,9 @@ pub trait WholeKernel: Send + Sync {
     /// The cost of building it, with its matrix.
     fn cost(&self, sizes: Sizes) -> Cost;
 
+    /// The same with one pass over its [tiles](BuiltKernel::tiles) in place of the matrix, if it has them.
+    fn tiled_cost(&self, sizes: Sizes) -> Option<Cost>;
+
     /// The cost of [`BuiltKernel::at`], and of evaluating one model there.
     fn points_cost(&self, sizes: Sizes) -> Cost;
 
@@ -64,6 +68,9 @@ pub trait WholeKernel: Send + Sync {
 pub trait BuiltKernel {
     /// K, in its lower triangle at least.
     fn gram(&self, meter: &dyn Meter) -> Result<Mat<f64>, Error>;
+
+    /// K a block at a time, if it can be had so.
+    fn tiles(&self) -> Option<&dyn Tiles>;
 
     /// Φ, n×k, if the kernel [has features](WholeKernel::has_features).
     fn features(&self) -> Option<MatRef<'_, f64>>;

@@ -1,38 +1,15 @@
 //! Forms Gram matrices.
 
-use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef};
 
 use crate::product::{tasks, update};
 use crate::real::Update;
-use crate::{Real, Storage, transpose};
-
-/// Columns of `a` transposed at a time.
-const DEPTH: usize = 512;
+use crate::{Real, transpose};
 
 /// dst += scale·aaᵀ, in the lower triangle.
-pub fn add_gram<T: Real>(mut dst: MatMut<'_, T>, scale: f64, a: MatRef<'_, T>) {
+pub fn add_gram<T: Real>(dst: MatMut<'_, T>, scale: f64, a: MatRef<'_, T>) {
     let (n, depth) = a.shape();
-    if n < 256 || a.col_stride() == 1 {
-        return add_lower(dst, scale, a, a.transpose(), tasks(n * n * depth / 2));
-    }
-    // faer reads its right factor in place, which is a fifth faster along columns.
-    let mut transposed = Storage::scratch(DEPTH.min(depth), n);
-    for first in (0..depth).step_by(DEPTH) {
-        let (count, a) = (DEPTH.min(depth - first), a.get(.., first..));
-        transpose(
-            transposed.view_mut().subrows_mut(0, count),
-            a.subcols(0, count),
-            |entry| entry,
-        );
-        add_lower(
-            dst.rb_mut(),
-            scale,
-            a.subcols(0, count),
-            transposed.view().subrows(0, count),
-            tasks(n * n * count / 2),
-        );
-    }
+    add_lower(dst, scale, a, a.transpose(), tasks(n * n * depth / 2));
 }
 
 /// dst += scale·ab, in the lower triangle.

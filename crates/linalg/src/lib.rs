@@ -8,6 +8,7 @@
 //! Symmetric matrices are read from their lower triangle.
 
 mod aligned;
+mod blocked;
 mod cholesky;
 mod eigen;
 mod gram;

@@ -4,7 +4,7 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{MatMut, MatRef};
 
 use crate::cholesky::solve_lower_threaded;
-use crate::{Error, Storage, cholesky_in_place, column, column_mut, multiply_add, transpose};
+use crate::{Error, Storage, cholesky_in_place, column, column_mut, multiply_add};
 
 /// The columns of a panel. Each panel holds their rows from the diagonal down.
 const WIDTH: usize = 384;
@@ -70,16 +70,13 @@ impl Panels {
     /// the first error of that.
     pub fn factor<E>(&mut self, spend: impl Fn(f64) -> Result<(), E>) -> Result<Result<(), Error>, E> {
         let mut panels = self.panels_mut();
-        let mut across = Storage::scratch(WIDTH, WIDTH);
         for index in 0..panels.len() {
             let (done, rest) = panels.split_at_mut(index);
             let (first, mut panel) = (rest[0].0, rest[0].1.rb_mut());
             let columns = panel.ncols();
             for (start, earlier) in done.iter() {
                 let below = earlier.rb().subrows(first - start, panel.nrows());
-                let mut across = across.view_mut().subcols_mut(0, columns);
-                transpose(across.rb_mut(), below.subrows(0, columns), |entry| entry);
-                multiply_add(panel.rb_mut(), -1.0, below, across.rb());
+                multiply_add(panel.rb_mut(), -1.0, below, below.subrows(0, columns).transpose());
                 spend(2.0 * (panel.nrows() * columns * WIDTH) as f64)?;
             }
             let (mut corner, below) = panel.split_at_row_mut(columns);

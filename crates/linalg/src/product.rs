@@ -3,7 +3,6 @@
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef};
 
 use crate::Real;
@@ -34,7 +33,7 @@ pub(crate) fn update<T: Real>(
     tasks: usize,
 ) {
     if tasks <= 1 || dst.nrows().max(dst.ncols()) < 96 {
-        return by_strips(dst, how, a, b);
+        return T::gemm(dst, how, a, b);
     }
     let (first, second) = (tasks / 2, tasks - tasks / 2);
     if dst.nrows() >= dst.ncols() {
@@ -50,24 +49,6 @@ pub(crate) fn update<T: Real>(
         rayon::join(
             || update(left, how, a, b_left, first),
             || update(right, how, a, b_right, second),
-        );
-    }
-}
-
-/// faer cuts a large left factor into powers of two, which its kernels of 24 or 96 floats do not
-/// divide, so each piece would end in a slow remainder. A strip of 96 floats has none.
-fn by_strips<T: Real>(mut dst: MatMut<'_, T>, how: Update, a: MatRef<'_, T>, b: MatRef<'_, T>) {
-    let rows = 384 / size_of::<T>();
-    if dst.row_stride() != 1 || b.row_stride() != 1 || b.ncols() < 32 || a.ncols() < 256 {
-        return T::gemm(dst, how, a, b);
-    }
-    for top in (0..a.nrows()).step_by(rows) {
-        let count = rows.min(a.nrows() - top);
-        T::gemm(
-            dst.rb_mut().subrows_mut(top, count),
-            how,
-            a.subrows(top, count),
-            b,
         );
     }
 }

@@ -8,6 +8,7 @@ use faer::linalg::matmul::{self, triangular::BlockStructure};
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{Accum, MatMut, MatRef, Par};
 
+use crate::blocked::Blocked;
 use crate::lanes::Ahead;
 use crate::{Error, skinny, symmetric};
 
@@ -103,6 +104,11 @@ macro_rules! real {
                 a: MatRef<'_, Self>,
                 b: MatRef<'_, Self>,
             ) {
+                let blocked = Blocked { dst, update, a, b };
+                if blocked.pays() {
+                    return blocked.multiply();
+                }
+                let dst = blocked.dst;
                 let Update {
                     accumulate,
                     scale,

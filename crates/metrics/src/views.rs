@@ -55,6 +55,17 @@ pub struct TestSet<'a> {
     pub streams: Key,
 }
 
+impl TestSet<'_> {
+    /// Its first `count` points.
+    pub fn first(self, count: usize) -> Self {
+        Self {
+            z: self.z.subcols(0, count),
+            lengths: &self.lengths[..count],
+            ..self
+        }
+    }
+}
+
 /// The points of one draw.
 pub struct DataView<'a> {
     /// The training points of its largest cell, at least.
@@ -108,6 +119,8 @@ pub struct ModelView<'a> {
     pub diagnostics: Diagnostics,
     /// The model itself, if a metric [needs](crate::Needs::predictor) it.
     pub predictor: Option<&'a dyn Predictor>,
+    /// The same in f32, where a search may use that to find its way.
+    pub in_single: Option<&'a dyn Predictor>,
     /// Counts work, and stops it.
     pub meter: &'a dyn Meter,
     /// Whether some of [`Metric::arrays`](crate::Metric::arrays) are to be saved.

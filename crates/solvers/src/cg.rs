@@ -17,6 +17,18 @@ pub struct Iterate {
     pub converged: bool,
 }
 
+impl Iterate {
+    pub(crate) fn start(b: &[f64]) -> Self {
+        Self {
+            x: vec![0.0; b.len()],
+            residual: b.to_vec(),
+            largest_step_size: 0.0,
+            steps: 0,
+            converged: norm(b) == 0.0,
+        }
+    }
+}
+
 /// A system that is still running.
 struct Search {
     system: usize,
@@ -38,14 +50,7 @@ pub fn conjugate_gradients<E>(
     mut times: impl FnMut(&[usize], &[&[f64]]) -> Result<Vec<Vec<f64>>, E>,
     precondition: impl Fn(&[&[f64]]) -> Vec<Vec<f64>>,
 ) -> Result<Vec<Iterate>, E> {
-    let start = |b: &&[f64]| Iterate {
-        x: vec![0.0; b.len()],
-        residual: b.to_vec(),
-        largest_step_size: 0.0,
-        steps: 0,
-        converged: norm(b) == 0.0,
-    };
-    let mut iterates: Vec<Iterate> = rhs.iter().map(start).collect();
+    let mut iterates: Vec<Iterate> = rhs.iter().map(|b| Iterate::start(b)).collect();
     let mut running: Vec<Search> = Vec::new();
     for (system, z) in precondition(rhs).into_iter().enumerate() {
         let rz = dot(rhs[system], &z);

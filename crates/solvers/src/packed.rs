@@ -19,7 +19,7 @@ const TILE: usize = 1536;
 /// A kernel that gives any block of itself.
 pub trait Tiles {
     /// Writes the block whose first row and column are `corner`, on and below the diagonal.
-    fn tile(&self, corner: [usize; 2], out: MatMut<'_, f64>) -> Result<(), sharplaw_core::Error>;
+    fn tile(&self, corner: [usize; 2], out: MatMut<'_, f64>, meter: &dyn Meter) -> Result<(), sharplaw_core::Error>;
 
     /// The error of any entry written so far, as a share of √(K_ii·K_jj).
     fn entry_error(&self) -> f64;
@@ -55,7 +55,7 @@ pub fn solve_packed(
     let mut factor = Panels::scratch(n);
     let mut roots = Vec::with_capacity(n);
     for (first, mut panel) in factor.panels_mut() {
-        kernel.tile([first, first], panel.rb_mut())?;
+        kernel.tile([first, first], panel.rb_mut(), meter)?;
         for j in 0..panel.ncols() {
             roots.push(panel[(j, j)].abs().sqrt());
             panel[(j, j)] += shift;
@@ -76,7 +76,7 @@ pub fn solve_packed(
     }
 
     let alphas = inverse(rhs);
-    let fitted = columns_of(&times(kernel, &alphas)?);
+    let fitted = columns_of(&times(kernel, &alphas, meter)?);
     let alphas = columns_of(&alphas);
     let (mut term_sizes, mut residuals, mut perturbations) = (Vec::new(), Vec::new(), Vec::new());
     for (y, alpha, fitted) in itertools::izip!(rhs, &alphas, &fitted) {
@@ -110,7 +110,7 @@ pub fn solve_packed(
 }
 
 /// Kx, with each tile below the diagonal serving its mirror image too.
-fn times(kernel: &dyn Tiles, x: &Mat<f64>) -> Result<Mat<f64>, sharplaw_core::Error> {
+fn times(kernel: &dyn Tiles, x: &Mat<f64>, meter: &dyn Meter) -> Result<Mat<f64>, sharplaw_core::Error> {
     let n = x.nrows();
     let mut product = Mat::zeros(n, x.ncols());
     let mut buffer = Storage::scratch(TILE.min(n), TILE.min(n));
@@ -118,7 +118,7 @@ fn times(kernel: &dyn Tiles, x: &Mat<f64>) -> Result<Mat<f64>, sharplaw_core::Er
         for top in (left..n).step_by(TILE) {
             let (rows, columns) = (TILE.min(n - top), TILE.min(n - left));
             let mut tile = buffer.view_mut().submatrix_mut(0, 0, rows, columns);
-            kernel.tile([top, left], tile.rb_mut())?;
+            kernel.tile([top, left], tile.rb_mut(), meter)?;
             if top == left {
                 mirror(tile.rb_mut());
             } else {

@@ -28,6 +28,8 @@ pub enum Algorithm {
     PcgFeatures,
     /// Conjugate gradients on f32 features, without forming the kernel.
     PcgF32Features,
+    /// The same, refined against the f64 features.
+    PcgMixedFeatures,
     /// Conjugate gradients for many ridges at once, on the factor of a smaller one.
     CgShifts,
     /// A Cholesky factor of HᵀH, for fewer features than samples.
@@ -74,6 +76,7 @@ impl Algorithm {
             Self::PcgF32Factor => "pcg_f32_factor",
             Self::PcgFeatures => "pcg_features",
             Self::PcgF32Features => "pcg_f32_features",
+            Self::PcgMixedFeatures => "pcg_mixed_features",
             Self::CgShifts => "cg_shifts",
             Self::NormalCholesky => "normal_cholesky",
             Self::NormalPcg => "normal_pcg",

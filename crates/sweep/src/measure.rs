@@ -10,6 +10,7 @@ use sharplaw_metrics::{Diagnostics, Findings, MetricCost, ModelView};
 use crate::job::Job;
 use crate::observer::Outcome;
 use crate::problem::Problem;
+use crate::settings::Precision;
 use crate::trial::Trial;
 use crate::warnings;
 
@@ -70,6 +71,8 @@ impl FittedProblem<'_> {
             .metrics
             .iter()
             .flat_map(|metric| metric.arrays());
+        let may_round = self.predictor.as_ref().filter(|_| job.settings.precision == Precision::Auto);
+        let in_single = may_round.and_then(|predictor| predictor.in_single(job.test_points));
         let model = ModelView {
             case: job.case(&problem.cell),
             test: trial.test(),
@@ -79,6 +82,7 @@ impl FittedProblem<'_> {
             fitted: self.fitted,
             diagnostics: self.diagnostics,
             predictor: self.predictor.as_deref(),
+            in_single: in_single.as_deref(),
             meter: trial.meter,
             wants_arrays: of_metrics.into_iter().any(|name| save.wants(name)),
         };

@@ -4,9 +4,10 @@ mod points;
 
 use std::sync::Arc;
 
-use faer::{Mat, MatRef};
+use faer::{Mat, MatMut, MatRef};
 use sharplaw_activation::Order;
 use sharplaw_core::{Array, Cost, Error, Evaluation, Meter, Predictor, Pullback, Sizes};
+use sharplaw_solvers::Tiles;
 use sharplaw_theory::{ClosedForms, DeepLimitKernel, DeepSpec, Effort, LimitKernel};
 
 use crate::architecture::Architecture;
@@ -14,7 +15,7 @@ use crate::layer::Points;
 use crate::learned::Learned;
 use crate::response::{evaluate_in_pieces, points_at_once, pull_back_in_pieces};
 use crate::whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};
-use points::ENTRY_WORK;
+use points::{ENTRIES_A_POINT, ENTRY_WORK};
 pub use points::LimitPoints;
 
 /// Marks an α that belongs to the kernel of [`Effort::Utmost`].
@@ -48,12 +49,17 @@ impl Limit {
         })
     }
 
-    /// The expectations in one entry.
-    fn integrals(self) -> f64 {
+    /// The work of one entry among `n` points, without their inner product.
+    fn entry_work(self, n: f64) -> f64 {
         match self {
-            Self::TwoLayer(_) => 1.0,
-            Self::Deep(spec) => spec.depth as f64 * (1.0 + f64::from(spec.tangent)),
+            Self::TwoLayer(_) => LimitKernel::entry_work(n as usize),
+            Self::Deep(spec) => spec.depth as f64 * (1.0 + f64::from(spec.tangent)) * ENTRY_WORK,
         }
+    }
+
+    /// The work of expanding φ at a new point's norm.
+    fn point_work(self) -> f64 {
+        self.entry_work(0.0) * ENTRIES_A_POINT
     }
 }
 
@@ -89,14 +95,21 @@ impl WholeKernel for Limit {
         };
         Cost {
             bytes: 8.0 * n * n + held,
-            work: n * n / 2.0 * (self.integrals() * ENTRY_WORK + 2.0 * d),
+            work: n * n / 2.0 * (self.entry_work(n) + 2.0 * d) + n * self.point_work(),
         }
     }
 
+    fn tiled_cost(&self, sizes: Sizes) -> Option<Cost> {
+        let bytes = LimitKernel::bytes(sizes.n as usize);
+        matches!(self, Self::TwoLayer(_)).then(|| Cost { bytes, ..self.cost(sizes) })
+    }
+
     fn points_cost(&self, sizes: Sizes) -> Cost {
-        let Cost { bytes, work } = LimitPoints::cost(sizes);
-        let work = self.integrals() * work;
-        Cost { bytes, work }
+        let Sizes { d, n, points, .. } = sizes;
+        Cost {
+            work: points * (n * (2.0 * self.entry_work(n) + 4.0 * d) + self.point_work()),
+            ..LimitPoints::cost(sizes)
+        }
     }
 
     fn evaluation_cost(&self, sizes: Sizes) -> Cost {
@@ -106,7 +119,7 @@ impl WholeKernel for Limit {
         let results = outputs * (2.0 * n + (sizes.points + 2.0 * points) * (d + 1.0));
         Cost {
             bytes: piece.bytes + 8.0 * results,
-            work: self.points_cost(sizes).work,
+            work: self.points_cost(sizes).work + (outputs - 1.0) * sizes.points * n * (2.0 * d + 100.0),
         }
     }
 
@@ -121,7 +134,7 @@ impl WholeKernel for Limit {
         let (x, n) = (points.all.clone(), points.n);
         let entries = match *self {
             Self::TwoLayer(forms) => {
-                Entries::TwoLayer(LimitKernel::new(function, properties, forms, x, n, effort)?)
+                Entries::TwoLayer(TwoLayer(LimitKernel::new(function, properties, forms, x, n, effort)?))
             }
             Self::Deep(spec) => Entries::Deep(DeepLimitKernel::new(
                 function, properties, spec, x, n, effort,
@@ -137,8 +150,21 @@ impl WholeKernel for Limit {
 }
 
 enum Entries {
-    TwoLayer(LimitKernel),
+    TwoLayer(TwoLayer),
     Deep(DeepLimitKernel),
+}
+
+struct TwoLayer(LimitKernel);
+
+impl Tiles for TwoLayer {
+    fn tile(&self, corner: [usize; 2], out: MatMut<'_, f64>, meter: &dyn Meter) -> Result<(), Error> {
+        meter.spend((out.nrows() * out.ncols()) as f64 * self.0.tile_work())?;
+        Ok(self.0.tile(corner, out)?)
+    }
+
+    fn entry_error(&self) -> f64 {
+        self.0.relative_error()
+    }
 }
 
 #[derive(Clone)]
@@ -156,11 +182,12 @@ impl Built {
         meter: &dyn Meter,
     ) -> Result<LimitPoints<'a>, Error> {
         let entries = &*self.entries;
-        let cross = |z: &[f64]| match entries {
-            Entries::TwoLayer(kernel) => kernel.cross(z),
+        let cross = |z: &[f64], inner: &[f64]| match entries {
+            Entries::TwoLayer(TwoLayer(kernel)) => kernel.cross_given(z, inner),
             Entries::Deep(kernel) => kernel.cross(z),
         };
-        LimitPoints::of(&cross, self.limit.integrals(), self.points.x(), z, meter)
+        let entry_work = 2.0 * self.limit.entry_work(self.points.n as f64);
+        LimitPoints::of(&cross, entry_work, self.points.x(), z, meter)
     }
 }
 
@@ -174,8 +201,15 @@ impl BuiltKernel for Built {
         };
         meter.spend(self.limit.cost(sizes).work)?;
         match &*self.entries {
-            Entries::TwoLayer(kernel) => Ok(kernel.gram()?),
+            Entries::TwoLayer(TwoLayer(kernel)) => Ok(kernel.gram()?),
             Entries::Deep(kernel) => kernel.gram(meter),
+        }
+    }
+
+    fn tiles(&self) -> Option<&dyn Tiles> {
+        match &*self.entries {
+            Entries::TwoLayer(kernel) => Some(kernel),
+            Entries::Deep(_) => None,
         }
     }
 
@@ -185,7 +219,7 @@ impl BuiltKernel for Built {
 
     fn entry_error(&self) -> f64 {
         match &*self.entries {
-            Entries::TwoLayer(kernel) => kernel.relative_error(),
+            Entries::TwoLayer(TwoLayer(kernel)) => kernel.relative_error(),
             Entries::Deep(kernel) => kernel.relative_error(),
         }
     }

@@ -8,13 +8,17 @@ use sharplaw_theory::{Cross, LimitKernel};
 
 use crate::whole::KernelAtPoints;
 
-/// The work of one entry of the kernel, for each layer.
+/// The work of one entry of the kernel from its series, for each layer.
 pub(super) const ENTRY_WORK: f64 = 4000.0;
 
 /// Expanding φ at a new point's norm takes as long as this many entries.
-const ENTRIES_A_POINT: f64 = 1000.0;
+pub(super) const ENTRIES_A_POINT: f64 = 1000.0;
 
-type CrossAt<'a> = dyn Fn(&[f64]) -> Result<Cross, sharplaw_theory::Error> + Sync + 'a;
+/// Points whose products with the training points are found together.
+const STRIP: usize = 128;
+
+/// Of z and Xᵀz.
+type CrossAt<'a> = dyn Fn(&[f64], &[f64]) -> Result<Cross, sharplaw_theory::Error> + Sync + 'a;
 
 /// The kernel between some points and the training points, with its gradient.
 pub struct LimitPoints<'a> {
@@ -31,29 +35,34 @@ impl<'a> LimitPoints<'a> {
         z: MatRef<'a, f64>,
         meter: &dyn Meter,
     ) -> Result<Self, Error> {
-        Self::of(&|z| kernel.cross(z), 1.0, x, z, meter)
+        Self::of(&|z, inner| kernel.cross_given(z, inner), ENTRY_WORK, x, z, meter)
     }
 
     pub(super) fn of(
         cross_at: &CrossAt<'_>,
-        integrals: f64,
+        entry_work: f64,
         x: MatRef<'a, f64>,
         z: MatRef<'a, f64>,
         meter: &dyn Meter,
     ) -> Result<Self, Error> {
-        let cross = |t: usize| {
-            meter.spend(integrals * ENTRY_WORK * x.ncols() as f64)?;
-            Ok(cross_at(column(z, t))?)
-        };
-        let crosses = (0..z.ncols()).into_par_iter().map(cross);
-        let crosses = crosses.collect::<Result<_, Error>>()?;
+        let mut crosses = Vec::with_capacity(z.ncols());
+        for first in (0..z.ncols()).step_by(STRIP) {
+            let strip = z.subcols(first, STRIP.min(z.ncols() - first));
+            let inner = product(x.transpose(), strip);
+            let cross = |t: usize| {
+                meter.spend((entry_work + 4.0 * x.nrows() as f64) * x.ncols() as f64)?;
+                Ok(cross_at(column(strip, t), inner.col_as_slice(t))?)
+            };
+            let found = (0..strip.ncols()).into_par_iter().map(cross);
+            crosses.extend(found.collect::<Result<Vec<_>, Error>>()?);
+        }
         Ok(Self { x, z, crosses })
     }
 
     /// The cost of making these and of evaluating one model there.
     pub fn cost(Sizes { d, n, points, .. }: Sizes) -> Cost {
         let work = points * (n + ENTRIES_A_POINT) * (ENTRY_WORK + 4.0 * d);
-        Cost::of_entries(points * (4.0 * n + d + 20.0), work)
+        Cost::of_entries(points * (4.0 * n + d + 20.0) + n * points.min(STRIP as f64), work)
     }
 
     /// K(x_i, z) for each i, at point `t`.

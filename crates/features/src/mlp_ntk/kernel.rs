@@ -8,6 +8,7 @@ use sharplaw_core::{Cost, Error, Evaluation, Meter, Predictor, Sizes};
 use sharplaw_linalg::{
     add_gram, add_weighted_gram, column, dot, for_each_column, product, transpose,
 };
+use sharplaw_solvers::Tiles;
 use sharplaw_theory::ClosedForms;
 
 use super::network::{Directions, Network, State};
@@ -67,6 +68,10 @@ impl WholeKernel for Tangent {
         let kernel = Cost::of_entries(n * (n + factors), n * n * factors);
         let drawn = self.0.cost(sizes);
         drawn.beside(kernel).beside(states.then(layer_terms))
+    }
+
+    fn tiled_cost(&self, _: Sizes) -> Option<Cost> {
+        None
     }
 
     fn points_cost(&self, sizes: Sizes) -> Cost {
@@ -192,6 +197,10 @@ impl BuiltKernel for Built {
             }
         }
         Ok(lower)
+    }
+
+    fn tiles(&self) -> Option<&dyn Tiles> {
+        None
     }
 
     fn features(&self) -> Option<MatRef<'_, f64>> {

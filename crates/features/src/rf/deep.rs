@@ -6,6 +6,7 @@ use faer::{Mat, MatRef};
 use sharplaw_activation::Order;
 use sharplaw_core::{Array, Cost, Error, Evaluation, Meter, Predictor, Pullback, Sizes};
 use sharplaw_linalg::{add_gram, norm, product, transpose};
+use sharplaw_solvers::Tiles;
 use sharplaw_theory::ClosedForms;
 
 use crate::architecture::Architecture;
@@ -44,6 +45,10 @@ impl WholeKernel for Deep {
         };
         let kernel = Cost::of_entries(n * (n + k + BLOCK as f64), n * n * k);
         self.0.cost(sizes).beside(features).beside(kernel)
+    }
+
+    fn tiled_cost(&self, _: Sizes) -> Option<Cost> {
+        None
     }
 
     fn points_cost(&self, sizes: Sizes) -> Cost {
@@ -107,6 +112,10 @@ impl BuiltKernel for Built {
             meter.spend((n * n * block.ncols()) as f64)?;
         }
         Ok(lower)
+    }
+
+    fn tiles(&self) -> Option<&dyn Tiles> {
+        None
     }
 
     fn features(&self) -> Option<MatRef<'_, f64>> {

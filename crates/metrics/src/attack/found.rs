@@ -34,7 +34,7 @@ impl Target<'_> {
 
 /// For each test point, the worst of all the points that were tried about it.
 pub(crate) struct Found<'a> {
-    target: Target<'a>,
+    pub target: Target<'a>,
     /// The largest ‖f(z + Δ) − f(z)‖.
     pub shifts: Vec<f64>,
     /// The least margin; none without classes.
@@ -43,6 +43,8 @@ pub(crate) struct Found<'a> {
     pub points: Mat<f64>,
     /// f there.
     values: Vec<f64>,
+    /// With classes, z + Δ at the largest shift.
+    farthest: Option<Mat<f64>>,
 }
 
 impl<'a> Found<'a> {
@@ -55,8 +57,14 @@ impl<'a> Found<'a> {
             margins: margins(&values, labels, target.outputs()),
             points: target.z.to_owned(),
             values,
+            farthest: target.labels.map(|_| target.z.to_owned()),
             target,
         }
+    }
+
+    /// The points behind the shifts and the margins.
+    pub fn ends(&self) -> impl Iterator<Item = MatRef<'_, f64>> {
+        self.farthest.iter().chain([&self.points]).map(Mat::as_ref)
     }
 
     /// The first `count` points, if they have classes.
@@ -83,6 +91,9 @@ impl<'a> Found<'a> {
 
         let shift = norm(change);
         let mut is_worst = shift > self.shifts[t];
+        if let Some(farthest) = self.farthest.as_mut().filter(|_| is_worst) {
+            farthest.col_as_slice_mut(t).copy_from_slice(point);
+        }
         self.shifts[t] = self.shifts[t].max(shift);
         if let Some(labels) = target.labels {
             let margin = margin(&values, target.at(labels, t));

@@ -5,6 +5,7 @@ mod climb;
 mod found;
 mod linear;
 mod pgd;
+mod rounded;
 pub(crate) mod sphere;
 mod stability;
 mod starts;
@@ -22,6 +23,7 @@ use crate::statistics::mean;
 use crate::views::{Findings, ModelView, TestSet};
 use crate::{jacobian, sensitivity};
 use found::{Found, Target};
+use rounded::Rounded;
 
 static EPSILON: Key = Key {
     column: Column::setting("epsilon", "attack budget ε", "ε").measure_only(),
@@ -111,7 +113,7 @@ impl Metric for Attack {
             true => adaptive::cost(sizes),
             false => pgd::cost(sizes),
         };
-        let entries = (points + EXAMPLES as f64) * (d + sizes.outputs + 4.0);
+        let entries = (4.0 * points + EXAMPLES as f64) * (d + sizes.outputs + 4.0);
         let found = Cost::of_entries(entries, stability::work(sizes, Threat::of(keys)));
         let beside = found.beside(jacobian::cost(sizes, 2.0 * points));
         MetricCost {
@@ -121,7 +123,8 @@ impl Metric for Attack {
     }
 
     fn measure(&self, model: &ModelView<'_>, findings: &mut Findings) -> Result<(), Error> {
-        let reached = sphere::ascend(Model::of(model), model.test.z, model.test.lengths)?;
+        let TestSet { z, lengths, .. } = model.test;
+        let reached = sphere::ascend(Model::of(model), Rounded::of(model), z, lengths)?;
         findings.values.set(&LIPSCHITZ_LOWER, mean(&reached));
 
         let activation = model.case.activation;
@@ -151,7 +154,12 @@ impl Metric for Attack {
             threat: Threat::of(keys),
             radii: &radii(model.test, keys),
         };
-        let found = search(Model::of(model), target, keys, model.test.streams)?;
+        let search = |on| search(on, target, keys, model.test.streams);
+        let in_single = Rounded::of(model).map(|rounded| rounded.attack(search));
+        let found = match in_single.transpose()?.flatten() {
+            Some(found) => found,
+            None => search(Model::of(model))?,
+        };
 
         let row = &mut findings.values;
         row.set(&SHIFT, mean(&found.shifts));

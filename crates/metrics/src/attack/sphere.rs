@@ -6,6 +6,7 @@ use faer::{Mat, MatRef};
 use sharplaw_core::{Cost, Error, Sizes};
 use sharplaw_linalg::{add_scaled, column, norm};
 
+use super::rounded::Rounded;
 use crate::jacobian::{self, top_output_direction};
 use crate::metric::MetricCost;
 use crate::model::Model;
@@ -31,7 +32,7 @@ pub(crate) fn rescale(point: &mut [f64], radius: f64) {
 }
 
 /// The points that ascend together, and stop together. With one output that is all of them, as the
-/// released results have it; they take four times the memory of the test points.
+/// released results have it; they take six times the memory of the test points.
 fn points_at_once(outputs: usize, points: usize) -> usize {
     if outputs == 1 {
         points
@@ -45,7 +46,7 @@ pub(crate) fn cost(sizes: Sizes) -> MetricCost {
     let Sizes { d, outputs, .. } = sizes;
     let held = points_at_once(outputs as usize, sizes.points as usize) as f64;
     let tries = 2.0 * STEPS as f64;
-    let vectors = Cost::of_entries(d * held * (3.0 + outputs), 100.0 * d * tries * sizes.points);
+    let vectors = Cost::of_entries(d * held * (4.0 + 2.0 * outputs), 100.0 * d * tries * sizes.points);
     MetricCost {
         own: vectors.beside(jacobian::cost(sizes, 2.0 * sizes.points)),
         calls: (2.0 + tries * Model::pull_back_share(outputs)) * sizes.points / held,
@@ -56,14 +57,20 @@ pub(crate) fn cost(sizes: Sizes) -> MetricCost {
 /// S at the point that the ascent reaches from each column of `z`, given each one's factor in S.
 pub(crate) fn ascend(
     model: Model<'_>,
+    rounded: Option<Rounded<'_>>,
     z: MatRef<'_, f64>,
     lengths: &[f64],
 ) -> Result<Vec<f64>, Error> {
     let batch = points_at_once(model.outputs(), z.ncols());
     let mut reached = Vec::with_capacity(z.ncols());
     for lengths in lengths.chunks(batch) {
-        let points = climb(model, z.subcols(reached.len(), lengths.len()))?;
-        reached.extend(sensitivities(&model.evaluate(points.as_ref())?, lengths));
+        let starts = z.subcols(reached.len(), lengths.len());
+        let in_single = rounded.map(|rounded| rounded.ascent(|on| climb(on, starts)));
+        let there = match in_single.transpose()?.flatten() {
+            Some(there) => there,
+            None => model.evaluate(climb(model, starts)?.as_ref())?,
+        };
+        reached.extend(sensitivities(&there, lengths));
     }
     Ok(reached)
 }
@@ -79,34 +86,41 @@ fn climb(model: Model<'_>, z: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
     }
     let mut best = start.pull_back(weights.as_ref());
     let mut steps = vec![0.25; count];
+    // The differences at each point. They stand until it moves.
+    let mut bends = best.clone();
+    let mut moved: Vec<usize> = (0..count).collect();
     for _ in 0..STEPS {
         // The gradient of ½‖g‖², for g = Jᵀw, is the derivative of g along itself.
-        let mut tried = points.clone();
-        for t in 0..count {
-            let gradient = best.gradients.col_as_slice(t);
-            move_along(tried.col_as_slice_mut(t), gradient, NUDGE);
+        let mut nudged = Mat::from_fn(z.nrows(), moved.len(), |i, c| points[(i, moved[c])]);
+        for (c, &t) in moved.iter().enumerate() {
+            move_along(nudged.col_as_slice_mut(c), best.gradients.col_as_slice(t), NUDGE);
         }
-        let mut nudged = model.pull_back(tried.as_ref(), weights.as_ref())?;
-        tried.copy_from(&points);
-        let mut tried_weights = weights.clone();
-        for (t, &step) in steps.iter().enumerate() {
-            let direction = nudged.gradients.col_as_slice_mut(t);
+        let own_weights = Mat::from_fn(outputs, moved.len(), |i, c| weights[(i, moved[c])]);
+        let nudged = model.pull_back(nudged.as_ref(), own_weights.as_ref())?;
+        for (c, t) in moved.drain(..).enumerate() {
+            let direction = bends.gradients.col_as_slice_mut(t);
+            direction.copy_from_slice(nudged.gradients.col_as_slice(c));
             add_scaled(direction, -1.0, best.gradients.col_as_slice(t));
             project_onto_tangent(direction, points.col_as_slice(t));
-            move_along(tried.col_as_slice_mut(t), direction, step);
-            rescale(tried.col_as_slice_mut(t), norm(column(z, t)));
-
-            // The nudge changed f along JJᵀw, which is a step of the power method.
-            let own = t * outputs..(t + 1) * outputs;
-            let change = &mut nudged.values[own.clone()];
-            add_scaled(change, -1.0, &best.values[own]);
-            if outputs > 1 && norm(change).is_normal() {
-                rescale(change, 1.0);
-                tried_weights.col_as_slice_mut(t).copy_from_slice(change);
+            for output in 0..outputs {
+                bends.values[t * outputs + output] = nudged.values[c * outputs + output] - best.values[t * outputs + output];
             }
         }
         drop(nudged);
 
+        let mut tried = points.clone();
+        let mut tried_weights = weights.clone();
+        for (t, &step) in steps.iter().enumerate() {
+            move_along(tried.col_as_slice_mut(t), bends.gradients.col_as_slice(t), step);
+            rescale(tried.col_as_slice_mut(t), norm(column(z, t)));
+
+            // The nudge changed f along JJᵀw, which is a step of the power method.
+            let change = &bends.values[t * outputs..][..outputs];
+            if outputs > 1 && norm(change).is_normal() {
+                tried_weights.col_as_slice_mut(t).copy_from_slice(change);
+                rescale(tried_weights.col_as_slice_mut(t), 1.0);
+            }
+        }
         let found = model.pull_back(tried.as_ref(), tried_weights.as_ref())?;
         for (t, step) in steps.iter_mut().enumerate() {
             if norm(found.gradients.col_as_slice(t)) > norm(best.gradients.col_as_slice(t)) {
@@ -116,6 +130,7 @@ fn climb(model: Model<'_>, z: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
                 best.gradients.col_mut(t).copy_from(found.gradients.col(t));
                 best.values[own.clone()].copy_from_slice(&found.values[own]);
                 *step = f64::min(1.5 * *step, 1.0);
+                moved.push(t);
             } else {
                 *step /= 3.0;
             }

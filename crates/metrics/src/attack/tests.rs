@@ -4,6 +4,7 @@ use sharplaw_core::{Evaluation, Predictor};
 use sharplaw_linalg::{column, dot, norm, operator_norm};
 
 use super::found::{Found, Target};
+use super::rounded::Rounded;
 use super::stability::average_stability;
 use super::{adaptive, pgd, sphere};
 use crate::errors::margin;
@@ -225,7 +226,7 @@ fn an_attack_finds_a_minimum_inside_the_ball() {
 #[test]
 fn ascent_on_the_sphere_approaches_the_top_eigenvalue_from_below() {
     let z = mat![[2.0], [2.0], [1.0]];
-    let found = sphere::ascend(model(&bowl()), z.as_ref(), &[3.0]).unwrap()[0];
+    let found = sphere::ascend(model(&bowl()), None, z.as_ref(), &[3.0]).unwrap()[0];
     assert!((44.99..=45.0 + 1e-9).contains(&found), "{found}");
 }
 
@@ -242,7 +243,7 @@ fn ascent_turns_the_weights_of_several_outputs() {
     };
     let everywhere = evaluate(&f, on_circle(2000).as_ref());
     let largest = crate::statistics::largest(&crate::sensitivities(&everywhere, &[1.0; 2000]));
-    let found = sphere::ascend(model(&f), on_circle(2).subcols(0, 1), &[1.0]).unwrap()[0];
+    let found = sphere::ascend(model(&f), None, on_circle(2).subcols(0, 1), &[1.0]).unwrap()[0];
     assert!((found / largest - 1.0).abs() < 1e-4, "{found}, {largest}");
 }
 
@@ -289,4 +290,43 @@ fn average_stability_meets_its_closed_forms() {
     assert_eq!(stability(Mat::zeros(3, 2), THREATS[0]), Some(0.0));
     assert_eq!(stability(Mat::identity(2, 2), THREATS[2]), None);
     assert_eq!(stability(Mat::identity(2, 1), THREATS[1]), None);
+}
+
+/// The bowl, with values and gradients too large by this share.
+fn rounded_bowl(error: f64) -> impl Predictor {
+    Function::new(1, move |z: &[f64]| {
+        let gradient = Mat::from_fn(3, 1, |i, _| (1.0 + error) * (2 * i + 1) as f64 * z[i]);
+        (vec![dot(gradient.col_as_slice(0), z) / 2.0], gradient)
+    })
+}
+
+#[test]
+fn a_search_on_a_rounded_model_reports_the_exact_one_or_nothing() {
+    let (f, z) = (bowl(), gaussian(3, 5, 0));
+    let target = Target {
+        z: z.as_ref(),
+        clean: &evaluate(&f, z.as_ref()),
+        labels: Some(&labels(1, 5)),
+        threat: Threat::default(),
+        radii: &[0.3; 5],
+    };
+    let expected = adaptive::attack(model(&f), target, &normal).unwrap();
+    let reached = sphere::ascend(model(&f), None, z.as_ref(), &[1.0; 5]).unwrap();
+    for (error, is_trusted) in [(1e-5, true), (1e-3, false), (f64::NAN, false)] {
+        let rough = rounded_bowl(error);
+        let rounded = Rounded {
+            exact: model(&f),
+            single: model(&rough),
+        };
+        let found = rounded.attack(|on| adaptive::attack(on, target, &normal)).unwrap();
+        assert_eq!(found.is_some(), is_trusted, "{error}");
+        for (t, found) in (0..5).flat_map(|t| found.iter().map(move |found| (t, found))) {
+            assert!((found.shifts[t] - expected.shifts[t]).abs() < 1e-12);
+            assert!((found.margins[t] - expected.margins[t]).abs() < 1e-12);
+        }
+        let at_start = rounded.ascent(|_| Ok(z.clone())).unwrap();
+        assert_eq!(at_start.is_some(), is_trusted, "{error}");
+        let found = sphere::ascend(model(&f), Some(rounded), z.as_ref(), &[1.0; 5]).unwrap();
+        assert!((mean(&found) / mean(&reached) - 1.0).abs() < 1e-8);
+    }
 }

@@ -85,7 +85,7 @@ pub(crate) fn largest_sensitivity(
 
     let points = Mat::from_fn(test.z.nrows(), best.len(), |i, c| best[c].point[i]);
     let lengths: Vec<f64> = best.iter().map(|one| test.lengths[one.sphere]).collect();
-    let mut reached = sphere::ascend(model, points.as_ref(), &lengths)?;
+    let mut reached = sphere::ascend(model, None, points.as_ref(), &lengths)?;
     reached.extend(best.iter().map(|one| one.sensitivity));
     Ok(largest(&reached))
 }

@@ -97,6 +97,16 @@ impl LimitKernel {
         ((n + threads) * Point::bytes() + threads * SCRATCH_BYTES + Table::bytes(n)) as f64
     }
 
+    /// The work of one entry of a kernel on `n` points, without their inner product.
+    pub fn entry_work(n: usize) -> f64 {
+        if Table::pays(n) { 600.0 } else { 4000.0 }
+    }
+
+    /// The work of one entry of a [`tile`](Self::tile).
+    pub fn tile_work(&self) -> f64 {
+        Self::entry_work(self.points.len()) + 2.0 * self.x.nrows() as f64
+    }
+
     /// The largest error in any [`gram`](Self::gram) or [`cross`](Self::cross) made so far.
     ///
     /// A value is within this share of √(K(x, x)K(z, z)), and a gradient, in norm, within this
@@ -189,12 +199,15 @@ impl LimitKernel {
         };
         let slope_at_origin = (b == 0.0).then(|| slope_at_zero(own.g)).transpose()?;
 
+        let room = || Vec::with_capacity(self.points.len());
         let mut cross = Cross {
+            values: room(),
+            along_x: room(),
+            along_z: room(),
             diagonal: match self.forms {
                 ClosedForms::Rf => other.point.short.mean_square,
                 ClosedForms::Ntk => other.point.short.mean_square * b * b,
             },
-            ..Cross::default()
         };
         let mut error = 0.0;
         for (i, x) in self.points.iter().enumerate() {

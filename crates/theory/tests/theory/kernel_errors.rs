@@ -162,6 +162,45 @@ fn the_noise_of_an_activation_is_counted() {
     );
 }
 
+/// So many points that most pairs are read from the table.
+#[test]
+fn a_tabulated_kernel_is_within_its_stated_error() {
+    let place = |i: usize| (0.6 + (i as f64 * 0.618).fract(), (i as f64 * 0.414).fract() * PI);
+    let points: Vec<(f64, f64)> = (0..1100).map(place).collect();
+    let cases: [(_, _, ClosedForm); 4] = [
+        (RELU, ClosedForms::Rf, arc_cosine_1),
+        (RELU, ClosedForms::Ntk, arc_cosine_0),
+        (ERF, ClosedForms::Rf, arcsine),
+        (ERF, ClosedForms::Ntk, arcsine_slope),
+    ];
+    for (phi, forms, form) in cases {
+        let size = |x, z| (expected(form, forms, x, x).0 * expected(form, forms, z, z).0).sqrt();
+        let kernel = kernel(phi, forms, &points, Effort::Usual);
+        let gram = kernel.gram().unwrap();
+        let mut worst = 0.0_f64;
+        for (i, &x) in points.iter().enumerate() {
+            for (j, &z) in points.iter().enumerate().skip(i % 7).step_by(7) {
+                worst = worst.max((gram[(i, j)] - expected(form, forms, x, z).0).abs() / size(x, z));
+            }
+        }
+        assert!(worst <= kernel.relative_error(), "{worst:e}");
+
+        for z in [(0.7, 0.3), (1.3, 2.0), (2.5, 1.0)] {
+            let cross = kernel.cross(&vector(z)).unwrap();
+            for (i, &x) in points.iter().enumerate() {
+                let (value, gradient) = expected(form, forms, x, z);
+                let [first, second] = [0, 1].map(|axis| {
+                    cross.along_x[i] * vector(x)[axis] + cross.along_z[i] * vector(z)[axis] - gradient[axis]
+                });
+                let in_gradient = first.hypot(second) * z.0 * (D as f64).sqrt();
+                worst = worst.max(in_gradient.max((cross.values[i] - value).abs()) / size(x, z));
+            }
+        }
+        let stated = kernel.relative_error();
+        assert!(worst <= stated && stated < 1e-9, "{worst:e} of {stated:e}");
+    }
+}
+
 #[test]
 fn a_kernel_can_be_shared_between_threads() {
     fn is_shareable<T: Send + Sync + 'static>(_: &T) {}

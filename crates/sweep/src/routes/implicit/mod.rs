@@ -1,4 +1,4 @@
-//! The route for wide random features: conjugate gradients instead of K, with H in f32 or f64.
+//! The route for wide random features: conjugate gradients instead of K, with H in f32, f64 or both.
 //!
 //! Forming K costs n²k, and applying HHᵀ to a vector 4nk. Preconditioned by the kernel at infinite
 //! width, each step shrinks the error by about √(n/k), so a dozen steps do. Every cell takes its
@@ -14,6 +14,7 @@ use sharplaw_activation::Order;
 use sharplaw_core::Cost;
 use sharplaw_features::{Architecture, Float, Hidden, Layer, NamedActivation, Points};
 use sharplaw_linalg::{Storage, cholesky_in_place, for_each_column};
+use sharplaw_solvers::Algorithm;
 use sharplaw_theory::series_kernel;
 
 use super::formed::Formed;
@@ -37,8 +38,10 @@ impl Implicit {
         let settings = job.settings;
         let needs = settings.needs();
         // The estimate of f32's error takes the neurons to point every way.
-        let precision_allowed =
-            !self.0.single || (settings.allows_single() && job.weights.is_none());
+        let precision_allowed = match self.0.single {
+            true => settings.allows_single() && job.weights.is_none(),
+            false => settings.allows_single() || !self.0.mixed,
+        };
         let needs_matrices = needs.kernel || needs.predictor;
         settings.method == Method::Direct && !needs_matrices && precision_allowed
     }
@@ -88,12 +91,19 @@ impl Route for Implicit {
             true => cost::best_layout::<f32>(job, &wide, self.0, budget),
             false => cost::best_layout::<f64>(job, &wide, self.0, budget),
         };
-        let bits = if self.0.single { 32 } else { 64 };
+        if self.0.mixed && !layout.keep {
+            return None;
+        }
+        let precision = match self.0.algorithm {
+            Algorithm::PcgF32Features => "f32",
+            Algorithm::PcgMixedFeatures => "f32 and f64",
+            _ => "f64",
+        };
         let assignment = Assignment {
             problems: wide,
             layout,
             cost,
-            description: format!("conjugate gradients on f{bits} features, {layout}"),
+            description: format!("conjugate gradients on {precision} features, {layout}"),
         };
         let divided = cost.work + formed(&assignment.rest_of(problems)).work;
         (divided < all_formed).then_some(assignment)
@@ -158,8 +168,8 @@ fn answer<T: Float>(
         };
         let (promising, doubtful) = solver.screen(&group.problems);
         if largest_k(&doubtful) == largest_k(&group.problems) {
-            // The whole layer will be made in f64, so making it in f32 too would not pay.
-            if !started && policy.single {
+            // The whole layer will be made by the next route, so making it here too would not pay.
+            if !started && (policy.single || policy.mixed) {
                 break;
             }
             continue;

@@ -18,6 +18,8 @@ const SAMPLED_NEURONS: usize = 48;
 pub(crate) struct PrecisionPolicy {
     /// H is in f32.
     pub(super) single: bool,
+    /// H is in f64, and the steps read a copy in f32.
+    pub(super) mixed: bool,
     /// The relative error in θ at which conjugate gradients stop.
     pub(super) tolerance: f64,
     /// The largest relative residual, which is the error of f at the training points.
@@ -30,13 +32,24 @@ pub(crate) struct PrecisionPolicy {
 impl PrecisionPolicy {
     pub const SINGLE: Self = Self {
         single: true,
+        mixed: false,
         tolerance: 1e-6,
         max_residual: 1.2e-5,
         max_foreseen_error: 1.4e-5,
         algorithm: Algorithm::PcgF32Features,
     };
+    /// Here what is foreseen is the share of the error that one round of steps leaves.
+    pub const MIXED: Self = Self {
+        single: false,
+        mixed: true,
+        tolerance: 2e-7,
+        max_residual: 1.2e-5,
+        max_foreseen_error: 2e-2,
+        algorithm: Algorithm::PcgMixedFeatures,
+    };
     pub const DOUBLE: Self = Self {
         single: false,
+        mixed: false,
         tolerance: 1e-11,
         max_residual: 2e-10,
         max_foreseen_error: 7e-11,
@@ -86,12 +99,16 @@ impl Rounding {
         policy: PrecisionPolicy,
     ) -> bool {
         let ratio = y.len() as f64 / k as f64;
-        let noise = self.error * norm(limit_alpha) / (1.0 - ratio);
+        let error = match policy.mixed {
+            true => self.error.max(2.0 * f64::from(f32::EPSILON) * self.size),
+            false => self.error,
+        };
+        let noise = error * norm(limit_alpha) / (1.0 - ratio);
         let gradient_error = noise / dot(limit_alpha, y).sqrt();
         let residual = noise * self.size * ratio.sqrt() / norm(y);
         // With no labels, α = 0 is exact.
-        noise == 0.0
-            || (gradient_error < policy.max_foreseen_error && residual < policy.max_residual)
+        let can_fit = policy.mixed || residual < policy.max_residual;
+        noise == 0.0 || (gradient_error < policy.max_foreseen_error && can_fit)
     }
 }
 

@@ -8,10 +8,10 @@ use faer::MatRef;
 use sharplaw_core::Error;
 use sharplaw_data::{Purpose, fill_normal};
 use sharplaw_features::{Fit, Float, Hidden, Response, evaluate_rf, respond_rf};
-use sharplaw_linalg::{Storage, add_scaled, cholesky_solve, dot, norm};
+use sharplaw_linalg::{Storage, add_scaled, cholesky_solve, dot, gram_times, norm};
 use sharplaw_metrics::{Findings, TestSet, root_mean_square, sensitivities};
 use sharplaw_solvers::{
-    DIGITS_LOST, ErrorEstimate, Iterate, Solution, conjugate_gradients, tolerance_with_shift,
+    DIGITS_LOST, ErrorEstimate, Iterate, Solution, conjugate_gradients, refined_gradients, tolerance_with_shift,
     unit_noise,
 };
 
@@ -47,6 +47,8 @@ struct Converged<'a> {
     response: Response,
     fitted: Vec<f64>,
     relative_residual: f64,
+    /// The residual that stands for what the steps left undone.
+    unsolved: Vec<f64>,
 }
 
 impl Solver<'_> {
@@ -131,13 +133,16 @@ impl Solver<'_> {
         hidden: &Hidden<T>,
         systems: &[System<'_>],
     ) -> Result<Vec<Iterate>, Error> {
-        let times = |running: &[usize], vectors: &[&[f64]]| {
-            let widths: Vec<usize> = running.iter().map(|&c| systems[c].problem.k()).collect();
-            let mut products = hidden.gram_times(&widths, vectors, self.trial.meter)?;
+        let meter = self.trial.meter;
+        let widths = |running: &[usize]| -> Vec<usize> { running.iter().map(|&c| systems[c].problem.k()).collect() };
+        let shifted = |mut products: Vec<Vec<f64>>, vectors: &[&[f64]], running: &[usize]| {
             for ((product, vector), &c) in products.iter_mut().zip(vectors).zip(running) {
                 add_scaled(product, systems[c].problem.shift(self.trial.d()), vector);
             }
-            Ok(products)
+            products
+        };
+        let times = |running: &[usize], vectors: &[&[f64]]| {
+            Ok(shifted(hidden.gram_times(&widths(running), vectors, meter)?, vectors, running))
         };
         let precondition = |vectors: &[&[f64]]| cholesky_solve(self.factor.view(), vectors);
         let expected = systems
@@ -146,7 +151,18 @@ impl Solver<'_> {
         let max_steps = 10 + 2 * expected.fold(0.0, f64::max) as usize;
         let tolerance = tolerance_with_shift(self.policy.tolerance, systems[0].problem.cell.ridge);
         let rhs: Vec<&[f64]> = systems.iter().map(|system| system.y).collect();
-        conjugate_gradients(&rhs, tolerance, max_steps, times, precondition)
+        let Some(copy) = self.policy.mixed.then(|| hidden.rounded()).flatten() else {
+            return conjugate_gradients(&rhs, tolerance, max_steps, times, precondition);
+        };
+        let rounded = |running: &[usize], vectors: &[&[f64]]| {
+            let widths = widths(running);
+            let entries: usize = widths.iter().zip(vectors).map(|(k, v)| k * v.len()).sum();
+            meter.spend(f32::COST * 4.0 * entries as f64)?;
+            let mut products: Vec<Vec<f64>> = vectors.iter().map(|v| vec![0.0; v.len()]).collect();
+            gram_times(copy.view(), &widths, vectors, &mut products);
+            Ok(shifted(products, vectors, running))
+        };
+        refined_gradients(&rhs, tolerance, max_steps, [&rounded, &times], precondition)
     }
 
     /// The systems of a batch, with none where the activation is unusable.
@@ -181,6 +197,11 @@ impl Solver<'_> {
                 response,
                 fitted,
                 relative_residual: norm(&residual) / norm(system.y).max(f64::MIN_POSITIVE),
+                // Steps on a rounded copy do not know their own residual.
+                unsolved: match self.policy.mixed {
+                    true => residual,
+                    false => iterates[c].residual.clone(),
+                },
             })
         };
         Ok(batch.iter().zip(responses).map(converged).collect())
@@ -268,7 +289,7 @@ impl Converged<'_> {
         let sensitivity = root_mean_square(&sensitivities(&self.response.evaluation, test.lengths));
         let of_points = T::EPSILON / 2.0 * sensitivity / (test.z.nrows() as f64).sqrt();
         let noise = of_entries.hypot(of_points);
-        let residual = self.iterate.residual.iter().enumerate();
+        let residual = self.unsolved.iter().enumerate();
         residual.map(|(i, r)| r + noise * unit_noise(i)).collect()
     }
 }

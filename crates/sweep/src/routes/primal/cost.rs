@@ -58,8 +58,7 @@ fn cost(job: &Job<'_>, problems: &[&Problem], route: &Primal, layout: Layout) ->
     let summed = route.summed_samples(largest_n(problems), largest_k(problems)) as f64;
     let labels = labellings(problems).len() as f64;
     let in_single = f64::from(route.sampled) / 2.0;
-    // A sum of products transposes up to 512 of its samples.
-    let buffers = k * (labels + block.min(512.0) + in_single * (k + block));
+    let buffers = k * (labels + in_single * (k + block));
     let moments = Cost {
         bytes: Storage::<f64>::bytes(k, k) + 8.0 * buffers,
         work: (1.0 - in_single) * summed * k * k + 2.0 * n * k * labels,

@@ -4,26 +4,28 @@ use sharplaw_core::{Error, Evaluation};
 use sharplaw_features::KernelAtPoints;
 use sharplaw_linalg::{column, norm};
 use sharplaw_metrics::TestSet;
-use sharplaw_solvers::{Solution, System};
+use sharplaw_solvers::Solution;
 
 use crate::accuracy::{Tolerance, Uncertainty, change_of_length};
 
 pub(super) struct ErrorCheck<'a> {
     pub test: TestSet<'a>,
     pub at_test_points: &'a dyn KernelAtPoints,
-    pub system: System<'a>,
+    /// The error of the kernel's entries, as a share of √(K(x, x)K(z, z)).
+    pub entry_error: f64,
     pub tolerance: Tolerance,
 }
 
 impl ErrorCheck<'_> {
-    /// The model at the test points, and whether it is accurate there.
+    /// The model at the test points, and whether it is accurate there. `term_size` is √(Σ α_i²K_ii).
     pub fn evaluate(
         &self,
         solution: &Solution,
+        term_size: f64,
         labels: &[f64],
     ) -> Result<(Evaluation, bool), Error> {
         let evaluation = self.at_test_points.evaluate(&solution.alpha)?;
-        let uncertainty = self.uncertainty(solution, &evaluation)?;
+        let uncertainty = self.uncertainty(solution, term_size, &evaluation)?;
         let accurate =
             uncertainty.is_within(self.tolerance, &evaluation, self.test.lengths, labels);
         Ok((evaluation, accurate))
@@ -33,10 +35,11 @@ impl ErrorCheck<'_> {
     fn uncertainty(
         &self,
         solution: &Solution,
+        term_size: f64,
         evaluation: &Evaluation,
     ) -> Result<Uncertainty, Error> {
         let effect = self.at_test_points.evaluate(&solution.error.alpha)?;
-        let of_entries = self.system.entry_error * self.system.term_size(&solution.alpha);
+        let of_entries = self.entry_error * term_size;
         let mut values = Vec::new();
         let mut gradients = Vec::new();
         for t in 0..self.test.z.ncols() {

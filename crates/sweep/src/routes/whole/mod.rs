@@ -5,12 +5,12 @@
 
 mod centring;
 mod check;
+mod packed;
 
 use std::sync::Arc;
 
 use sharplaw_core::{Cost, Error, Sizes};
-use sharplaw_features::{KernelInputs, Training, WholeKernel};
-use sharplaw_metrics::TestSet;
+use sharplaw_features::{BuiltKernel, KernelInputs, Training, WholeKernel};
 use sharplaw_solvers::{Algorithm, Iteration, SUMMED_ENTRY_ERROR, System};
 use sharplaw_theory::{ClosedForms, Effort};
 
@@ -27,6 +27,7 @@ use crate::trial::Trial;
 use crate::warnings;
 use centring::Centring;
 use check::ErrorCheck;
+pub(super) use packed::Packed;
 
 /// The test points at which a finite model is checked. Each of its outputs takes two more passes there.
 const CHECKED_POINTS: usize = 64;
@@ -106,6 +107,25 @@ impl Whole {
         }
     }
 
+    fn tolerance(&self, job: &Job<'_>) -> Tolerance {
+        match self.is_shortcut() {
+            true => Tolerance::of_shortcut(job.settings.precision),
+            false => Tolerance::WARNING,
+        }
+    }
+
+    fn build(&self, trial: &Trial<'_>, kernel: &dyn WholeKernel, problems: &[&Problem]) -> Result<Box<dyn BuiltKernel>, Error> {
+        let inputs = KernelInputs {
+            points: trial.points(largest_n(problems)),
+            neurons: &trial.neurons,
+            streams: trial.streams,
+            k: problems[0].k(),
+            activation: trial.job.activation(problems[0]),
+            effort: self.0,
+        };
+        kernel.build(inputs, trial.meter)
+    }
+
     fn cost(&self, job: &Job<'_>, problems: &[&Problem]) -> Option<Cost> {
         let kernel = kernel_of(problems[0])?;
         let sizes = job.sizes(problems);
@@ -173,25 +193,13 @@ impl Whole {
         let job = &trial.job;
         let first = problems[0];
         let points = trial.points(largest_n(problems));
-        let inputs = KernelInputs {
-            points: points.clone(),
-            neurons: &trial.neurons,
-            streams: trial.streams,
-            k: first.k(),
-            activation: job.activation(first),
-            effort: self.0,
-        };
-        let built = kernel.build(inputs, trial.meter)?;
+        let built = self.build(trial, kernel, problems)?;
         let gram = built.gram(trial.meter)?;
         let centring = is_centred(job, first)
             .then(|| Centring::new(trial, first, &points, &gram, self.0))
             .transpose()?;
         let checked = checked_points(job, first);
-        let test = TestSet {
-            z: trial.test().z.subcols(0, checked),
-            lengths: &trial.test().lengths[..checked],
-            streams: trial.streams,
-        };
+        let test = trial.test().first(checked);
         let at_test_points = built.at(test.z, trial.meter)?;
 
         let offset = |t: usize| centring.as_ref().map_or(Vec::new(), |own| own.offset(t));
@@ -206,14 +214,8 @@ impl Whole {
         let check = ErrorCheck {
             test,
             at_test_points: &*at_test_points,
-            system: System {
-                entry_error: matrices.entry_error,
-                ..System::new(gram.as_ref(), 0.0)
-            },
-            tolerance: match self.is_shortcut() {
-                true => Tolerance::of_shortcut(job.settings.precision),
-                false => Tolerance::WARNING,
-            },
+            entry_error: matrices.entry_error,
+            tolerance: self.tolerance(job),
         };
         let needs_predictor = job.settings.needs().predictor || checked < job.test_points;
         let make_predictor =
@@ -223,7 +225,8 @@ impl Whole {
         let mut outputs = Outputs::default();
         for solved in all {
             let problem = solved.problem;
-            match self.judge(trial, &check, solved) {
+            let term_size = System::new(gram.as_ref(), 0.0).term_size(&solved.solution.alpha);
+            match self.judge(trial, &check, solved, term_size) {
                 Ok(Some(output)) => outputs.push(trial, problem, output, &make_predictor),
                 Ok(None) => {}
                 Err(error) => trial.emit(problem, Err(error)),
@@ -238,13 +241,14 @@ impl Whole {
         trial: &Trial<'_>,
         check: &ErrorCheck<'_>,
         solved: Solved<'_>,
+        term_size: f64,
     ) -> Result<Option<Output>, Error> {
         let Solved {
             problem,
             solution,
             mut findings,
         } = solved;
-        let (evaluation, accurate) = check.evaluate(&solution, trial.labels(problem))?;
+        let (evaluation, accurate) = check.evaluate(&solution, term_size, trial.labels(problem))?;
         if self.is_shortcut() && (!accurate || solution.ill_conditioned) {
             return Ok(None);
         }

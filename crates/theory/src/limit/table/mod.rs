@@ -42,9 +42,13 @@ pub(super) struct Table {
 }
 
 impl Table {
+    pub fn pays(n: usize) -> bool {
+        n >= LEAST_POINTS
+    }
+
     /// A table for a kernel on `n` points of norms up to `largest`, if it pays.
     pub fn new(n: usize, largest: f64, cosine_error: f64, effort: Effort) -> Option<Self> {
-        if effort != Effort::Usual || n < LEAST_POINTS || !(1e-30..1e30).contains(&largest) {
+        if effort != Effort::Usual || !Self::pays(n) || !(1e-30..1e30).contains(&largest) {
             return None;
         }
         let top = largest.log2().round() as i32;
@@ -61,10 +65,7 @@ impl Table {
 
     /// The memory of the table of a kernel on `n` points, with their places.
     pub fn bytes(n: usize) -> usize {
-        match n < LEAST_POINTS {
-            true => 0,
-            false => MAX_BYTES.min(4 * n * n) + n * size_of::<Option<Place>>(),
-        }
+        usize::from(Self::pays(n)) * (MAX_BYTES.min(4 * n * n) + n * size_of::<Option<Place>>())
     }
 
     pub fn place(&self, source: Source, norm: f64) -> Option<Place> {
