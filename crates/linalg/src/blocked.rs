@@ -39,7 +39,9 @@ pub struct Blocked<'a, T> {
 impl<T: Lanes> Blocked<'_, T> {
     /// Whether packing pays, on a processor that these tiles are tuned for.
     pub(crate) fn pays(&self) -> bool {
-        let is_large = self.dst.nrows() >= 48 && self.dst.ncols() >= 16 && self.a.ncols() >= 16;
+        // Packing a row-major factor transposes it.
+        let least_columns = if self.a.row_stride() == 1 { 96 } else { 384 };
+        let is_large = self.dst.nrows() >= 192 && self.dst.ncols() >= least_columns && self.a.ncols() >= 16;
         let has_packs = cfg!(target_arch = "x86_64") && !matches!(pulp::Arch::new(), pulp::Arch::Scalar);
         is_large && has_packs && self.dst.row_stride() == 1
     }

@@ -1,5 +1,7 @@
 //! Solves with a Cholesky factor L, or with its leading blocks.
 
+use std::ops::Range;
+
 use faer::reborrow::ReborrowMut;
 use faer::{MatMut, MatRef};
 use rayon::prelude::*;
@@ -15,6 +17,14 @@ const PANEL: usize = 16;
 /// The most vectors that one thread carries through L at once.
 const BATCH: usize = 12;
 
+/// From this order on, L is taken in blocks of columns, whose rows below the diagonal are shared
+/// among threads.
+const THREADED_ORDER: usize = 2048;
+const BLOCK: usize = 128;
+
+/// The least rows in one thread's share.
+const ROWS: usize = 512;
+
 /// (LLᵀ)⁻¹b for each vector b, with L cut to the leading block of b's length.
 pub fn cholesky_solve<T: Real>(l: MatRef<'_, T>, vectors: &[&[f64]]) -> Vec<Vec<f64>> {
     let order = longest_first(vectors);
@@ -29,8 +39,7 @@ pub fn cholesky_solve<T: Real>(l: MatRef<'_, T>, vectors: &[&[f64]]) -> Vec<Vec<
             let members: Vec<usize> = order[batch..].iter().copied().step_by(batches).collect();
             let (mut xs, scales): (Vec<Vec<T>>, Vec<f64>) =
                 members.iter().map(|&c| normalised(vectors[c])).unzip();
-            forward(l, &mut xs);
-            backward(l, &mut xs);
+            substitute(l, &mut xs);
             let widen =
                 |(x, scale): (Vec<T>, f64)| x.into_iter().map(|x| scale * x.into()).collect();
             members
@@ -46,8 +55,69 @@ pub fn cholesky_solve<T: Real>(l: MatRef<'_, T>, vectors: &[&[f64]]) -> Vec<Vec<
     results
 }
 
+/// x ← (LLᵀ)⁻¹x, for vectors that come longest first.
+fn substitute<T: Real>(l: MatRef<'_, T>, xs: &mut [Vec<T>]) {
+    let n = xs[0].len();
+    let block = if n < THREADED_ORDER { n.max(1) } else { BLOCK };
+    let corner = |first: usize| first..n.min(first + block);
+    for columns in (0..n).step_by(block).map(corner) {
+        let (mut own, below) = split(xs, &columns);
+        forward(l.get(columns.clone(), columns.clone()), &mut own);
+        subtract_below(l.get(columns.end..n, columns), &own, below);
+    }
+    for columns in (0..n).step_by(block).map(corner).rev() {
+        let (mut own, below) = split(xs, &columns);
+        subtract_transposed(l.get(columns.end..n, columns.clone()), &below, &mut own);
+        backward(l.get(columns.clone(), columns), &mut own);
+    }
+}
+
+/// The entries of each vector within a range and after it, where it has any.
+fn split<'a, T>(xs: &'a mut [Vec<T>], range: &Range<usize>) -> (Vec<&'a mut [T]>, Vec<&'a mut [T]>) {
+    let reaching = xs.iter_mut().take_while(|x| x.len() > range.start);
+    let halves = reaching.map(|x| {
+        let within = range.end.min(x.len()) - range.start;
+        x[range.start..].split_at_mut(within)
+    });
+    let (own, mut below): (Vec<_>, Vec<_>) = halves.unzip();
+    below.retain(|x| !x.is_empty());
+    (own, below)
+}
+
+/// y ← y − Ax.
+fn subtract_below<T: Real>(a: MatRef<'_, T>, xs: &[&mut [T]], ys: Vec<&mut [T]>) {
+    let rows = a.nrows().div_ceil(rayon::current_num_threads()).next_multiple_of(ROWS).max(ROWS);
+    let mut shares: Vec<Vec<&mut [T]>> = (0..a.nrows().div_ceil(rows)).map(|_| Vec::new()).collect();
+    for y in ys {
+        shares.iter_mut().zip(y.chunks_mut(rows)).for_each(|(share, piece)| share.push(piece));
+    }
+    shares.into_par_iter().enumerate().for_each(|(index, mut ys)| {
+        for first in (0..a.ncols()).step_by(PANEL) {
+            let entries = xs[..ys.len()].iter().flat_map(|x| &x[first..first + PANEL]);
+            let weights: Vec<T> = entries.map(|&x| -x).collect();
+            T::axpys(a.get(index * rows.., first..first + PANEL), &weights, &mut ys, Ahead::none(&weights));
+        }
+    });
+}
+
+/// x ← x − Aᵀy.
+fn subtract_transposed<T: Real>(a: MatRef<'_, T>, ys: &[&mut [T]], xs: &mut [&mut [T]]) {
+    if ys.is_empty() {
+        return;
+    }
+    let ys: Vec<&[T]> = ys.iter().map(|y| &**y).collect();
+    let mut sums = vec![T::ZERO; a.ncols() * ys.len()];
+    sums.par_chunks_mut(PANEL * ys.len()).enumerate().for_each(|(panel, sums)| {
+        T::dots(a.subcols(panel * PANEL, PANEL), &ys, sums, Ahead::none(ys[0]));
+    });
+    for (index, sums) in sums.chunks(PANEL).enumerate() {
+        let entries = &mut xs[index % ys.len()][index / ys.len() * PANEL..];
+        entries.iter_mut().zip(sums).for_each(|(x, &sum)| *x = *x - sum);
+    }
+}
+
 /// x ← L⁻¹x.
-fn forward<T: Real>(l: MatRef<'_, T>, xs: &mut [Vec<T>]) {
+fn forward<T: Real>(l: MatRef<'_, T>, xs: &mut [&mut [T]]) {
     let n = xs[0].len();
     let mut weights = Vec::with_capacity(PANEL * xs.len());
     for first in (0..n).step_by(PANEL) {
@@ -78,7 +148,7 @@ fn forward<T: Real>(l: MatRef<'_, T>, xs: &mut [Vec<T>]) {
 }
 
 /// x ← L⁻ᵀx.
-fn backward<T: Real>(l: MatRef<'_, T>, xs: &mut [Vec<T>]) {
+fn backward<T: Real>(l: MatRef<'_, T>, xs: &mut [&mut [T]]) {
     let n = xs[0].len();
     let mut sums = vec![T::ZERO; PANEL * xs.len()];
     for first in (0..n).step_by(PANEL).rev() {
@@ -92,7 +162,7 @@ fn backward<T: Real>(l: MatRef<'_, T>, xs: &mut [Vec<T>]) {
             l.get(end.., first..end),
             &below,
             &mut sums,
-            Ahead::none(&xs[0]),
+            Ahead::none(xs[0]),
         );
         for j in (first..end).rev() {
             let entries = column(l, j);
@@ -140,6 +210,22 @@ mod tests {
         }
         check::<f64>(1e-13);
         check::<f32>(1e-4);
+    }
+
+    #[test]
+    fn a_solve_by_blocks_undoes_both_triangles() {
+        let mut l = random(2100, 2100, 1);
+        (0..2100).for_each(|i| l[(i, i)] = 100.0);
+        let vectors = ragged(&[2100, 3, 128, 2048, 1500, 2100]);
+        let slices: Vec<&[f64]> = vectors.iter().map(Vec::as_slice).collect();
+        for (b, x) in vectors.iter().zip(cholesky_solve(l.as_ref(), &slices)) {
+            let mut product = vec![0.0; x.len()];
+            for j in 0..x.len() {
+                let entries = &l.col_as_slice(j)[j..];
+                crate::add_scaled(&mut product[j..], crate::dot(entries, &x[j..]), entries);
+            }
+            assert_near(&product, b, 1e-13);
+        }
     }
 
     #[test]
