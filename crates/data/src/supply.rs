@@ -6,7 +6,7 @@ use crate::spec::Sampler;
 
 pub(crate) enum Supply {
     Sampled { law: Law, sampler: Sampler },
-    Stored(Dataset),
+    Stored(Box<Dataset>),
 }
 
 impl Supply {

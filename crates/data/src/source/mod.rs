@@ -108,9 +108,10 @@ impl Source {
 
     /// Refuses sizes that [`Source::draw`] cannot supply.
     pub fn check_sizes(&self, n: usize, test_points: usize) -> Result<(), Error> {
-        let Supply::Stored(Dataset { train, test, .. }) = &self.points.supply else {
+        let Supply::Stored(data) = &self.points.supply else {
             return Ok(());
         };
+        let Dataset { train, test, .. } = &**data;
         for (key, asked, kind, rows) in [
             ("n", n, "training", train),
             ("test_points", test_points, "test", test),
@@ -141,7 +142,8 @@ impl Source {
             Supply::Sampled { sampler, .. } => {
                 bounds::check_sampler(sampler, self.d(), pipeline, bounds)
             }
-            Supply::Stored(Dataset { train, test, .. }) => {
+            Supply::Stored(data) => {
+                let Dataset { train, test, .. } = &**data;
                 bounds::check_rows(test, "test", test_points.min(test.len()), pipeline, bounds)?;
                 let count = if training { train.len() } else { 0 };
                 bounds::check_rows(train, "training", count, pipeline, bounds)

@@ -100,7 +100,13 @@ impl Source {
             );
             return Err(Error::setting("d", problem));
         }
-        let points = Points::new(name, own, seed, Supply::Stored(dataset), &spec.preprocess)?;
+        let points = Points::new(
+            name,
+            own,
+            seed,
+            Supply::Stored(Box::new(dataset)),
+            &spec.preprocess,
+        )?;
         Self::of(Points {
             notes,
             warnings,
@@ -159,7 +165,7 @@ impl Source {
             "arrays",
             x.nrows(),
             0,
-            Supply::Stored(dataset),
+            Supply::Stored(Box::new(dataset)),
             &[],
         )?)
     }
