@@ -92,7 +92,7 @@ fn in_precision<T: Float>(group: &mut Group<'_>, points: &Points, neurons: &Neur
             .collect::<Vec<_>>(),
     );
     time(group, "gradients", K * (4 * rows + 2 * 51 * 32 * D), || {
-        respond_rf(&hidden, &fits, z.view(), &Unmetered)
+        respond_rf::<T, T>(&hidden, &fits, z.view(), &Unmetered)
     });
 }
 

@@ -4,7 +4,9 @@ use crate::process::{Usage, measure, medians, read, scratch, sharplaw};
 
 fn on_config(name: &str, config: &str, args: &[&str]) -> f64 {
     let folder = scratch(config);
-    let Usage { seconds, peak_mib, .. } = measure(sharplaw(&folder).args(args).arg("config.toml"));
+    let Usage {
+        seconds, peak_mib, ..
+    } = measure(sharplaw(&folder).args(args).arg("config.toml"));
     println!("  {name:<40}{seconds:8.2} s {peak_mib:6.0} MiB");
     seconds
 }

@@ -18,7 +18,11 @@ pub struct Usage {
 pub fn wanted<'a, T: Copy>(items: &[(&'a str, T)]) -> Vec<(&'a str, T)> {
     let is_named = |(name, _): &(&str, T)| std::env::args().any(|word| word == *name);
     let named: Vec<_> = items.iter().copied().filter(is_named).collect();
-    if named.is_empty() { items.to_vec() } else { named }
+    if named.is_empty() {
+        items.to_vec()
+    } else {
+        named
+    }
 }
 
 /// The processor time of the children that have ended.
@@ -62,7 +66,9 @@ pub fn measure(command: &mut Command) -> Usage {
 /// sharplaw, in a scratch folder that holds `config.toml`.
 pub fn sharplaw(folder: &TempDir) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sharplaw"));
-    command.current_dir(folder.path()).env("SHARPLAW_OFFLINE", "1");
+    command
+        .current_dir(folder.path())
+        .env("SHARPLAW_OFFLINE", "1");
     command
 }
 
@@ -85,11 +91,16 @@ pub fn run(name: &str, config: &str, sets: &[&str], flags: &[&str]) -> Run {
     let folder = scratch(config);
     let command = || {
         let mut command = sharplaw(&folder);
-        command.args(["run", "config.toml", "--out", "out"]).args(flags);
+        command
+            .args(["run", "config.toml", "--out", "out"])
+            .args(flags);
         command.args(sets.iter().flat_map(|set| ["--set", set]));
         command
     };
-    let plan = command().arg("--dry-run").output().expect("sharplaw starts");
+    let plan = command()
+        .arg("--dry-run")
+        .output()
+        .expect("sharplaw starts");
     let plan = String::from_utf8_lossy(&plan.stdout);
     let (time, unit) = quantity(&plan, "Time");
     let units = [("s", 1.0), ("min", 60.0), ("h", 3600.0)];
@@ -97,9 +108,17 @@ pub fn run(name: &str, config: &str, sets: &[&str], flags: &[&str]) -> Run {
     let expected_seconds = time * unit.expect("a unit of time").1;
     let (memory, unit) = quantity(&plan, "Memory");
     let usage = measure(command().arg("--quiet").stderr(Stdio::null()));
-    let Usage { seconds, peak_mib, .. } = usage;
-    println!("  {name:<40}{seconds:8.2} s {peak_mib:6.0} MiB    expected {expected_seconds:.2} s, {memory} {unit}");
-    Run { usage, expected_seconds, folder }
+    let Usage {
+        seconds, peak_mib, ..
+    } = usage;
+    println!(
+        "  {name:<40}{seconds:8.2} s {peak_mib:6.0} MiB    expected {expected_seconds:.2} s, {memory} {unit}"
+    );
+    Run {
+        usage,
+        expected_seconds,
+        folder,
+    }
 }
 
 /// The first number in a line of a plan, and its unit.
@@ -111,7 +130,8 @@ fn quantity<'a>(plan: &'a str, heading: &str) -> (f64, &'a str) {
 }
 
 pub fn read(path: impl AsRef<Path>) -> String {
-    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).expect("a file of the checkout")
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path))
+        .expect("a file of the checkout")
 }
 
 /// The median of each measurement over some rounds. They take turns, so that a slow spell of the

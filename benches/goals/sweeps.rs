@@ -10,13 +10,20 @@ fn seconds(name: &str, workload: &str, trials: usize, set: &str) -> f64 {
 
 /// Ten noise levels of Figure 3 in one sweep, against a run for each.
 pub fn labels() {
-    let with = |name: &str, noise: &str| seconds(name, "tangent", 2, &format!("data.noise={noise}"));
+    let with =
+        |name: &str, noise: &str| seconds(name, "tangent", 2, &format!("data.noise={noise}"));
     let [together, apart] = medians(|| {
         let together = with("ten noise levels", "{ from = 0.1, to = 1, step = 0.1 }");
         let levels = (1..=10).map(|tenths| (f64::from(tenths) / 10.0).to_string());
-        [together, levels.map(|noise| with("one noise level", &noise)).sum()]
+        [
+            together,
+            levels.map(|noise| with("one noise level", &noise)).sum(),
+        ]
     });
-    println!("Ten noise levels take {:.2} of the time of ten runs", together / apart);
+    println!(
+        "Ten noise levels take {:.2} of the time of ten runs",
+        together / apart
+    );
 }
 
 pub fn points() {
@@ -26,7 +33,10 @@ pub fn points() {
             seconds(&name, workload, 6, &format!("data.test_points={points}"))
         };
         let [one, many] = medians(|| [1, 32].map(with));
-        println!("{workload}: 32 test points take {:.2}× the time of one", many / one);
+        println!(
+            "{workload}: 32 test points take {:.2}× the time of one",
+            many / one
+        );
     }
 }
 
@@ -53,10 +63,18 @@ pub fn mnist() {
             "trials = 1\ndata = {{ source = 'mnist', classes = 'all', n = 60000, test_points = 'all' }}\n\
              model = {{ kind = 'rf', activation = 'relu', k = {k} }}\nsolver.ridge = 1e-5"
         );
-        let done = run(&format!("k = {k} in {memory}"), &config, &[], &["--memory", memory]);
+        let done = run(
+            &format!("k = {k} in {memory}"),
+            &config,
+            &[],
+            &["--memory", memory],
+        );
         let results = csv::Reader::from_path(done.folder.path().join("out/results.csv"));
         let row = results.expect("results").into_deserialize().next();
         let row: std::collections::HashMap<String, String> = row.expect("a row").expect("text");
-        println!("MNIST at k = {k}: accuracy {}, by {}", row["test_accuracy"], row["solver"]);
+        println!(
+            "MNIST at k = {k}: accuracy {}, by {}",
+            row["test_accuracy"], row["solver"]
+        );
     }
 }

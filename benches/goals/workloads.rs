@@ -57,7 +57,12 @@ const WORKLOADS: [(&str, Workload); 7] = [
 
 fn workload(name: &str, sets: &[&str], flags: &[&str]) -> Run {
     let config = read(format!("benches/rivals/{name}.toml"));
-    run(&format!("{name} {}", sets.last().unwrap_or(&"")), &config, sets, flags)
+    run(
+        &format!("{name} {}", sets.last().unwrap_or(&"")),
+        &config,
+        sets,
+        flags,
+    )
 }
 
 pub fn rivals() {
@@ -69,7 +74,10 @@ pub fn rivals() {
             println!("  {:<40}{rival:8.2} s", format!("{name}, NumPy"));
             [rival, workload(name, &[], &[]).usage.seconds]
         });
-        println!("{name}: {rival:.2} s against {own:.2} s, {:.2}× the rival's speed", rival / own);
+        println!(
+            "{name}: {rival:.2} s against {own:.2} s, {:.2}× the rival's speed",
+            rival / own
+        );
     }
 }
 
@@ -99,7 +107,11 @@ pub fn serial() {
     for (name, Workload { large, .. }) in wanted(&WORKLOADS) {
         let sets = [&["trials=1"], large].concat();
         let [share] = medians(|| {
-            let Usage { seconds, busy_seconds, .. } = workload(name, &sets, &["--threads", "2"]).usage;
+            let Usage {
+                seconds,
+                busy_seconds,
+                ..
+            } = workload(name, &sets, &["--threads", "2"]).usage;
             [(2.0 * seconds - busy_seconds) / busy_seconds]
         });
         println!("{name}: {:.1}% of one large trial is serial", 100.0 * share);
@@ -108,12 +120,22 @@ pub fn serial() {
 
 /// The time of two trials of every shipped config over its estimate. `rivals` prints the workloads'.
 pub fn estimates() {
-    let folders = ["", "paper", "theorems", "studies"].map(|folder| Path::new(CHECKOUT).join("configs").join(folder));
-    let entries = folders.iter().flat_map(|folder| folder.read_dir().expect("a folder"));
-    let mut paths: Vec<_> = entries.map(|entry| entry.expect("an entry").path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
+    let folders = ["", "paper", "theorems", "studies"]
+        .map(|folder| Path::new(CHECKOUT).join("configs").join(folder));
+    let entries = folders
+        .iter()
+        .flat_map(|folder| folder.read_dir().expect("a folder"));
+    let mut paths: Vec<_> = entries
+        .map(|entry| entry.expect("an entry").path())
+        .collect();
+    paths.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "toml")
+    });
     paths.sort();
-    let named = paths.iter().filter_map(|path| Some((path.file_stem()?.to_str()?, path)));
+    let named = paths
+        .iter()
+        .filter_map(|path| Some((path.file_stem()?.to_str()?, path)));
     let mut ratios = Vec::new();
     for (name, path) in wanted(&named.collect::<Vec<_>>()) {
         let config = read(path);

@@ -60,10 +60,18 @@ pub fn files(
         _ => normal(rng, 1, n, 1.0).remove(0),
     };
     if route == Mixed {
-        x.iter_mut().chain(&mut z).flatten().for_each(|entry| *entry = 0.3 + 0.2 * *entry);
+        x.iter_mut()
+            .chain(&mut z)
+            .flatten()
+            .for_each(|entry| *entry = 0.3 + 0.2 * *entry);
     }
     if !is_plain {
-        case.test_share = distort(rng, &mut x, &mut z, matches!(route, Limit | DeepLimit | LargeLimit));
+        case.test_share = distort(
+            rng,
+            &mut x,
+            &mut z,
+            matches!(route, Limit | DeepLimit | LargeLimit),
+        );
         let offset = pick(rng, &[0.0, 0.0, 0.0, 0.0, 100.0]);
         let scale = pick(rng, &[1.0, 1.0, 1.0, 1.0, 1e-42, 1e-6, 1e6, 1e40]);
         y.iter_mut()
@@ -88,7 +96,9 @@ pub fn files(
     };
     let work = case.outputs * rows.min(features).pow(2) * rows.max(features);
     case.has_reference = match route {
-        Network | ImplicitOnce | Deep | DeepLimit | Trained | VeryTall | Mixed | LargeAttack => false,
+        Network | ImplicitOnce | Deep | DeepLimit | Trained | VeryTall | Mixed | LargeAttack => {
+            false
+        }
         LargeLimit => rng.random_bool(0.1),
         Tall | Ridges => work < REFERENCE_WORK / 3 || rng.random_bool(0.1),
         _ if sizes.kinds == ["mlp_ntk"] => false,

@@ -58,8 +58,10 @@ pub fn case(seed: u64) -> Case {
     };
     let is_heavy = matches!(route, Iterated | Implicit | ImplicitOnce | VeryTall | Mixed);
     // Some heavy configs are well conditioned, so that every shortcut is also taken.
-    let may_be_plain = place < 2 || matches!(route, WidePenalty | LargeLimit | VeryTall | Ridges | Mixed);
-    let is_plain = matches!(route, Descent | Network | LargeAttack) || (may_be_plain && round % 4 == 0);
+    let may_be_plain =
+        place < 2 || matches!(route, WidePenalty | LargeLimit | VeryTall | Ridges | Mixed);
+    let is_plain =
+        matches!(route, Descent | Network | LargeAttack) || (may_be_plain && round % 4 == 0);
     let (is_scaled, has_classes) = match route {
         _ if !is_extended => (false, false),
         LargeLimit => (false, rng.random()),
@@ -111,10 +113,15 @@ pub fn case(seed: u64) -> Case {
         ImplicitOnce | VeryTall | LargeLimit if is_plain => vec![0.1],
         Mixed if is_plain => vec![0.0],
         Ridges => {
-            let least = if is_plain { 1e-4 } else { pick(rng, &[1e-10, 1e-6, 1e-3]) };
+            let least = if is_plain {
+                1e-4
+            } else {
+                pick(rng, &[1e-10, 1e-6, 1e-3])
+            };
             (0..6).map(|step| least * 3_f64.powi(step)).collect()
         }
-        ImplicitOnce | VeryTall | LargeLimit | Mixed | LargeAttack | WidePenalty | Trained | Attack => vec![pick(rng, &RIDGES)],
+        ImplicitOnce | VeryTall | LargeLimit | Mixed | LargeAttack | WidePenalty | Trained
+        | Attack => vec![pick(rng, &RIDGES)],
         _ if is_plain => vec![0.0, 0.1],
         // In few dimensions a large K without a ridge is singular, and no shortcut is tried.
         _ if is_heavy => vec![pick(rng, &RIDGES[2..]), pick(rng, &[1e-4, 1e-3, 1e-2])],
@@ -132,15 +139,24 @@ pub fn case(seed: u64) -> Case {
     }
     own_keys(rng, &mut case, route, &sizes);
 
-    let test_points = if route == LargeAttack { 32 } else { rng.random_range(1..5) };
+    let test_points = if route == LargeAttack {
+        32
+    } else {
+        rng.random_range(1..5)
+    };
     case.set("data.test_points", test_points);
     // Seven is prime to the length of the mix and to the number of ways in which configs are run.
-    let has_label_sets = matches!(seed % 7, 0 | 3 | 5 | 6) && !matches!(route, VeryTall | LargeAttack);
+    let has_label_sets =
+        matches!(seed % 7, 0 | 3 | 5 | 6) && !matches!(route, VeryTall | LargeAttack);
     // With classes they make up to 15 right-hand sides, each of which is iterated on.
     let is_costly = has_classes && (is_heavy || matches!(route, Penalty | WidePenalty));
     let has_label_sets = has_label_sets && (!is_costly || rng.random_bool(0.1));
     let has_box = route == Attack || (route == Trained && rng.random_bool(0.3));
-    if (rng.random_bool(0.2) || (is_heavy && is_plain)) && !has_classes && !has_box && route != Mixed {
+    if (rng.random_bool(0.2) || (is_heavy && is_plain))
+        && !has_classes
+        && !has_box
+        && route != Mixed
+    {
         sampler(rng, &mut case, sizes.d, is_plain, has_label_sets);
     } else {
         files(rng, &mut case, &sizes, test_points, route, is_plain);
@@ -194,6 +210,7 @@ fn own_keys(rng: &mut ChaCha8Rng, case: &mut Case, route: Route, sizes: &Sizes) 
             case.set("measure.extra", "['attack']");
             case.set("measure.delta", pick(rng, &[0.01, 0.1]));
         }
-        Direct | Singular | Limit | Iterated | Implicit | ImplicitOnce | LargeLimit | Tall | VeryTall | Ridges | Mixed => {}
+        Direct | Singular | Limit | Iterated | Implicit | ImplicitOnce | LargeLimit | Tall
+        | VeryTall | Ridges | Mixed => {}
     }
 }

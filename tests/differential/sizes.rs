@@ -152,9 +152,19 @@ pub fn sizes(rng: &mut ChaCha8Rng, route: Route, is_plain: bool, is_scaled: bool
             let k = vec![rng.random_range(1..n), pick(rng, &[100, 130, 420])];
             (vec!["rf"], pick(rng, &[few, 30]), vec![512 + n, 900], k)
         }
-        VeryTall => (vec!["rf"], pick(rng, &[12, 20]), vec![14_000 + n], vec![700]),
+        VeryTall => (
+            vec!["rf"],
+            pick(rng, &[12, 20]),
+            vec![14_000 + n],
+            vec![700],
+        ),
         Ridges => (one, pick(rng, &[16, 40]), vec![400, 420 + n], vec![30, 800]),
-        Mixed => (vec!["rf"], pick(rng, &[30, 60]), vec![700 + n], vec![14_000]),
+        Mixed => (
+            vec!["rf"],
+            pick(rng, &[30, 60]),
+            vec![700 + n],
+            vec![14_000],
+        ),
         LargeAttack => (vec!["rf"], 500, vec![n], vec![6250]),
     };
     Sizes { kinds, d, n, k }

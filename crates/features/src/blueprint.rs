@@ -153,7 +153,20 @@ impl Blueprint {
         }
         let neurons = self.neurons();
         let inputs = self.inputs(x, &neurons, limit::effort_of(learned));
+        let from_theta = |architecture: Architecture| -> Result<Arc<dyn Predictor>, Error> {
+            let layer = architecture.first_layer(&neurons, self.streams);
+            let fits = Neurons::cost(self.d as f64, inputs.k as f64).bytes <= memory as f64;
+            Ok(Arc::new(rf::Model {
+                neurons: if fits { layer.held(inputs.k) } else { layer },
+                activation: inputs.activation.function.clone(),
+                theta: learned.get("theta")?.clone(),
+            }))
+        };
         match self.training() {
+            // θ = Hᵀα would cancel where most of the labels are not fitted.
+            Training::Kernel(features) if features.is_hidden_layer() => {
+                from_theta(features.architecture())
+            }
             Training::Kernel(features) => {
                 let mut layer = self.layer(features.architecture(), &inputs);
                 let sizes = self.sizes(inputs.points.n);
@@ -168,14 +181,7 @@ impl Blueprint {
                 let built = kernel.build(inputs, meter)?;
                 Ok(built.predictor(&slices(&learned.alphas()?)))
             }
-            Training::Penalised(penalty) => Ok(Arc::new(rf::Model {
-                neurons: penalty
-                    .architecture
-                    .first_layer(&neurons, self.streams)
-                    .held(inputs.k),
-                activation: inputs.activation.function.clone(),
-                theta: learned.get("theta")?.clone(),
-            })),
+            Training::Penalised(penalty) => from_theta(penalty.architecture),
             Training::Descent(trainer) => trainer.restore(&inputs, learned),
         }
     }

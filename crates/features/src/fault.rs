@@ -171,20 +171,14 @@ impl Faults {
         values: MatMut<'_, T>,
     ) {
         let found = Mutex::new(Vec::new());
-        activate_columns(
-            activation,
-            order,
-            Some(pre),
-            values,
-            |point, out| {
-                if let Some(fault) = fill(activation, order, column(pre, point), out) {
-                    found
-                        .lock()
-                        .expect("pushing does not panic")
-                        .push((point, fault));
-                }
-            },
-        );
+        activate_columns(activation, order, Some(pre), values, |point, out| {
+            if let Some(fault) = fill(activation, order, column(pre, point), out) {
+                found
+                    .lock()
+                    .expect("pushing does not panic")
+                    .push((point, fault));
+            }
+        });
         let found = found.into_inner().expect("pushing does not panic");
         if let Some((_, (neuron, fault))) = found
             .into_iter()

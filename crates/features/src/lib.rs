@@ -63,7 +63,8 @@ pub use response::{
     Evaluations, Fit, POINTS_AT_ONCE, PointScale, Response, Responses, share_along_gradient,
 };
 pub use rf::{
-    PenaltyInputs, PenaltySystem, RandomFeatures, SampleFeatures, evaluate as evaluate_rf, respond as respond_rf,
+    PenaltyInputs, PenaltySystem, RandomFeatures, SampleFeatures, evaluate as evaluate_rf,
+    respond as respond_rf,
 };
 pub use trainer::{Trained, Trainer, TrainingOptions, TrainingRun, TrainingSet};
 pub use whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};

@@ -83,12 +83,22 @@ impl Neurons {
     }
 
     /// The same into `out`, in either precision.
-    pub(crate) fn write_at<T: Real>(&self, first: usize, w: MatRef<'_, T>, z: MatRef<'_, T>, mut out: MatMut<'_, T>) {
+    pub(crate) fn write_at<T: Real>(
+        &self,
+        first: usize,
+        w: MatRef<'_, T>,
+        z: MatRef<'_, T>,
+        mut out: MatMut<'_, T>,
+    ) {
         multiply(out.as_mut(), w.transpose(), z);
         if let Some(bias) = &self.bias {
-            let biases: Vec<T> = (first..first + w.ncols()).map(|j| T::round_from(bias(j))).collect();
+            let biases: Vec<T> = (first..first + w.ncols())
+                .map(|j| T::round_from(bias(j)))
+                .collect();
             for_each_column(out, |_, sums| {
-                sums.iter_mut().zip(&biases).for_each(|(sum, &bias)| *sum += bias);
+                sums.iter_mut()
+                    .zip(&biases)
+                    .for_each(|(sum, &bias)| *sum += bias);
             });
         }
     }

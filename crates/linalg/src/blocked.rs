@@ -41,8 +41,10 @@ impl<T: Lanes> Blocked<'_, T> {
     pub(crate) fn pays(&self) -> bool {
         // Packing a row-major factor transposes it.
         let least_columns = if self.a.row_stride() == 1 { 96 } else { 384 };
-        let is_large = self.dst.nrows() >= 192 && self.dst.ncols() >= least_columns && self.a.ncols() >= 16;
-        let has_packs = cfg!(target_arch = "x86_64") && !matches!(pulp::Arch::new(), pulp::Arch::Scalar);
+        let is_large =
+            self.dst.nrows() >= 192 && self.dst.ncols() >= least_columns && self.a.ncols() >= 16;
+        let has_packs =
+            cfg!(target_arch = "x86_64") && !matches!(pulp::Arch::new(), pulp::Arch::Scalar);
         is_large && has_packs && self.dst.row_stride() == 1
     }
 
@@ -50,14 +52,20 @@ impl<T: Lanes> Blocked<'_, T> {
         PACKED.with_borrow_mut(|bytes| {
             bytes.resize(LEFT_BYTES + RIGHT_BYTES + 64, 0);
             let skipped = bytes.as_ptr().align_offset(64);
-            let packed = bytemuck::cast_slice_mut(&mut bytes[skipped..][..LEFT_BYTES + RIGHT_BYTES]);
+            let packed =
+                bytemuck::cast_slice_mut(&mut bytes[skipped..][..LEFT_BYTES + RIGHT_BYTES]);
             pulp::Arch::new().dispatch(WithBuffer(self, packed));
         });
     }
 
     #[inline(always)]
     fn by_blocks<S: Simd, const R: usize>(self, simd: S, packed: &mut [T]) {
-        let Self { mut dst, mut update, a, b } = self;
+        let Self {
+            mut dst,
+            mut update,
+            a,
+            b,
+        } = self;
         let (left, right) = packed.split_at_mut(LEFT_BYTES / size_of::<T>());
         let height = R * size_of::<T::Pack<S>>() / size_of::<T>();
         let depth = even_part(a.ncols(), DEPTH, 1);
@@ -67,7 +75,11 @@ impl<T: Lanes> Blocked<'_, T> {
             let depth = depth.min(a.ncols() - start);
             for first in (0..dst.ncols()).step_by(columns) {
                 let columns = columns.min(dst.ncols() - first);
-                pack(right, b.submatrix(start, first, depth, columns).transpose(), COLUMNS);
+                pack(
+                    right,
+                    b.submatrix(start, first, depth, columns).transpose(),
+                    COLUMNS,
+                );
                 let highest = if update.lower_only { first } else { 0 };
                 for top in (highest..dst.nrows()).step_by(rows) {
                     let rows = rows.min(dst.nrows() - top);
@@ -75,7 +87,11 @@ impl<T: Lanes> Blocked<'_, T> {
                     let block = Block {
                         dst: dst.rb_mut().submatrix_mut(top, first, rows, columns),
                         update,
-                        below: if update.lower_only { top - first } else { columns },
+                        below: if update.lower_only {
+                            top - first
+                        } else {
+                            columns
+                        },
                     };
                     block.add::<S, R>(simd, left, right, depth);
                 }
@@ -102,7 +118,8 @@ impl<T: Lanes> WithSimd for WithBuffer<'_, '_, T> {
 
 /// The length of equal parts of `len` that are multiples of `unit`, and at most `most`.
 fn even_part(len: usize, most: usize, unit: usize) -> usize {
-    len.div_ceil(len.div_ceil(most / unit * unit)).next_multiple_of(unit)
+    len.div_ceil(len.div_ceil(most / unit * unit))
+        .next_multiple_of(unit)
 }
 
 /// Lays out each strip of `height` rows by columns. What fills up the last strip is never stored.
@@ -122,15 +139,27 @@ fn pack<T: Lanes>(out: &mut [T], a: MatRef<'_, T>, height: usize) {
             let strip = &mut out[top * depth..][..height * depth];
             match height {
                 COLUMNS => interleave::<T, COLUMNS>(strip, a.subrows(top, height), 0),
-                _ => (0..height / 8).for_each(|part| interleave::<T, 8>(strip, a.subrows(top, height), 8 * part)),
+                _ => (0..height / 8)
+                    .for_each(|part| interleave::<T, 8>(strip, a.subrows(top, height), 8 * part)),
             }
         }
     }
-    let done = if a.row_stride() == 1 || a.col_stride() == 1 { whole } else { 0 };
+    let done = if a.row_stride() == 1 || a.col_stride() == 1 {
+        whole
+    } else {
+        0
+    };
     for top in (done..rows).step_by(height) {
-        for (l, piece) in out[top * depth..][..height * depth].chunks_exact_mut(height).enumerate() {
+        for (l, piece) in out[top * depth..][..height * depth]
+            .chunks_exact_mut(height)
+            .enumerate()
+        {
             for (i, entry) in piece.iter_mut().enumerate() {
-                *entry = if top + i < rows { a[(top + i, l)] } else { T::ZERO };
+                *entry = if top + i < rows {
+                    a[(top + i, l)]
+                } else {
+                    T::ZERO
+                };
             }
         }
     }
@@ -168,7 +197,9 @@ impl<T: Lanes> Block<'_, T> {
             for top in (highest..rows).step_by(height) {
                 for j in first..columns.min(first + COLUMNS) {
                     let start = self.dst.as_ref().ptr_at(top, j);
-                    (0..=height).step_by(64 / size_of::<T>()).for_each(|i| prefetch(start.wrapping_add(i)));
+                    (0..=height)
+                        .step_by(64 / size_of::<T>())
+                        .for_each(|i| prefetch(start.wrapping_add(i)));
                 }
                 let left = T::split::<S>(&left[top * depth..][..height * depth]).0;
                 let sums = tile::<T, S, R>(simd, left.as_chunks().0, right);
@@ -178,7 +209,13 @@ impl<T: Lanes> Block<'_, T> {
     }
 
     #[inline(always)]
-    fn store<S: Simd, const R: usize>(&mut self, simd: S, sums: &[[T::Pack<S>; R]; COLUMNS], top: usize, first: usize) {
+    fn store<S: Simd, const R: usize>(
+        &mut self,
+        simd: S,
+        sums: &[[T::Pack<S>; R]; COLUMNS],
+        top: usize,
+        first: usize,
+    ) {
         let height = R * size_of::<T::Pack<S>>() / size_of::<T>();
         let scale = T::round_from(self.update.scale);
         let adds = self.update.accumulate == Accum::Add;
@@ -254,9 +291,15 @@ mod tests {
     }
 
     fn check<T: Lanes>([rows, columns, depth]: [usize; 3], tolerance: f64) {
-        let (a, b, before) = (random(rows, depth, 1), random(columns, depth, 2), random(rows, columns, 3));
+        let (a, b, before) = (
+            random(rows, depth, 1),
+            random(columns, depth, 2),
+            random(rows, columns, 3),
+        );
         let expected = outer(&a, &b);
-        let rounded = |m: MatRef<'_, f64>| Mat::from_fn(m.nrows(), m.ncols(), |i, j| T::round_from(m[(i, j)]));
+        let rounded = |m: MatRef<'_, f64>| {
+            Mat::from_fn(m.nrows(), m.ncols(), |i, j| T::round_from(m[(i, j)]))
+        };
         let [a, a_t, b, b_t] = [a.as_ref(), a.transpose(), b.as_ref(), b.transpose()].map(rounded);
         let layouts = [
             (a.as_ref(), b_t.as_ref()),
@@ -267,13 +310,25 @@ mod tests {
         for (case, (a, b)) in layouts.into_iter().cycle().take(8).enumerate() {
             let update = Update {
                 lower_only: case % 3 == 1,
-                ..if case % 2 == case / 4 { Update::add(-0.5) } else { Update::REPLACE }
+                ..if case % 2 == case / 4 {
+                    Update::add(-0.5)
+                } else {
+                    Update::REPLACE
+                }
             };
             let mut result = rounded(before.as_ref());
-            let product = Blocked { dst: result.as_mut(), update, a, b };
+            let product = Blocked {
+                dst: result.as_mut(),
+                update,
+                a,
+                b,
+            };
             match case < 5 {
                 true => product.multiply(),
-                false => pulp::Arch::new().dispatch(Tall(product, &mut vec![T::ZERO; (LEFT_BYTES + RIGHT_BYTES) / size_of::<T>()])),
+                false => pulp::Arch::new().dispatch(Tall(
+                    product,
+                    &mut vec![T::ZERO; (LEFT_BYTES + RIGHT_BYTES) / size_of::<T>()],
+                )),
             }
             for (i, j) in (0..rows).flat_map(|i| (0..columns).map(move |j| (i, j))) {
                 let expected = match update.accumulate {
@@ -281,14 +336,22 @@ mod tests {
                     Accum::Add => before[(i, j)] - 0.5 * expected[(i, j)],
                     Accum::Replace => expected[(i, j)],
                 };
-                assert!((result[(i, j)].into() - expected).abs() < tolerance, "({i}, {j}) in case {case}");
+                assert!(
+                    (result[(i, j)].into() - expected).abs() < tolerance,
+                    "({i}, {j}) in case {case}"
+                );
             }
         }
     }
 
     #[test]
     fn every_layout_and_remainder_gives_the_product() {
-        for shape in [[48, 18, 16], [211, 49, 333], [1201, 1190, 17], [53, 53, 700]] {
+        for shape in [
+            [48, 18, 16],
+            [211, 49, 333],
+            [1201, 1190, 17],
+            [53, 53, 700],
+        ] {
             check::<f64>(shape, 1e-12);
             check::<f32>(shape, 1e-4);
         }

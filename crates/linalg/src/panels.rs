@@ -28,7 +28,9 @@ fn stride(rows: usize) -> usize {
 }
 
 fn entries(order: usize) -> usize {
-    shapes(order).map(|(_, rows, columns)| stride(rows) * columns).sum()
+    shapes(order)
+        .map(|(_, rows, columns)| stride(rows) * columns)
+        .sum()
 }
 
 impl Panels {
@@ -68,7 +70,10 @@ impl Panels {
 
     /// Overwrites the triangle with L. It tells `spend` of the work of each product, and ends with
     /// the first error of that.
-    pub fn factor<E>(&mut self, spend: impl Fn(f64) -> Result<(), E>) -> Result<Result<(), Error>, E> {
+    pub fn factor<E>(
+        &mut self,
+        spend: impl Fn(f64) -> Result<(), E>,
+    ) -> Result<Result<(), Error>, E> {
         let mut panels = self.panels_mut();
         for index in 0..panels.len() {
             let (done, rest) = panels.split_at_mut(index);
@@ -76,7 +81,12 @@ impl Panels {
             let columns = panel.ncols();
             for (start, earlier) in done.iter() {
                 let below = earlier.rb().subrows(first - start, panel.nrows());
-                multiply_add(panel.rb_mut(), -1.0, below, below.subrows(0, columns).transpose());
+                multiply_add(
+                    panel.rb_mut(),
+                    -1.0,
+                    below,
+                    below.subrows(0, columns).transpose(),
+                );
                 spend(2.0 * (panel.nrows() * columns * WIDTH) as f64)?;
             }
             let (mut corner, below) = panel.split_at_row_mut(columns);
@@ -96,16 +106,25 @@ impl Panels {
         let panels = self.panels();
         for &(first, panel) in &panels {
             let (corner, below) = panel.split_at_row(panel.ncols());
-            let (mut own, rest) = b.rb_mut().get_mut(first.., ..).split_at_row_mut(panel.ncols());
+            let (mut own, rest) = b
+                .rb_mut()
+                .get_mut(first.., ..)
+                .split_at_row_mut(panel.ncols());
             solve_lower_threaded(corner, own.rb_mut());
             multiply_add(rest, -1.0, below, own.rb());
         }
         for &(first, panel) in panels.iter().rev() {
             let (corner, below) = panel.split_at_row(panel.ncols());
-            let (mut own, rest) = b.rb_mut().get_mut(first.., ..).split_at_row_mut(panel.ncols());
+            let (mut own, rest) = b
+                .rb_mut()
+                .get_mut(first.., ..)
+                .split_at_row_mut(panel.ncols());
             multiply_add(own.rb_mut(), -1.0, below.transpose(), rest.rb());
             // Lᵀ with its rows and columns reversed is lower triangular.
-            solve_lower_threaded(corner.transpose().reverse_rows_and_cols(), own.reverse_rows_mut());
+            solve_lower_threaded(
+                corner.transpose().reverse_rows_and_cols(),
+                own.reverse_rows_mut(),
+            );
         }
     }
 }
@@ -128,7 +147,11 @@ mod tests {
         let mut x = b.clone();
         panels.solve(x.as_mut());
         for j in 0..3 {
-            assert_near(&leading_times(&a, x.col_as_slice(j)), b.col_as_slice(j), 1e-11);
+            assert_near(
+                &leading_times(&a, x.col_as_slice(j)),
+                b.col_as_slice(j),
+                1e-11,
+            );
         }
     }
 }

@@ -73,7 +73,10 @@ fn substitute<T: Real>(l: MatRef<'_, T>, xs: &mut [Vec<T>]) {
 }
 
 /// The entries of each vector within a range and after it, where it has any.
-fn split<'a, T>(xs: &'a mut [Vec<T>], range: &Range<usize>) -> (Vec<&'a mut [T]>, Vec<&'a mut [T]>) {
+fn split<'a, T>(
+    xs: &'a mut [Vec<T>],
+    range: &Range<usize>,
+) -> (Vec<&'a mut [T]>, Vec<&'a mut [T]>) {
     let reaching = xs.iter_mut().take_while(|x| x.len() > range.start);
     let halves = reaching.map(|x| {
         let within = range.end.min(x.len()) - range.start;
@@ -86,18 +89,34 @@ fn split<'a, T>(xs: &'a mut [Vec<T>], range: &Range<usize>) -> (Vec<&'a mut [T]>
 
 /// y ← y − Ax.
 fn subtract_below<T: Real>(a: MatRef<'_, T>, xs: &[&mut [T]], ys: Vec<&mut [T]>) {
-    let rows = a.nrows().div_ceil(rayon::current_num_threads()).next_multiple_of(ROWS).max(ROWS);
-    let mut shares: Vec<Vec<&mut [T]>> = (0..a.nrows().div_ceil(rows)).map(|_| Vec::new()).collect();
+    let rows = a
+        .nrows()
+        .div_ceil(rayon::current_num_threads())
+        .next_multiple_of(ROWS)
+        .max(ROWS);
+    let mut shares: Vec<Vec<&mut [T]>> =
+        (0..a.nrows().div_ceil(rows)).map(|_| Vec::new()).collect();
     for y in ys {
-        shares.iter_mut().zip(y.chunks_mut(rows)).for_each(|(share, piece)| share.push(piece));
+        shares
+            .iter_mut()
+            .zip(y.chunks_mut(rows))
+            .for_each(|(share, piece)| share.push(piece));
     }
-    shares.into_par_iter().enumerate().for_each(|(index, mut ys)| {
-        for first in (0..a.ncols()).step_by(PANEL) {
-            let entries = xs[..ys.len()].iter().flat_map(|x| &x[first..first + PANEL]);
-            let weights: Vec<T> = entries.map(|&x| -x).collect();
-            T::axpys(a.get(index * rows.., first..first + PANEL), &weights, &mut ys, Ahead::none(&weights));
-        }
-    });
+    shares
+        .into_par_iter()
+        .enumerate()
+        .for_each(|(index, mut ys)| {
+            for first in (0..a.ncols()).step_by(PANEL) {
+                let entries = xs[..ys.len()].iter().flat_map(|x| &x[first..first + PANEL]);
+                let weights: Vec<T> = entries.map(|&x| -x).collect();
+                T::axpys(
+                    a.get(index * rows.., first..first + PANEL),
+                    &weights,
+                    &mut ys,
+                    Ahead::none(&weights),
+                );
+            }
+        });
 }
 
 /// x ← x − Aᵀy.
@@ -107,12 +126,22 @@ fn subtract_transposed<T: Real>(a: MatRef<'_, T>, ys: &[&mut [T]], xs: &mut [&mu
     }
     let ys: Vec<&[T]> = ys.iter().map(|y| &**y).collect();
     let mut sums = vec![T::ZERO; a.ncols() * ys.len()];
-    sums.par_chunks_mut(PANEL * ys.len()).enumerate().for_each(|(panel, sums)| {
-        T::dots(a.subcols(panel * PANEL, PANEL), &ys, sums, Ahead::none(ys[0]));
-    });
+    sums.par_chunks_mut(PANEL * ys.len())
+        .enumerate()
+        .for_each(|(panel, sums)| {
+            T::dots(
+                a.subcols(panel * PANEL, PANEL),
+                &ys,
+                sums,
+                Ahead::none(ys[0]),
+            );
+        });
     for (index, sums) in sums.chunks(PANEL).enumerate() {
         let entries = &mut xs[index % ys.len()][index / ys.len() * PANEL..];
-        entries.iter_mut().zip(sums).for_each(|(x, &sum)| *x = *x - sum);
+        entries
+            .iter_mut()
+            .zip(sums)
+            .for_each(|(x, &sum)| *x = *x - sum);
     }
 }
 

@@ -48,7 +48,8 @@ impl Cholesky {
             condition: lambda_max / lambda_min,
             lambda_min,
         };
-        (lambda_min > MARGIN * system.zero_threshold(lambda_max)).then_some(Self { l, conditioning })
+        (lambda_min > MARGIN * system.zero_threshold(lambda_max))
+            .then_some(Self { l, conditioning })
     }
 }
 

@@ -51,7 +51,8 @@ pub fn refined_gradients<E>(
             iterate.residual = correction.residual;
             iterate.steps += correction.steps;
             iterate.largest_step_size = iterate.largest_step_size.max(correction.largest_step_size);
-            iterate.converged = correction.converged && errors[c] * aim.max(gains[c]) <= 2.0 * tolerance;
+            iterate.converged =
+                correction.converged && errors[c] * aim.max(gains[c]) <= 2.0 * tolerance;
             correction.converged && !iterate.converged
         });
         if running.is_empty() {
@@ -61,7 +62,10 @@ pub fn refined_gradients<E>(
         let solutions: Vec<&[f64]> = running.iter().map(|&c| &iterates[c].x[..]).collect();
         let mut residuals = exact(&running, &solutions)?;
         for (residual, &c) in residuals.iter_mut().zip(&running) {
-            residual.iter_mut().zip(rhs[c]).for_each(|(entry, b)| *entry = b - *entry);
+            residual
+                .iter_mut()
+                .zip(rhs[c])
+                .for_each(|(entry, b)| *entry = b - *entry);
         }
         let mut measured = sizes(&slices(&residuals)).into_iter().zip(residuals);
         running.retain(|&c| {

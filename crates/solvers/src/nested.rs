@@ -258,12 +258,10 @@ impl NestedSolver {
                 return solutions;
             }
             Some(factor) => with_factor(&factor, longest),
-            None => {
-                match Inverse::singular(system, self.options.spare_bytes) {
-                    Ok(inverse) => inverse.solve(system, longest),
-                    Err(error) => vec![Err(error); longest.len()],
-                }
-            }
+            None => match Inverse::singular(system, self.options.spare_bytes) {
+                Ok(inverse) => inverse.solve(system, longest),
+                Err(error) => vec![Err(error); longest.len()],
+            },
         };
         // A leading block is no worse conditioned, but may be spared a warning of its own.
         let mut solutions = self.directly(system, shorter);

@@ -19,7 +19,12 @@ const TILE: usize = 1536;
 /// A kernel that gives any block of itself.
 pub trait Tiles {
     /// Writes the block whose first row and column are `corner`, on and below the diagonal.
-    fn tile(&self, corner: [usize; 2], out: MatMut<'_, f64>, meter: &dyn Meter) -> Result<(), sharplaw_core::Error>;
+    fn tile(
+        &self,
+        corner: [usize; 2],
+        out: MatMut<'_, f64>,
+        meter: &dyn Meter,
+    ) -> Result<(), sharplaw_core::Error>;
 
     /// The error of any entry written so far, as a share of √(K_ii·K_jj).
     fn entry_error(&self) -> f64;
@@ -80,14 +85,21 @@ pub fn solve_packed(
     let alphas = columns_of(&alphas);
     let (mut term_sizes, mut residuals, mut perturbations) = (Vec::new(), Vec::new(), Vec::new());
     for (y, alpha, fitted) in itertools::izip!(rhs, &alphas, &fitted) {
-        let residual: Vec<f64> = (0..n).map(|i| y[i] - fitted[i] - shift * alpha[i]).collect();
-        let backward_error = norm(&residual) / (trace * norm(alpha) + norm(y)).max(f64::MIN_POSITIVE);
+        let residual: Vec<f64> = (0..n)
+            .map(|i| y[i] - fitted[i] - shift * alpha[i])
+            .collect();
+        let backward_error =
+            norm(&residual) / (trace * norm(alpha) + norm(y)).max(f64::MIN_POSITIVE);
         if backward_error.is_nan() || backward_error > ROUNDING {
             return Err(Error::Inaccurate(backward_error).into());
         }
         let term_size = norm(&(0..n).map(|i| alpha[i] * roots[i]).collect::<Vec<_>>());
         let noise = kernel.entry_error() * term_size;
-        perturbations.push((0..n).map(|i| residual[i] + noise * roots[i] * unit_noise(i)).collect());
+        perturbations.push(
+            (0..n)
+                .map(|i| residual[i] + noise * roots[i] * unit_noise(i))
+                .collect(),
+        );
         residuals.push(norm(&residual) / norm(y).max(f64::MIN_POSITIVE));
         term_sizes.push(term_size);
     }
@@ -110,7 +122,11 @@ pub fn solve_packed(
 }
 
 /// Kx, with each tile below the diagonal serving its mirror image too.
-fn times(kernel: &dyn Tiles, x: &Mat<f64>, meter: &dyn Meter) -> Result<Mat<f64>, sharplaw_core::Error> {
+fn times(
+    kernel: &dyn Tiles,
+    x: &Mat<f64>,
+    meter: &dyn Meter,
+) -> Result<Mat<f64>, sharplaw_core::Error> {
     let n = x.nrows();
     let mut product = Mat::zeros(n, x.ncols());
     let mut buffer = Storage::scratch(TILE.min(n), TILE.min(n));
@@ -125,7 +141,12 @@ fn times(kernel: &dyn Tiles, x: &Mat<f64>, meter: &dyn Meter) -> Result<Mat<f64>
                 let above = product.subrows_mut(left, columns);
                 multiply_add(above, 1.0, tile.rb().transpose(), x.subrows(top, rows));
             }
-            multiply_add(product.subrows_mut(top, rows), 1.0, tile.rb(), x.subrows(left, columns));
+            multiply_add(
+                product.subrows_mut(top, rows),
+                1.0,
+                tile.rb(),
+                x.subrows(left, columns),
+            );
         }
     }
     Ok(product)

@@ -30,11 +30,14 @@ impl SampledGram {
     pub fn new(gram: MatRef<'_, f64>, share: f64, shift: f64, trace: f64) -> Option<Self> {
         let system = System::new(gram, share * shift);
         let diagonal = system.largest_diagonal();
-        let factor = (1e-20..1e20).contains(&diagonal).then(|| Cholesky::new(system))??;
+        let factor = (1e-20..1e20)
+            .contains(&diagonal)
+            .then(|| Cholesky::new(system))??;
         // The other samples can only raise λ_min.
         let lambda_min = factor.conditioning.lambda_min;
         let is_resolved = lambda_min > least_single_share(system.order()) * diagonal;
-        (is_resolved && (trace + shift) / lambda_min < DIGITS_LOST / 10.0).then_some(Self { factor, shift })
+        (is_resolved && (trace + shift) / lambda_min < DIGITS_LOST / 10.0)
+            .then_some(Self { factor, shift })
     }
 
     /// The steps to expect with `k` features and `m` of the `n` samples.

@@ -106,7 +106,9 @@ impl Shifts<'_> {
             _ => count as f64 * saved - self.steps(gaps[count - 1]),
         };
         let counts = (0..=gaps.len()).filter(|&count| gain(count).is_finite());
-        counts.max_by(|&a, &b| gain(a).total_cmp(&gain(b))).unwrap_or(0)
+        counts
+            .max_by(|&a, &b| gain(a).total_cmp(&gain(b)))
+            .unwrap_or(0)
     }
 
     /// u for each gap, and within a gap for each right-hand side.
@@ -114,10 +116,13 @@ impl Shifts<'_> {
         let Some(&widest) = gaps.last() else {
             return Vec::new();
         };
-        let mut spaces: Vec<KrylovSpace> = self.rhs.iter().map(|y| KrylovSpace::new(y, gaps)).collect();
+        let mut spaces: Vec<KrylovSpace> =
+            self.rhs.iter().map(|y| KrylovSpace::new(y, gaps)).collect();
         // λ_min is estimated from above, so the steps may be more than it says.
         for _ in 0..10 + 2 * self.steps(widest) as usize {
-            let open = spaces.iter_mut().filter(|space| space.is_open(self.tolerance));
+            let open = spaces
+                .iter_mut()
+                .filter(|space| space.is_open(self.tolerance));
             let open: Vec<&mut KrylovSpace> = open.collect();
             if open.is_empty() {
                 break;
@@ -148,7 +153,9 @@ impl Shifts<'_> {
         let floor = 100.0 * f64::EPSILON * conditioning.condition;
         let accept = |(candidate, y): (Candidate, &&[f64])| {
             let found = candidate.accept(system, y, conditioning, Algorithm::CgShifts, allowed);
-            found.ok().filter(|found| found.residual <= 10.0 * self.tolerance + floor)
+            found
+                .ok()
+                .filter(|found| found.residual <= 10.0 * self.tolerance + floor)
         };
         candidates.into_iter().zip(self.rhs).map(accept).collect()
     }
@@ -213,7 +220,8 @@ impl KrylovSpace {
 
         let is_open = |own: &&mut Shifted| own.ratio.abs() * residual_norm > tolerance;
         for own in self.shifted.iter_mut().filter(is_open) {
-            let carried = step_size * self.momentum / self.step_size * (1.0 - own.ratio / own.last_ratio);
+            let carried =
+                step_size * self.momentum / self.step_size * (1.0 - own.ratio / own.last_ratio);
             let shrink = (1.0 + own.sigma * step_size + carried).recip();
             add_scaled(&mut own.x, step_size * shrink, &own.direction);
             (own.last_ratio, own.ratio) = (own.ratio, own.ratio * shrink);
@@ -225,7 +233,8 @@ impl KrylovSpace {
         for (entry, residual) in self.direction.iter_mut().zip(&self.residual) {
             *entry = residual + momentum * *entry;
         }
-        (self.residual_square, self.step_size, self.momentum) = (residual_square, step_size, momentum);
+        (self.residual_square, self.step_size, self.momentum) =
+            (residual_square, step_size, momentum);
     }
 
     fn solution(&self, gap: usize, scale: f64) -> Vec<f64> {

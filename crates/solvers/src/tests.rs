@@ -239,7 +239,11 @@ fn many_shifts_from_one_factor_agree_with_a_factor_each() {
     let kernel = gram(normal(900, 450, 21).as_ref());
     let labels = normal(450, 2, 22);
     let zero = vec![0.0; 450];
-    let rhs = [&labels.col_as_slice(0)[..300], labels.col_as_slice(1), &zero];
+    let rhs = [
+        &labels.col_as_slice(0)[..300],
+        labels.col_as_slice(1),
+        &zero,
+    ];
     let shifts = [0.0, 1e-9, 1e-3, 0.1, 1.0, 10.0, 20.0, 1e9];
     let together = Shifts {
         system: system(&kernel, 0.0),
@@ -250,7 +254,10 @@ fn many_shifts_from_one_factor_agree_with_a_factor_each() {
     assert_eq!(found.len(), shifts.len() - 1, "the last is too far");
     for (solutions, shift) in found.iter().zip(shifts) {
         let mut alone = solver(Iteration::Never, 0.0);
-        for (own, direct) in solutions.iter().zip(alone.solve(system(&kernel, shift), &rhs[..2])) {
+        for (own, direct) in solutions
+            .iter()
+            .zip(alone.solve(system(&kernel, shift), &rhs[..2]))
+        {
             assert!(distance(&own.alpha, &direct.unwrap().alpha) < 1e-10);
             assert_eq!(own.algorithm == Algorithm::CgShifts, shift > 0.0);
         }
@@ -269,9 +276,16 @@ fn a_part_of_the_samples_preconditions_the_normal_equations_and_bounds_their_err
         Ok::<_, ()>(vectors.iter().map(|v| times(whole.as_ref(), v)).collect())
     };
     let steps = SampledGram::expected_steps(40.0, 300.0, 3000.0) as usize;
-    let found = sampled.solve(&[&b], steps + 3, apply).unwrap().remove(0).unwrap();
+    let found = sampled
+        .solve(&[&b], steps + 3, apply)
+        .unwrap()
+        .remove(0)
+        .unwrap();
     let exact = solve(&whole, 50.0, &b).alpha;
-    let (error, estimate) = (distance(&found.alpha, &exact), norm(&found.error.alpha) / norm(&exact));
+    let (error, estimate) = (
+        distance(&found.alpha, &exact),
+        norm(&found.error.alpha) / norm(&exact),
+    );
     assert!(error < estimate && estimate < 2e-6, "{error} {estimate}");
 
     let too_few = gram(h.subrows(0, 39));

@@ -79,7 +79,14 @@ impl Layout {
             fits: one_lane.fits,
             ..fastest
         };
-        let sizes = [fastest, fewer_fits, one_lane, small_blocks, no_factors, Self::LEANEST];
+        let sizes = [
+            fastest,
+            fewer_fits,
+            one_lane,
+            small_blocks,
+            no_factors,
+            Self::LEANEST,
+        ];
         let kept = sizes.map(|layout| Self {
             keep: true,
             ..layout

@@ -71,7 +71,10 @@ impl FittedProblem<'_> {
             .metrics
             .iter()
             .flat_map(|metric| metric.arrays());
-        let may_round = self.predictor.as_ref().filter(|_| job.settings.precision == Precision::Auto);
+        let may_round = self
+            .predictor
+            .as_ref()
+            .filter(|_| job.settings.precision == Precision::Auto);
         let in_single = may_round.and_then(|predictor| predictor.in_single(job.test_points));
         let model = ModelView {
             case: job.case(&problem.cell),

@@ -144,7 +144,8 @@ pub(crate) fn ridges_alike(groups: &[&[&Problem]]) -> usize {
     let rhs = |problem: &&Problem| (problem.key.n, problem.key.labels, problem.output);
     let follows = |pair: &&[&[&Problem]]| {
         let (before, next) = (pair[0], pair[1]);
-        let is_larger = next[0].key.k == before[0].key.k && next[0].cell.ridge > before[0].cell.ridge;
+        let is_larger =
+            next[0].key.k == before[0].key.k && next[0].cell.ridge > before[0].cell.ridge;
         is_larger && next.iter().map(rhs).eq(before.iter().map(rhs))
     };
     1 + groups.windows(2).take_while(follows).count()

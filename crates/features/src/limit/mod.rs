@@ -15,8 +15,8 @@ use crate::layer::Points;
 use crate::learned::Learned;
 use crate::response::{evaluate_in_pieces, points_at_once, pull_back_in_pieces};
 use crate::whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};
-use points::{ENTRIES_A_POINT, ENTRY_WORK};
 pub use points::LimitPoints;
+use points::{ENTRIES_A_POINT, ENTRY_WORK};
 
 /// Marks an α that belongs to the kernel of [`Effort::Utmost`].
 const UTMOST: &str = "utmost";
@@ -101,7 +101,10 @@ impl WholeKernel for Limit {
 
     fn tiled_cost(&self, sizes: Sizes) -> Option<Cost> {
         let bytes = LimitKernel::bytes(sizes.n as usize);
-        matches!(self, Self::TwoLayer(_)).then(|| Cost { bytes, ..self.cost(sizes) })
+        matches!(self, Self::TwoLayer(_)).then(|| Cost {
+            bytes,
+            ..self.cost(sizes)
+        })
     }
 
     fn points_cost(&self, sizes: Sizes) -> Cost {
@@ -119,7 +122,8 @@ impl WholeKernel for Limit {
         let results = outputs * (2.0 * n + (sizes.points + 2.0 * points) * (d + 1.0));
         Cost {
             bytes: piece.bytes + 8.0 * results,
-            work: self.points_cost(sizes).work + (outputs - 1.0) * sizes.points * n * (2.0 * d + 100.0),
+            work: self.points_cost(sizes).work
+                + (outputs - 1.0) * sizes.points * n * (2.0 * d + 100.0),
         }
     }
 
@@ -133,9 +137,9 @@ impl WholeKernel for Limit {
         let properties = inputs.activation.properties()?.clone();
         let (x, n) = (points.all.clone(), points.n);
         let entries = match *self {
-            Self::TwoLayer(forms) => {
-                Entries::TwoLayer(TwoLayer(LimitKernel::new(function, properties, forms, x, n, effort)?))
-            }
+            Self::TwoLayer(forms) => Entries::TwoLayer(TwoLayer(LimitKernel::new(
+                function, properties, forms, x, n, effort,
+            )?)),
             Self::Deep(spec) => Entries::Deep(DeepLimitKernel::new(
                 function, properties, spec, x, n, effort,
             )?),
@@ -157,7 +161,12 @@ enum Entries {
 struct TwoLayer(LimitKernel);
 
 impl Tiles for TwoLayer {
-    fn tile(&self, corner: [usize; 2], out: MatMut<'_, f64>, meter: &dyn Meter) -> Result<(), Error> {
+    fn tile(
+        &self,
+        corner: [usize; 2],
+        out: MatMut<'_, f64>,
+        meter: &dyn Meter,
+    ) -> Result<(), Error> {
         meter.spend((out.nrows() * out.ncols()) as f64 * self.0.tile_work())?;
         Ok(self.0.tile(corner, out)?)
     }

@@ -35,7 +35,13 @@ impl<'a> LimitPoints<'a> {
         z: MatRef<'a, f64>,
         meter: &dyn Meter,
     ) -> Result<Self, Error> {
-        Self::of(&|z, inner| kernel.cross_given(z, inner), ENTRY_WORK, x, z, meter)
+        Self::of(
+            &|z, inner| kernel.cross_given(z, inner),
+            ENTRY_WORK,
+            x,
+            z,
+            meter,
+        )
     }
 
     pub(super) fn of(
@@ -62,7 +68,10 @@ impl<'a> LimitPoints<'a> {
     /// The cost of making these and of evaluating one model there.
     pub fn cost(Sizes { d, n, points, .. }: Sizes) -> Cost {
         let work = points * (n + ENTRIES_A_POINT) * (ENTRY_WORK + 4.0 * d);
-        Cost::of_entries(points * (4.0 * n + d + 20.0) + n * points.min(STRIP as f64), work)
+        Cost::of_entries(
+            points * (4.0 * n + d + 20.0) + n * points.min(STRIP as f64),
+            work,
+        )
     }
 
     /// K(x_i, z) for each i, at point `t`.

@@ -10,9 +10,7 @@ use crate::fault::{ACTIVATION_WORK, Faults};
 use crate::feature_map::ResponseSizes;
 use crate::float::{Float, Narrowed};
 use crate::neurons::Neurons;
-use crate::response::{
-    Fit, POINTS_AT_ONCE, PointScale, Response, Responses, respond_in_pieces,
-};
+use crate::response::{Fit, POINTS_AT_ONCE, PointScale, Response, Responses, respond_in_pieces};
 
 /// Neurons in one product for the gradients. A model that ends inside one is padded with zeros.
 const STRIP: usize = 512;
@@ -116,12 +114,17 @@ impl<'a, G: Float> PointSums<'a, G> {
             let mut done = 0;
             for (sum, theta) in sums.iter_mut().zip(thetas).rev() {
                 let new = done..theta.len();
-                running.add_sizes(&features[new.clone()], &slopes[new.clone()], &squared_norms[new]);
+                running.add_sizes(
+                    &features[new.clone()],
+                    &slopes[new.clone()],
+                    &squared_norms[new],
+                );
                 done = theta.len();
                 sum.value += dot(theta, features);
                 sum.features_squared += running.features_squared;
                 sum.slopes_squared += running.slopes_squared;
-                sum.largest_slope_squared = sum.largest_slope_squared.max(running.largest_slope_squared);
+                sum.largest_slope_squared =
+                    sum.largest_slope_squared.max(running.largest_slope_squared);
             }
         });
         self.add_gradients(first, w, &slopes, thetas);
@@ -134,7 +137,13 @@ impl<'a, G: Float> PointSums<'a, G> {
         G::COST * 2.0 * (entries * self.z.nrows() * self.z.ncols()) as f64
     }
 
-    fn add_gradients(&mut self, first: usize, w: MatRef<'_, f64>, slopes: &Mat<f64>, thetas: &[&[f64]]) {
+    fn add_gradients(
+        &mut self,
+        first: usize,
+        w: MatRef<'_, f64>,
+        slopes: &Mat<f64>,
+        thetas: &[&[f64]],
+    ) {
         let points = self.z.ncols();
         for start in (0..w.ncols()).step_by(STRIP) {
             let count = STRIP.min(w.ncols() - start);
@@ -172,7 +181,8 @@ impl<'a, G: Float> PointSums<'a, G> {
         let gradients = Mat::from_fn(d, points, |i, t| gradients[(i, t)].into());
         let scale = |t: usize| {
             let mut scale = sum(t).scale::<G>(d, fit.k, theta_error);
-            scale.gradient_error += accumulation_error::<G>(fit.k) * norm(gradients.col_as_slice(t));
+            scale.gradient_error +=
+                accumulation_error::<G>(fit.k) * norm(gradients.col_as_slice(t));
             scale
         };
         Ok(Response {

@@ -50,7 +50,6 @@ impl Model {
             theta,
         })
     }
-
 }
 
 /// A model that is evaluated in precision T.
@@ -70,7 +69,11 @@ impl<'a, T: Float> InPrecision<'a, T> {
         weight: impl Fn(usize, usize) -> f64 + Sync,
         meter: &dyn Meter,
     ) -> Result<Pullback, Error> {
-        let Model { neurons, activation, theta } = self.0;
+        let Model {
+            neurons,
+            activation,
+            theta,
+        } = self.0;
         let (d, points) = z.shape();
         let (outputs, k) = theta.shape();
         let block = neurons.block_of(&(0..k));
@@ -87,17 +90,33 @@ impl<'a, T: Float> InPrecision<'a, T> {
             let mut pre = pre.view_mut().subrows_mut(0, count);
             neurons.write_at(first, w.view(), z.view(), pre.rb_mut());
             let mut activated = activated.view_mut().subrows_mut(0, count);
-            faults.write_at_test_points(&**activation, Order::Value, first, pre.rb(), activated.rb_mut());
+            faults.write_at_test_points(
+                &**activation,
+                Order::Value,
+                first,
+                pre.rb(),
+                activated.rb_mut(),
+            );
             let of_points = values.par_chunks_mut(outputs).enumerate().with_min_len(32);
             of_points.for_each_init(Vec::new, |features, (t, values)| {
                 features.clear();
-                features.extend(column(activated.rb(), t).iter().map(|&feature| feature.into()));
+                features.extend(
+                    column(activated.rb(), t)
+                        .iter()
+                        .map(|&feature| feature.into()),
+                );
                 for (c, value) in values.iter_mut().enumerate() {
                     *value += dot(theta.col_as_slice(c), features);
                 }
             });
             if seeds > 0 {
-                faults.write_at_test_points(&**activation, Order::First, first, pre.rb(), activated.rb_mut());
+                faults.write_at_test_points(
+                    &**activation,
+                    Order::First,
+                    first,
+                    pre.rb(),
+                    activated.rb_mut(),
+                );
                 let mut terms = terms.view_mut().subrows_mut(0, count);
                 for_each_column(terms.rb_mut(), |index, terms| {
                     let mut seed = vec![0.0; count];
@@ -119,7 +138,10 @@ impl<'a, T: Float> InPrecision<'a, T> {
             let pairs = out.iter_mut().zip(column(gradients.view(), index));
             pairs.for_each(|(out, &entry)| *out = entry.into());
         });
-        Ok(Pullback { values, gradients: widened })
+        Ok(Pullback {
+            values,
+            gradients: widened,
+        })
     }
 }
 

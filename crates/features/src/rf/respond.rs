@@ -92,7 +92,10 @@ impl<T: Float, G: Float> Sums<'_, T, G> {
         if let Some(audit) = &mut self.audit {
             audit.sample(block, &weights_in_s(block.w, self.z, &slopes), &thetas);
         }
-        let entries = thetas.iter().zip(&alphas).map(|(theta, alpha)| theta.len() * alpha.len());
+        let entries = thetas
+            .iter()
+            .zip(&alphas)
+            .map(|(theta, alpha)| theta.len() * alpha.len());
         T::COST * 4.0 * entries.sum::<usize>() as f64 + self.at_points.work(&slices)
     }
 
@@ -104,7 +107,9 @@ impl<T: Float, G: Float> Sums<'_, T, G> {
         let respond = |(c, fitted): (usize, Vec<f64>)| {
             let fit = self.fits[c];
             self.hidden.check(fit.alpha.len(), fit.k)?;
-            let theta_error = measured[c].theta_error.max(fit.entry_error * norm(fit.alpha));
+            let theta_error = measured[c]
+                .theta_error
+                .max(fit.entry_error * norm(fit.alpha));
             let theta_rms = (dot(fit.alpha, &fitted).abs() / fit.k as f64).sqrt();
             Ok(Response {
                 fitted: Some(fitted),
@@ -121,7 +126,11 @@ fn weights_in_s(w: MatRef<'_, f64>, z: MatRef<'_, f64>, slopes: &Mat<f64>) -> Ve
     let of_neurons = squared_norms(w);
     let mut weights = vec![0.0; w.ncols()];
     for (t, of_point) in squared_norms(z).into_iter().enumerate() {
-        for ((weight, slope), of_neuron) in weights.iter_mut().zip(slopes.col_as_slice(t)).zip(&of_neurons) {
+        for ((weight, slope), of_neuron) in weights
+            .iter_mut()
+            .zip(slopes.col_as_slice(t))
+            .zip(&of_neurons)
+        {
             *weight += of_point * slope * slope * of_neuron;
         }
     }

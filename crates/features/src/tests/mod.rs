@@ -265,7 +265,7 @@ fn single_precision_states_its_error_with_offsets_cancellation_and_underflow() {
             Gradients::Double,
         );
         let hidden = Hidden::<f32>::new(&layer(&x, 512), &wave(), Order::Value);
-        let single = respond_rf(&hidden, &fits, z.as_ref(), &Unmetered).unwrap();
+        let single = respond_rf::<f32, f32>(&hidden, &fits, z.as_ref(), &Unmetered).unwrap();
         for (single, double) in single.iter().flatten().zip(&double) {
             assert!(
                 understatement(single, double) < 1.0,

@@ -79,7 +79,10 @@ impl<'a> Rounded<'a> {
         };
         let exact = self.exact.evaluate(points.as_ref())?;
         let is_close = |&index: &usize| {
-            let (error, gradient) = (rough.gradients.col_as_slice_mut(index), exact.gradients.col_as_slice(index));
+            let (error, gradient) = (
+                rough.gradients.col_as_slice_mut(index),
+                exact.gradients.col_as_slice(index),
+            );
             add_scaled(error, -1.0, gradient);
             norm(error) <= GRADIENT_TOLERANCE * norm(gradient)
         };

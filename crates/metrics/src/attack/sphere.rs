@@ -46,7 +46,10 @@ pub(crate) fn cost(sizes: Sizes) -> MetricCost {
     let Sizes { d, outputs, .. } = sizes;
     let held = points_at_once(outputs as usize, sizes.points as usize) as f64;
     let tries = 2.0 * STEPS as f64;
-    let vectors = Cost::of_entries(d * held * (4.0 + 2.0 * outputs), 100.0 * d * tries * sizes.points);
+    let vectors = Cost::of_entries(
+        d * held * (4.0 + 2.0 * outputs),
+        100.0 * d * tries * sizes.points,
+    );
     MetricCost {
         own: vectors.beside(jacobian::cost(sizes, 2.0 * sizes.points)),
         calls: (2.0 + tries * Model::pull_back_share(outputs)) * sizes.points / held,
@@ -93,7 +96,11 @@ fn climb(model: Model<'_>, z: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
         // The gradient of ½‖g‖², for g = Jᵀw, is the derivative of g along itself.
         let mut nudged = Mat::from_fn(z.nrows(), moved.len(), |i, c| points[(i, moved[c])]);
         for (c, &t) in moved.iter().enumerate() {
-            move_along(nudged.col_as_slice_mut(c), best.gradients.col_as_slice(t), NUDGE);
+            move_along(
+                nudged.col_as_slice_mut(c),
+                best.gradients.col_as_slice(t),
+                NUDGE,
+            );
         }
         let own_weights = Mat::from_fn(outputs, moved.len(), |i, c| weights[(i, moved[c])]);
         let nudged = model.pull_back(nudged.as_ref(), own_weights.as_ref())?;
@@ -103,7 +110,8 @@ fn climb(model: Model<'_>, z: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
             add_scaled(direction, -1.0, best.gradients.col_as_slice(t));
             project_onto_tangent(direction, points.col_as_slice(t));
             for output in 0..outputs {
-                bends.values[t * outputs + output] = nudged.values[c * outputs + output] - best.values[t * outputs + output];
+                bends.values[t * outputs + output] =
+                    nudged.values[c * outputs + output] - best.values[t * outputs + output];
             }
         }
         drop(nudged);
@@ -111,7 +119,11 @@ fn climb(model: Model<'_>, z: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
         let mut tried = points.clone();
         let mut tried_weights = weights.clone();
         for (t, &step) in steps.iter().enumerate() {
-            move_along(tried.col_as_slice_mut(t), bends.gradients.col_as_slice(t), step);
+            move_along(
+                tried.col_as_slice_mut(t),
+                bends.gradients.col_as_slice(t),
+                step,
+            );
             rescale(tried.col_as_slice_mut(t), norm(column(z, t)));
 
             // The nudge changed f along JJᵀw, which is a step of the power method.

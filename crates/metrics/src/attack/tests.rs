@@ -318,7 +318,9 @@ fn a_search_on_a_rounded_model_reports_the_exact_one_or_nothing() {
             exact: model(&f),
             single: model(&rough),
         };
-        let found = rounded.attack(|on| adaptive::attack(on, target, &normal)).unwrap();
+        let found = rounded
+            .attack(|on| adaptive::attack(on, target, &normal))
+            .unwrap();
         assert_eq!(found.is_some(), is_trusted, "{error}");
         for (t, found) in (0..5).flat_map(|t| found.iter().map(move |found| (t, found))) {
             assert!((found.shifts[t] - expected.shifts[t]).abs() < 1e-12);

@@ -7,10 +7,10 @@ use sharplaw_linalg::{
 };
 
 use crate::error::Error;
-use crate::system::System;
 use crate::inverse::Cholesky;
 use crate::solution::DIGITS_LOST;
 use crate::spectrum::smallest_eigenvalue;
+use crate::system::System;
 
 /// What is added to a singular matrix before it is factored, as a share of its mean eigenvalue. A
 /// smaller share takes fewer steps, and lets more rounding into the null space.

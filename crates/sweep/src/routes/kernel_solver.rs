@@ -6,8 +6,8 @@ use faer::{Mat, MatRef};
 use sharplaw_core::{Cost, Error};
 use sharplaw_metrics::{Findings, KernelView};
 use sharplaw_solvers::{
-    Iteration, NestedSolver, Shifts, Solution, SolverOptions, System, descend, eigen_bytes, solve_tall,
-    tall_bytes,
+    Iteration, NestedSolver, Shifts, Solution, SolverOptions, System, descend, eigen_bytes,
+    solve_tall, tall_bytes,
 };
 
 use crate::job::Job;
@@ -88,7 +88,8 @@ impl<'t> KernelSolver<'t> {
         for width in by_width(problems) {
             let groups: Vec<&[&Problem]> = by_factor(width).collect();
             let (n, alike) = (largest_n(groups[0]), ridges_alike(&groups));
-            let is_shared = iteration != Iteration::Never && alike == groups.len() && Shifts::pays(n, alike);
+            let is_shared =
+                iteration != Iteration::Never && alike == groups.len() && Shifts::pays(n, alike);
             has_own_factors |= !is_shared;
             for group in &groups {
                 let mut solving = factor_cost(job, group, iteration);
@@ -150,7 +151,11 @@ impl<'t> KernelSolver<'t> {
     }
 
     /// The solutions of as many of the first groups as share one factor, which may be none.
-    fn at_many_ridges(&self, groups: &[&[&Problem]], matrices: &Matrices<'_>) -> Vec<Vec<Solution>> {
+    fn at_many_ridges(
+        &self,
+        groups: &[&[&Problem]],
+        matrices: &Matrices<'_>,
+    ) -> Vec<Vec<Solution>> {
         let (trial, group) = (self.trial, groups[0]);
         let ridges = ridges_alike(groups);
         let is_singular = group[0].cell.ridge == 0.0 && matrices.features.is_some();

@@ -67,7 +67,10 @@ impl LimitKernel {
         effort: Effort,
     ) -> Result<Self, Error> {
         let g = function(&*activation, forms);
-        let norms: Vec<f64> = (0..n).into_par_iter().map(|i| scaled_norm(x.col_as_slice(i))).collect();
+        let norms: Vec<f64> = (0..n)
+            .into_par_iter()
+            .map(|i| scaled_norm(x.col_as_slice(i)))
+            .collect();
         let largest_norm = largest(&norms);
         let mesh = training_mesh(&properties, g, largest_norm)?;
         let mut kernel = Self {
@@ -141,7 +144,12 @@ impl LimitKernel {
         strips.try_for_each(|(index, strip)| self.fill_strip(strip, top, left + index * STRIP))
     }
 
-    fn fill_strip(&self, mut strip: MatMut<'_, f64>, top: usize, first: usize) -> Result<(), Error> {
+    fn fill_strip(
+        &self,
+        mut strip: MatMut<'_, f64>,
+        top: usize,
+        first: usize,
+    ) -> Result<(), Error> {
         let over_d = (self.x.nrows() as f64).recip();
         let integrand = self.integrand(&self.mesh);
         let other = |j: usize| Other {
@@ -249,7 +257,13 @@ impl LimitKernel {
     }
 
     #[inline(never)]
-    fn exact_pair<const GRADIENT: bool>(&self, i: usize, own: Integrand, z: &Other<GRADIENT>, t: f64) -> Result<Pair, Error> {
+    fn exact_pair<const GRADIENT: bool>(
+        &self,
+        i: usize,
+        own: Integrand,
+        z: &Other<GRADIENT>,
+        t: f64,
+    ) -> Result<Pair, Error> {
         let x = &self.points[i];
         let angle = || Angle::between(self.x.col_as_slice(i), z.coordinates);
         let norms = x.norm * z.point.norm;
@@ -289,7 +303,10 @@ impl LimitKernel {
         self.table.as_ref()?.place(self.source(), norm)
     }
 
-    fn column<'a, const GRADIENT: bool>(&'a self, z: Option<&'a Place>) -> Option<Column<'a, GRADIENT>> {
+    fn column<'a, const GRADIENT: bool>(
+        &'a self,
+        z: Option<&'a Place>,
+    ) -> Option<Column<'a, GRADIENT>> {
         Some(Column::new(self.table.as_ref()?, self.source(), z?))
     }
 

@@ -165,7 +165,12 @@ fn the_noise_of_an_activation_is_counted() {
 /// So many points that most pairs are read from the table.
 #[test]
 fn a_tabulated_kernel_is_within_its_stated_error() {
-    let place = |i: usize| (0.6 + (i as f64 * 0.618).fract(), (i as f64 * 0.414).fract() * PI);
+    let place = |i: usize| {
+        (
+            0.6 + (i as f64 * 0.618).fract(),
+            (i as f64 * 0.414).fract() * PI,
+        )
+    };
     let points: Vec<(f64, f64)> = (0..1100).map(place).collect();
     let cases: [(_, _, ClosedForm); 4] = [
         (RELU, ClosedForms::Rf, arc_cosine_1),
@@ -180,7 +185,8 @@ fn a_tabulated_kernel_is_within_its_stated_error() {
         let mut worst = 0.0_f64;
         for (i, &x) in points.iter().enumerate() {
             for (j, &z) in points.iter().enumerate().skip(i % 7).step_by(7) {
-                worst = worst.max((gram[(i, j)] - expected(form, forms, x, z).0).abs() / size(x, z));
+                worst =
+                    worst.max((gram[(i, j)] - expected(form, forms, x, z).0).abs() / size(x, z));
             }
         }
         assert!(worst <= kernel.relative_error(), "{worst:e}");
@@ -190,7 +196,8 @@ fn a_tabulated_kernel_is_within_its_stated_error() {
             for (i, &x) in points.iter().enumerate() {
                 let (value, gradient) = expected(form, forms, x, z);
                 let [first, second] = [0, 1].map(|axis| {
-                    cross.along_x[i] * vector(x)[axis] + cross.along_z[i] * vector(z)[axis] - gradient[axis]
+                    cross.along_x[i] * vector(x)[axis] + cross.along_z[i] * vector(z)[axis]
+                        - gradient[axis]
                 });
                 let in_gradient = first.hypot(second) * z.0 * (D as f64).sqrt();
                 worst = worst.max(in_gradient.max((cross.values[i] - value).abs()) / size(x, z));

@@ -11,8 +11,8 @@ use sharplaw_features::{Fit, Float, Hidden, Response, evaluate_rf, respond_rf};
 use sharplaw_linalg::{Storage, add_scaled, cholesky_solve, dot, gram_times, norm};
 use sharplaw_metrics::{Findings, TestSet, root_mean_square, sensitivities};
 use sharplaw_solvers::{
-    DIGITS_LOST, ErrorEstimate, Iterate, Solution, conjugate_gradients, refined_gradients, tolerance_with_shift,
-    unit_noise,
+    DIGITS_LOST, ErrorEstimate, Iterate, Solution, conjugate_gradients, refined_gradients,
+    tolerance_with_shift, unit_noise,
 };
 
 use super::precision::{PrecisionPolicy, Rounding};
@@ -134,7 +134,9 @@ impl Solver<'_> {
         systems: &[System<'_>],
     ) -> Result<Vec<Iterate>, Error> {
         let meter = self.trial.meter;
-        let widths = |running: &[usize]| -> Vec<usize> { running.iter().map(|&c| systems[c].problem.k()).collect() };
+        let widths = |running: &[usize]| -> Vec<usize> {
+            running.iter().map(|&c| systems[c].problem.k()).collect()
+        };
         let shifted = |mut products: Vec<Vec<f64>>, vectors: &[&[f64]], running: &[usize]| {
             for ((product, vector), &c) in products.iter_mut().zip(vectors).zip(running) {
                 add_scaled(product, systems[c].problem.shift(self.trial.d()), vector);
@@ -142,7 +144,11 @@ impl Solver<'_> {
             products
         };
         let times = |running: &[usize], vectors: &[&[f64]]| {
-            Ok(shifted(hidden.gram_times(&widths(running), vectors, meter)?, vectors, running))
+            Ok(shifted(
+                hidden.gram_times(&widths(running), vectors, meter)?,
+                vectors,
+                running,
+            ))
         };
         let precondition = |vectors: &[&[f64]]| cholesky_solve(self.factor.view(), vectors);
         let expected = systems
@@ -249,8 +255,9 @@ impl Solver<'_> {
                 response: &one.response,
                 tolerance: Tolerance::of_shortcut(trial.job.settings.precision),
             });
-        let evaluate =
-            |fits: &[Fit<'_>], z: MatRef<'_, f64>| evaluate_rf::<T, T>(hidden, fits, z, trial.meter);
+        let evaluate = |fits: &[Fit<'_>], z: MatRef<'_, f64>| {
+            evaluate_rf::<T, T>(hidden, fits, z, trial.meter)
+        };
         let verdicts = verify(&claims.collect::<Vec<_>>(), trial.test(), &evaluate)?;
 
         for (((_, one), error), accurate) in candidates.into_iter().zip(errors).zip(verdicts) {

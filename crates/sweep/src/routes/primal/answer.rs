@@ -58,7 +58,9 @@ impl<'a, 'p> Answerer<'a, 'p> {
         let responses = self.features.respond(&fits, trial.test().z, trial.meter)?;
 
         let mut sound = Vec::new();
-        for (((one, response), applied), preimage) in batch.into_iter().zip(responses).zip(applied).zip(preimages) {
+        for (((one, response), applied), preimage) in
+            batch.into_iter().zip(responses).zip(applied).zip(preimages)
+        {
             match response {
                 Ok(response) if agrees(&one, &applied, one.problem.shift(trial.d())) => {
                     sound.push((one, response, [applied.at_samples, preimage.at_samples]));
@@ -74,7 +76,8 @@ impl<'a, 'p> Answerer<'a, 'p> {
             response,
             tolerance: Tolerance::WARNING,
         });
-        let evaluate = |fits: &[Fit<'_>], z: MatRef<'_, f64>| self.features.evaluate(fits, z, trial.meter);
+        let evaluate =
+            |fits: &[Fit<'_>], z: MatRef<'_, f64>| self.features.evaluate(fits, z, trial.meter);
         let verdicts = verify(&claims.collect::<Vec<_>>(), trial.test(), &evaluate)?;
         for ((one, response, at_samples), accurate) in sound.into_iter().zip(verdicts) {
             if accurate || one.solution.algorithm != Algorithm::NormalPcg {
@@ -91,41 +94,64 @@ impl<'a, 'p> Answerer<'a, 'p> {
         vector: impl for<'s> Fn(&'s Solved<'_>) -> &'s [f64],
     ) -> Result<Vec<Applied>, Error> {
         let vectors: Vec<&[f64]> = batch.iter().map(vector).collect();
-        let samples = |(one, v): (&Solved<'_>, &&[f64])| usize::from(!v.is_empty()) * one.problem.cell.n;
+        let samples =
+            |(one, v): (&Solved<'_>, &&[f64])| usize::from(!v.is_empty()) * one.problem.cell.n;
         let samples: Vec<usize> = batch.iter().zip(&vectors).map(samples).collect();
         let n = samples.iter().copied().max().unwrap_or(0);
         let k = vectors.iter().map(|v| v.len()).max().unwrap_or(0);
-        let mut at_samples: Vec<Vec<f64>> = samples.iter().map(|&n| Vec::with_capacity(n)).collect();
+        let mut at_samples: Vec<Vec<f64>> =
+            samples.iter().map(|&n| Vec::with_capacity(n)).collect();
         let mut twice: Vec<Vec<f64>> = vectors.iter().map(|v| vec![0.0; v.len()]).collect();
         let meter = self.trial.meter;
-        self.features.for_each_block(0..n, k, meter, |first, block| {
-            let counts: Vec<usize> = samples.iter().map(|n| n.saturating_sub(first)).collect();
-            let pieces = gram_times_with_inner(block, &counts, &vectors, &mut twice);
-            let entries = pieces.iter().zip(&vectors).map(|(piece, v)| piece.len() * v.len());
-            let work = 4.0 * entries.sum::<usize>() as f64;
-            at_samples.iter_mut().zip(pieces).for_each(|(all, piece)| all.extend(piece));
-            meter.spend(work)
-        })?;
+        self.features
+            .for_each_block(0..n, k, meter, |first, block| {
+                let counts: Vec<usize> = samples.iter().map(|n| n.saturating_sub(first)).collect();
+                let pieces = gram_times_with_inner(block, &counts, &vectors, &mut twice);
+                let entries = pieces
+                    .iter()
+                    .zip(&vectors)
+                    .map(|(piece, v)| piece.len() * v.len());
+                let work = 4.0 * entries.sum::<usize>() as f64;
+                at_samples
+                    .iter_mut()
+                    .zip(pieces)
+                    .for_each(|(all, piece)| all.extend(piece));
+                meter.spend(work)
+            })?;
         let both = at_samples.into_iter().zip(twice);
-        Ok(both.map(|(at_samples, twice)| Applied { at_samples, twice }).collect())
+        Ok(both
+            .map(|(at_samples, twice)| Applied { at_samples, twice })
+            .collect())
     }
 
     /// The rounding of Hᵀy is not in a solution's own estimate. It matters only where θ is nearly zero.
     fn fit<'s>(&self, one: &'s Solved<'_>) -> Fit<'s> {
         let k = one.problem.k();
         let diagonal = one.trace / k as f64;
-        let of_rhs = SUMMED_ENTRY_ERROR * diagonal.sqrt() * root_mean_square(self.trial.labels(one.problem));
+        let of_rhs =
+            SUMMED_ENTRY_ERROR * diagonal.sqrt() * root_mean_square(self.trial.labels(one.problem));
         Fit {
             k,
             alpha: &one.solution.alpha,
-            entry_error: of_rhs / (diagonal + one.problem.shift(self.trial.d())).max(f64::MIN_POSITIVE),
+            entry_error: of_rhs
+                / (diagonal + one.problem.shift(self.trial.d())).max(f64::MIN_POSITIVE),
         }
     }
 
     /// `fitted` is Hθ, and `dual` is H times the preimage.
-    fn deliver(&mut self, one: Solved<'_>, response: Response, [fitted, mut dual]: [Vec<f64>; 2], accurate: bool) {
-        let Self { trial, features, .. } = *self;
-        let Solved { problem, solution, .. } = one;
+    fn deliver(
+        &mut self,
+        one: Solved<'_>,
+        response: Response,
+        [fitted, mut dual]: [Vec<f64>; 2],
+        accurate: bool,
+    ) {
+        let Self {
+            trial, features, ..
+        } = *self;
+        let Solved {
+            problem, solution, ..
+        } = one;
         let shift = problem.shift(trial.d());
         if shift > 0.0 && trial.job.settings.save.wants("alpha") {
             let misfits = trial.labels(problem).iter().zip(&fitted);
@@ -148,7 +174,8 @@ impl<'a, 'p> Answerer<'a, 'p> {
             dual: Some(dual),
         };
         let needs_predictor = trial.job.settings.needs().predictor;
-        let make_predictor = |thetas: &[&[f64]]| Ok(needs_predictor.then(|| features.predictor(thetas)));
+        let make_predictor =
+            |thetas: &[&[f64]]| Ok(needs_predictor.then(|| features.predictor(thetas)));
         self.outputs.push(trial, problem, output, &make_predictor);
     }
 }

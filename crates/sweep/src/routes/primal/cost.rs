@@ -72,8 +72,15 @@ fn cost(job: &Job<'_>, problems: &[&Problem], route: &Primal, layout: Layout) ->
     }
     let working = solving.then(answering_cost(job, problems, layout));
     let a_width = by_width(problems).map(<[_]>::len).max().unwrap_or(0);
-    let waiting = Cost::of_entries(problems.len().min(layout.fits + a_width) as f64 * 4.0 * k, 0.0);
-    features.beside(moments).beside(working).beside(waiting).beside(Outputs::cost(sizes))
+    let waiting = Cost::of_entries(
+        problems.len().min(layout.fits + a_width) as f64 * 4.0 * k,
+        0.0,
+    );
+    features
+        .beside(moments)
+        .beside(working)
+        .beside(waiting)
+        .beside(Outputs::cost(sizes))
 }
 
 /// For the problems of one width and one n.
@@ -113,7 +120,8 @@ fn answering_cost(job: &Job<'_>, problems: &[&Problem], layout: Layout) -> Cost 
     }
     let sizes = job.sizes(problems);
     let partial_sums = (layout.block as f64 / 512.0).ceil();
-    let vectors = fits * (2.0 * sizes.n + (4.0 + partial_sums) * sizes.k + 2.0 * layout.block as f64);
+    let vectors =
+        fits * (2.0 * sizes.n + (4.0 + partial_sums) * sizes.k + 2.0 * layout.block as f64);
     cost.beside(Cost {
         bytes: response(sizes, fits).bytes + 8.0 * vectors,
         work: 0.0,

@@ -100,7 +100,12 @@ impl Primal {
         }
     }
 
-    fn answer(&self, trial: &Trial<'_>, problems: &[&Problem], layout: Layout) -> Result<(), Error> {
+    fn answer(
+        &self,
+        trial: &Trial<'_>,
+        problems: &[&Problem],
+        layout: Layout,
+    ) -> Result<(), Error> {
         let k = largest_k(problems);
         let mut features = SampleFeatures::new(
             trial.points(largest_n(problems)),
@@ -119,14 +124,18 @@ impl Primal {
             moments.grow(&features, n, self.summed_samples(n, k))?;
             for width in by_width(&same_n) {
                 if let Err(fault) = features.check(n, width[0].k()) {
-                    width.iter().for_each(|problem| trial.emit(problem, Err(fault.clone())));
+                    width
+                        .iter()
+                        .for_each(|problem| trial.emit(problem, Err(fault.clone())));
                     continue;
                 }
                 let solved = match self.sampled {
                     true => solve::by_steps(trial, &features, &moments, width)?,
                     false => solve::directly(trial, &moments, width, layout)?,
                 };
-                solved.into_iter().try_for_each(|solved| answerer.push(solved))?;
+                solved
+                    .into_iter()
+                    .try_for_each(|solved| answerer.push(solved))?;
             }
         }
         answerer.answer()

@@ -53,12 +53,19 @@ impl<'a> Moments<'a> {
     }
 
     /// Goes on to the first `n` samples, and HᵀH to the first `summed` of them.
-    pub fn grow(&mut self, features: &SampleFeatures, n: usize, summed: usize) -> Result<(), Error> {
+    pub fn grow(
+        &mut self,
+        features: &SampleFeatures,
+        n: usize,
+        summed: usize,
+    ) -> Result<(), Error> {
         let (k, meter) = (self.rhs.nrows(), self.trial.meter);
         let mut single = self.in_single.then(|| Storage::<f32>::zeros(k, k));
         features.for_each_block(self.n..n, k, meter, |first, block| {
             self.add_labels(first, block);
-            let squares = (0..block.ncols()).into_par_iter().map(|i| dot(column(block, i), column(block, i)));
+            let squares = (0..block.ncols())
+                .into_par_iter()
+                .map(|i| dot(column(block, i), column(block, i)));
             self.trace += squares.collect::<Vec<_>>().iter().sum::<f64>();
             let block = block.subcols(0, summed.saturating_sub(first).min(block.ncols()));
             match &mut single {
@@ -85,7 +92,11 @@ impl<'a> Moments<'a> {
         let mut labels = Mat::zeros(block.ncols(), self.labellings.len());
         for (c, problem) in self.labellings.iter().enumerate() {
             let own = self.trial.labels(problem).iter().skip(first);
-            labels.col_as_slice_mut(c).iter_mut().zip(own).for_each(|(entry, y)| *entry = *y);
+            labels
+                .col_as_slice_mut(c)
+                .iter_mut()
+                .zip(own)
+                .for_each(|(entry, y)| *entry = *y);
         }
         multiply_add(self.rhs.as_mut(), 1.0, block, labels.as_ref());
     }
@@ -97,7 +108,9 @@ impl<'a> Moments<'a> {
 
     /// Hᵀy for a problem.
     pub fn rhs(&self, problem: &Problem) -> &[f64] {
-        let place = self.labellings.partition_point(|own| labelling(own) < labelling(problem));
+        let place = self
+            .labellings
+            .partition_point(|own| labelling(own) < labelling(problem));
         &self.rhs.col_as_slice(place)[..problem.k()]
     }
 }

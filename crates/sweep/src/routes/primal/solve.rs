@@ -60,7 +60,10 @@ pub(super) fn directly<'p>(
         solver.solve(system(shift), rhs)
     };
     let groups: Vec<&[&Problem]> = by_factor(problems).collect();
-    let shifts: Vec<f64> = groups.iter().map(|group| group[0].shift(trial.d())).collect();
+    let shifts: Vec<f64> = groups
+        .iter()
+        .map(|group| group[0].shift(trial.d()))
+        .collect();
     let mut ahead = VecDeque::new();
     let mut solved = Vec::new();
     for (index, group) in groups.iter().enumerate() {
@@ -75,7 +78,9 @@ pub(super) fn directly<'p>(
                     rhs: &rhs,
                     tolerance: TOLERANCE,
                 };
-                ahead = together.solve_leading(&shifts[index..index + ridges]).into();
+                ahead = together
+                    .solve_leading(&shifts[index..index + ridges])
+                    .into();
             }
         }
         let solutions = match ahead.pop_front() {
@@ -85,12 +90,19 @@ pub(super) fn directly<'p>(
         let first = solved.len();
         for (&problem, solution) in group.iter().zip(solutions) {
             match solution {
-                Ok(solution) => solved.push(Solved::new(problem, named(solution, problem), system(0.0).trace())),
+                Ok(solution) => solved.push(Solved::new(
+                    problem,
+                    named(solution, problem),
+                    system(0.0).trace(),
+                )),
                 Err(error) => trial.emit(problem, Err(error.into())),
             }
         }
         if shifts[index] == 0.0 && trial.job.settings.save.wants("alpha") {
-            let thetas: Vec<&[f64]> = solved[first..].iter().map(|one| &one.solution.alpha[..]).collect();
+            let thetas: Vec<&[f64]> = solved[first..]
+                .iter()
+                .map(|one| &one.solution.alpha[..])
+                .collect();
             let preimages = alone(0.0, &thetas);
             for (one, preimage) in solved[first..].iter_mut().zip(preimages) {
                 match preimage {
@@ -128,8 +140,15 @@ pub(super) fn by_steps<'p>(
     let times = |vectors: &[&[f64]]| {
         let mut sums = vec![vec![0.0; k]; vectors.len()];
         features.for_each_block(0..n, k, trial.meter, |_, block| {
-            gram_times(block, &vec![block.ncols(); vectors.len()], vectors, &mut sums);
-            trial.meter.spend(super::cost::step_work(vectors.len() as f64) * (k * block.ncols()) as f64)
+            gram_times(
+                block,
+                &vec![block.ncols(); vectors.len()],
+                vectors,
+                &mut sums,
+            );
+            trial
+                .meter
+                .spend(super::cost::step_work(vectors.len() as f64) * (k * block.ncols()) as f64)
         })?;
         Ok::<_, Error>(sums)
     };
@@ -137,13 +156,17 @@ pub(super) fn by_steps<'p>(
     let steps = SampledGram::expected_steps(k as f64, moments.summed as f64, n as f64);
     let mut solved = Vec::new();
     for group in by_factor(problems) {
-        let Some(sampled) = SampledGram::new(moments.gram(k), share, group[0].shift(trial.d()), trace) else {
+        let Some(sampled) =
+            SampledGram::new(moments.gram(k), share, group[0].shift(trial.d()), trace)
+        else {
             continue;
         };
         let rhs: Vec<&[f64]> = group.iter().map(|problem| moments.rhs(problem)).collect();
         let solutions = sampled.solve(&rhs, 10 + 2 * steps as usize, times)?;
         let found = group.iter().zip(solutions);
-        solved.extend(found.filter_map(|(problem, solution)| Some(Solved::new(problem, solution?, trace))));
+        solved.extend(
+            found.filter_map(|(problem, solution)| Some(Solved::new(problem, solution?, trace))),
+        );
     }
     Ok(solved)
 }

@@ -114,7 +114,12 @@ impl Whole {
         }
     }
 
-    fn build(&self, trial: &Trial<'_>, kernel: &dyn WholeKernel, problems: &[&Problem]) -> Result<Box<dyn BuiltKernel>, Error> {
+    fn build(
+        &self,
+        trial: &Trial<'_>,
+        kernel: &dyn WholeKernel,
+        problems: &[&Problem],
+    ) -> Result<Box<dyn BuiltKernel>, Error> {
         let inputs = KernelInputs {
             points: trial.points(largest_n(problems)),
             neurons: &trial.neurons,

@@ -35,19 +35,31 @@ impl Route for Packed {
         self.0.is_shortcut()
     }
 
-    fn plan<'p>(&self, job: &Job<'_>, problems: &[&'p Problem], budget: MemoryBudget) -> Option<Assignment<'p>> {
+    fn plan<'p>(
+        &self,
+        job: &Job<'_>,
+        problems: &[&'p Problem],
+        budget: MemoryBudget,
+    ) -> Option<Assignment<'p>> {
         if job.settings.method != Method::Direct || job.settings.needs().kernel {
             return None;
         }
         let lacks_room = |group: &&[&Problem]| {
             let costs = self.0.cost(job, group).zip(cost(job, group));
-            let is_leaner = |(whole, packed): (Cost, Cost)| whole.bytes > budget.bytes.max(packed.bytes);
+            let is_leaner =
+                |(whole, packed): (Cost, Cost)| whole.bytes > budget.bytes.max(packed.bytes);
             largest_n(group) >= LEAST_SAMPLES && costs.is_some_and(is_leaner)
         };
-        let taken: Vec<&Problem> = by_width(problems).filter(lacks_room).flatten().copied().collect();
+        let taken: Vec<&Problem> = by_width(problems)
+            .filter(lacks_room)
+            .flatten()
+            .copied()
+            .collect();
         let problems = select(&taken, |_| true)?;
         Some(Assignment {
-            cost: by_width(&problems).filter_map(|group| cost(job, group)).fold(Cost::default(), Cost::then),
+            cost: by_width(&problems)
+                .filter_map(|group| cost(job, group))
+                .fold(Cost::default(), Cost::then),
             problems,
             layout: Layout {
                 spare_bytes: budget.bytes,
@@ -62,7 +74,9 @@ impl Route for Packed {
             if let Some(kernel) = kernel_of(problems[0]).filter(|_| !trial.observer.should_stop())
                 && let Err(error) = self.answer(trial, &**kernel, problems, assignment.layout)
             {
-                problems.iter().for_each(|problem| trial.emit(problem, Err(error.clone())));
+                problems
+                    .iter()
+                    .for_each(|problem| trial.emit(problem, Err(error.clone())));
             }
         }
     }
@@ -80,9 +94,14 @@ fn cost(job: &Job<'_>, problems: &[&Problem]) -> Option<Cost> {
         let checking = kernel.points_cost(Sizes { points, ..sizes });
         let mut evaluating = kernel.evaluation_cost(sizes);
         evaluating.work *= count / sizes.outputs;
-        let measuring = problems.iter().map(|problem| FittedProblem::cost(job, problem, |sizes| kernel.evaluation_cost(sizes)));
+        let measuring = problems.iter().map(|problem| {
+            FittedProblem::cost(job, problem, |sizes| kernel.evaluation_cost(sizes))
+        });
         let measuring = measuring.fold(Cost::default(), Cost::then);
-        let answering = checking.beside(evaluating).beside(measuring).beside(Outputs::cost(sizes));
+        let answering = checking
+            .beside(evaluating)
+            .beside(measuring)
+            .beside(Outputs::cost(sizes));
         let solutions = Cost::of_entries(3.0 * count * sizes.n, 0.0);
         Some(tiles.beside(packed_cost(sizes.n, count).then(answering.beside(solutions))))
     };
@@ -91,14 +110,30 @@ fn cost(job: &Job<'_>, problems: &[&Problem]) -> Option<Cost> {
 }
 
 impl Packed {
-    fn answer(&self, trial: &Trial<'_>, kernel: &dyn WholeKernel, problems: &[&Problem], layout: Layout) -> Result<(), Error> {
+    fn answer(
+        &self,
+        trial: &Trial<'_>,
+        kernel: &dyn WholeKernel,
+        problems: &[&Problem],
+        layout: Layout,
+    ) -> Result<(), Error> {
         let job = &trial.job;
         let built = self.0.build(trial, kernel, problems)?;
         let tiles = built.tiles().expect("its cost was that of its tiles");
-        let rhs: Vec<&[f64]> = problems.iter().map(|problem| trial.labels(problem)).collect();
-        let whole = self.0.cost(job, problems).unwrap_or_default().bytes + eigen_bytes(rhs[0].len());
+        let rhs: Vec<&[f64]> = problems
+            .iter()
+            .map(|problem| trial.labels(problem))
+            .collect();
+        let whole =
+            self.0.cost(job, problems).unwrap_or_default().bytes + eigen_bytes(rhs[0].len());
         let lacking = ((whole - layout.spare_bytes) / f64::from(1 << 20)).ceil() as u64;
-        let solved = solve_packed(tiles, problems[0].shift(trial.d()), &rhs, lacking, trial.meter);
+        let solved = solve_packed(
+            tiles,
+            problems[0].shift(trial.d()),
+            &rhs,
+            lacking,
+            trial.meter,
+        );
         // The factor's memory is planned for what follows.
         release_memory();
         let solved = solved?;
@@ -113,7 +148,10 @@ impl Packed {
         };
         let make_predictor = |alphas: &[&[f64]]| Ok(Some(built.predictor(alphas)));
         let mut outputs = Outputs::default();
-        for (&problem, (solution, term_size)) in problems.iter().zip(solved.solutions.into_iter().zip(solved.term_sizes)) {
+        for (&problem, (solution, term_size)) in problems
+            .iter()
+            .zip(solved.solutions.into_iter().zip(solved.term_sizes))
+        {
             let solved = Solved {
                 problem,
                 solution,

@@ -47,7 +47,11 @@ pub struct Place {
 impl Band {
     pub fn new(source: Source, exponent: i32) -> Option<Self> {
         let centre = f64::from(exponent).exp2();
-        let mesh = source.properties.mesh(source.g, 1.42 * centre).ok()?.graded();
+        let mesh = source
+            .properties
+            .mesh(source.g, 1.42 * centre)
+            .ok()?
+            .graded();
         let mut band = Self {
             centre,
             mesh,
@@ -67,13 +71,16 @@ impl Band {
     }
 
     fn points(&self, source: Source, places: impl Iterator<Item = f64>) -> Option<Vec<Point>> {
-        let point = |u: f64| Point::new(self.integrand(source), self.centre * (u / 2.0).exp2()).ok();
+        let point =
+            |u: f64| Point::new(self.integrand(source), self.centre * (u / 2.0).exp2()).ok();
         places.map(point).collect()
     }
 
     pub fn nodes(&self, source: Source, level: usize) -> Option<&[Point]> {
         let places = (0..NORMS[level]).map(|i| node(i, NORMS[level]));
-        self.nodes[level].get_or_init(|| self.points(source, places)).as_deref()
+        self.nodes[level]
+            .get_or_init(|| self.points(source, places))
+            .as_deref()
     }
 
     pub fn place(&self, band: usize, norm: f64) -> Place {
@@ -85,4 +92,3 @@ impl Band {
         }
     }
 }
-

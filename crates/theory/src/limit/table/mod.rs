@@ -70,7 +70,10 @@ impl Table {
 
     pub fn place(&self, source: Source, norm: f64) -> Option<Place> {
         let exponent = norm.log2().round() as i32;
-        let index = self.exponents.contains(&exponent).then(|| exponent - self.exponents.start())?;
+        let index = self
+            .exponents
+            .contains(&exponent)
+            .then(|| exponent - self.exponents.start())?;
         let band = self.bands[index as usize].get_or_init(|| Band::new(source, exponent));
         Some(band.as_ref()?.place(index as usize, norm))
     }
@@ -79,7 +82,12 @@ impl Table {
         self.bands[index].get()?.as_ref()
     }
 
-    fn cell<const GRADIENT: bool>(&self, source: Source, bands: [usize; 2], octave: usize) -> Option<&Cell> {
+    fn cell<const GRADIENT: bool>(
+        &self,
+        source: Source,
+        bands: [usize; 2],
+        octave: usize,
+    ) -> Option<&Cell> {
         let index = (bands[1] * self.bands.len() + bands[0]) * 2 * OCTAVES + octave;
         let make = || {
             let nodes = Nodes {
@@ -90,7 +98,9 @@ impl Table {
             };
             nodes.cell::<GRADIENT>(self.max_nodes, self.cosine_error)
         };
-        self.cells[usize::from(GRADIENT)][index].get_or_init(make).as_ref()
+        self.cells[usize::from(GRADIENT)][index]
+            .get_or_init(make)
+            .as_ref()
     }
 }
 
@@ -110,14 +120,21 @@ pub(super) struct Column<'a, const GRADIENT: bool> {
 impl<'a, const GRADIENT: bool> Column<'a, GRADIENT> {
     pub fn new(table: &'a Table, source: Source<'a>, z: &'a Place) -> Self {
         let cells = (0..table.bands.len() * 2 * OCTAVES).map(|_| None).collect();
-        Self { table, source, z, cells }
+        Self {
+            table,
+            source,
+            z,
+            cells,
+        }
     }
 
     /// κ with a point at this cosine, if the table has it.
     pub fn pair(&mut self, x: &Place, cosine: f64) -> Option<Pair> {
         let (octave, u) = octave_of(cosine)?;
         let cell = self.cells[x.band * 2 * OCTAVES + octave].get_or_insert_with(|| {
-            let cell = self.table.cell::<GRADIENT>(self.source, [x.band, self.z.band], octave);
+            let cell = self
+                .table
+                .cell::<GRADIENT>(self.source, [x.band, self.z.band], octave);
             Some(cell?.at(self.z))
         });
         Some(cell.as_ref()?.pair::<GRADIENT>(x, self.z, u))
@@ -131,6 +148,10 @@ fn octave_of(cosine: f64) -> Option<(usize, f64)> {
     let bits = (1.0 - cosine.abs()).min(1.0 - f64::EPSILON / 2.0).to_bits();
     let octave = 1022_u64.wrapping_sub(bits >> 52) as usize;
     let within = f64::from_bits(bits & MANTISSA | 1.0_f64.to_bits());
-    (octave < OCTAVES).then(|| (octave + OCTAVES * usize::from(cosine < 0.0), 2.0 * within - 3.0))
+    (octave < OCTAVES).then(|| {
+        (
+            octave + OCTAVES * usize::from(cosine < 0.0),
+            2.0 * within - 3.0,
+        )
+    })
 }
-

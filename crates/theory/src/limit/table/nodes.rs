@@ -26,14 +26,22 @@ pub struct Nodes<'a> {
 impl Nodes<'_> {
     /// The cell with the fewest norms that passes its check.
     pub fn cell<const GRADIENT: bool>(&self, max_nodes: usize, cosine_error: f64) -> Option<Cell> {
-        let centres = [&self.x.nodes(self.source, 0)?[0], &self.z.nodes(self.source, 0)?[0]];
+        let centres = [
+            &self.x.nodes(self.source, 0)?[0],
+            &self.z.nodes(self.source, 0)?[0],
+        ];
         let nodes_each = match self.by_series::<GRADIENT>(centres, -1.0)? {
             Some(_) => 1,
             None => NODES_AN_INTEGRAL,
         };
         let mut exact = Vec::new();
-        for (i, j) in (0..CHECKS.len().pow(2)).map(|index| (index / CHECKS.len(), index % CHECKS.len())) {
-            let (points, u) = ([&self.x.checks[i], &self.z.checks[j]], CHECKS[(i + j) % CHECKS.len()]);
+        for (i, j) in
+            (0..CHECKS.len().pow(2)).map(|index| (index / CHECKS.len(), index % CHECKS.len()))
+        {
+            let (points, u) = (
+                [&self.x.checks[i], &self.z.checks[j]],
+                CHECKS[(i + j) % CHECKS.len()],
+            );
             exact.push((points, u, self.exact::<GRADIENT>(points, u)?));
         }
         let affordable = |&level: &usize| NORMS[level].pow(2) * COSINES * nodes_each <= max_nodes;
@@ -60,7 +68,11 @@ impl Nodes<'_> {
     fn angle(&self, u: f64) -> Angle {
         let gap = (3.0 + u) * self.half_width();
         Angle {
-            cosine: if self.octave < OCTAVES { 1.0 - gap } else { gap - 1.0 },
+            cosine: if self.octave < OCTAVES {
+                1.0 - gap
+            } else {
+                gap - 1.0
+            },
             sine: (gap * (2.0 - gap)).sqrt(),
         }
     }
@@ -76,8 +88,13 @@ impl Nodes<'_> {
     }
 
     fn exact<const GRADIENT: bool>(&self, [x, z]: [&Point; 2], u: f64) -> Option<Pair> {
-        let wider = if self.x.centre > self.z.centre { self.x } else { self.z };
-        let by_integral = || integrate::<GRADIENT>(wider.integrand(self.source), x, z, self.angle(u)).ok();
+        let wider = if self.x.centre > self.z.centre {
+            self.x
+        } else {
+            self.z
+        };
+        let by_integral =
+            || integrate::<GRADIENT>(wider.integrand(self.source), x, z, self.angle(u)).ok();
         self.by_series::<GRADIENT>([x, z], u)?.or_else(by_integral)
     }
 
@@ -93,7 +110,10 @@ impl Nodes<'_> {
                     let pair = self.exact::<GRADIENT>([x, z], node(i, COSINES))?;
                     error = crate::series::largest(&[error, pair.error]);
                     let values = [pair.value, pair.along_x, pair.along_z];
-                    parts.iter_mut().zip(values).for_each(|(part, value)| part.push(value / size));
+                    parts
+                        .iter_mut()
+                        .zip(values)
+                        .for_each(|(part, value)| part.push(value / size));
                 }
             }
         }
@@ -101,19 +121,34 @@ impl Nodes<'_> {
         interpolate(&mut array, COSINES, 1);
         interpolate(&mut array, norms, COSINES);
         interpolate(&mut array, norms, norms * COSINES);
-        let slopes = array.iter().enumerate().map(|(index, c)| (index % COSINES).pow(2) as f64 * c.abs());
+        let slopes = array
+            .iter()
+            .enumerate()
+            .map(|(index, c)| (index % COSINES).pow(2) as f64 * c.abs());
         let slope = slopes.sum();
         let polynomials = array.as_chunks().0.iter().map(powers).collect();
-        Some((Cell { norms, polynomials, error }, slope))
+        Some((
+            Cell {
+                norms,
+                polynomials,
+                error,
+            },
+            slope,
+        ))
     }
 
     /// The most by which a cell misses these exact pairs, unless that is more than their errors explain.
-    fn miss<const GRADIENT: bool>(&self, cell: &Cell, exact: &[([&Point; 2], f64, Pair)]) -> Option<f64> {
+    fn miss<const GRADIENT: bool>(
+        &self,
+        cell: &Cell,
+        exact: &[([&Point; 2], f64, Pair)],
+    ) -> Option<f64> {
         let mut worst = 0.0_f64;
         for ([x, z], u, exact) in exact {
             let (at_x, at_z) = (self.x.place(0, x.norm), self.z.place(0, z.norm));
             let found = cell.at(&at_z).pair::<GRADIENT>(&at_x, &at_z, *u);
-            let of_gradient = (found.along_x - exact.along_x).abs() + (found.along_z - exact.along_z).abs();
+            let of_gradient =
+                (found.along_x - exact.along_x).abs() + (found.along_z - exact.along_z).abs();
             let miss = (found.value - exact.value).abs() + f64::from(GRADIENT) * of_gradient;
             let miss = miss / (x.short.mean_square.sqrt() * z.short.mean_square.sqrt());
             let is_explained = miss <= TOLERANCE + cell.error + exact.error;
@@ -122,4 +157,3 @@ impl Nodes<'_> {
         Some(worst)
     }
 }
-
