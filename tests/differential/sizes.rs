@@ -165,7 +165,7 @@ pub fn sizes(rng: &mut ChaCha8Rng, route: Route, is_plain: bool, is_scaled: bool
             vec![700 + n],
             vec![14_000],
         ),
-        LargeAttack => (vec!["rf"], 500, vec![n], vec![6250]),
+        LargeAttack => (vec!["rf"], 500, vec![32 + n], vec![6250]),
     };
     Sizes { kinds, d, n, k }
 }
