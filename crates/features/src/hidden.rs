@@ -53,7 +53,7 @@ impl<T: Float> Hidden<T> {
         if kept {
             return activating;
         }
-        let drawn_and_rounded = (2.0 - T::COST) * d * block;
+        let drawn_and_rounded = (1.0 + T::COST) * d * block;
         let work = Layer::<T>::cost(sizes, false, 1.0).work;
         activating.beside(Cost::of_entries(drawn_and_rounded, work))
     }

@@ -6,7 +6,7 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 use sharplaw_core::{Cost, Error, Meter, Sizes};
-use sharplaw_linalg::{Storage, add_gram, for_each_column, multiply, transpose};
+use sharplaw_linalg::{Storage, add_gram, column, column_mut, for_each_column, multiply, transpose};
 
 use crate::float::{Float, Narrowed};
 use crate::neurons::Neurons;
@@ -41,7 +41,9 @@ impl Points {
 pub struct Layer<T> {
     pub(crate) points: Points,
     pub(crate) neurons: Neurons,
-    /// Xᵀ, since products are fastest with their left factor by columns.
+    /// The coordinates that are not zero in every point, as the border of an image may be.
+    used: Vec<usize>,
+    /// Xᵀ, with the columns of those first.
     transposed: Storage<T>,
     pub(crate) preactivations: Option<Storage<T>>,
 }
@@ -51,9 +53,16 @@ impl<T: Float> Layer<T> {
     pub fn new(points: Points, neurons: Neurons) -> Self {
         let mut transposed = Storage::scratch(points.n, points.all.nrows());
         transpose(transposed.view_mut(), points.x(), T::round_from);
+        let is_used = |&i: &usize| column(transposed.view(), i).iter().any(|&x| x != T::ZERO);
+        let used: Vec<usize> = (0..points.all.nrows()).filter(is_used).collect();
+        for (place, &i) in used.iter().enumerate().filter(|(place, i)| place != *i) {
+            let (before, rest) = transposed.view_mut().split_at_col_mut(i);
+            column_mut(before, place).copy_from_slice(column(rest.rb(), 0));
+        }
         Self {
             points,
             neurons,
+            used,
             transposed,
             preactivations: None,
         }
@@ -63,8 +72,8 @@ impl<T: Float> Layer<T> {
     pub fn cost(Sizes { d, n, k, .. }: Sizes, keep: bool, threads: f64) -> Cost {
         let mut entries = T::COST * n * d;
         if keep {
-            // Each thread rounds the piece that it multiplies.
-            let rounded = (1.0 - T::COST) * d * k.min(threads * PIECE as f64);
+            // Each thread may copy the piece that it multiplies.
+            let rounded = T::COST * d * k.min(threads * PIECE as f64);
             entries += k * (d + T::COST * n) + rounded;
         }
         let work = Neurons::cost(d, k).work + T::COST * 2.0 * n * d * k;
@@ -101,11 +110,17 @@ impl<T: Float> Layer<T> {
         mut out: MatMut<'_, T>,
         meter: &dyn Meter,
     ) -> Result<(), Error> {
-        multiply(
-            out.rb_mut(),
-            self.transposed.view(),
-            Narrowed::new(w).view(),
-        );
+        let x = self.transposed.view().subcols(0, self.used.len());
+        if self.used.len() == w.nrows() {
+            multiply(out.rb_mut(), x, Narrowed::new(w).view());
+        } else {
+            let mut rows = Storage::scratch(self.used.len(), w.ncols());
+            for_each_column(rows.view_mut(), |j, entries| {
+                let (pairs, weights) = (entries.iter_mut().zip(&self.used), column(w, j));
+                pairs.for_each(|(entry, &i)| *entry = T::round_from(weights[i]));
+            });
+            multiply(out.rb_mut(), x, rows.view());
+        }
         if self.neurons.bias(first).is_some() {
             for_each_column(out, |j, sums| {
                 let bias = T::round_from(self.neurons.bias(first + j).unwrap_or(0.0));

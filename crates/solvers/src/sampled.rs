@@ -6,17 +6,20 @@
 use faer::MatRef;
 use sharplaw_linalg::{add_scaled, cholesky_solve, norm};
 
-use crate::cg::{Iterate, conjugate_gradients};
+use crate::cg::Iterate;
 use crate::inverse::Cholesky;
+use crate::mixed::refined_gradients;
 use crate::solution::{Algorithm, DIGITS_LOST, ErrorEstimate, Solution};
 use crate::spectrum::least_single_share;
-use crate::system::System;
+use crate::system::{System, unit_noise};
 
 /// The relative error of f at which the steps end.
 const TOLERANCE: f64 = 1e-7;
 
 /// Step sizes can miss the largest eigenvalue of A⁻¹M by this much.
 const STEP_SIZE_MARGIN: f64 = 2.0;
+
+type GramTimes<'a, E> = dyn Fn(&[&[f64]]) -> Result<Vec<Vec<f64>>, E> + 'a;
 
 /// HᵀH over some of the samples, which may have been summed in f32, with their share of the shift.
 pub struct SampledGram {
@@ -46,41 +49,56 @@ impl SampledGram {
         1.0 + TOLERANCE.ln() / rate.ln()
     }
 
-    /// θ for each Hᵀy, where the steps converge. `times` applies HᵀH to each vector.
+    /// θ for each Hᵀy, where the steps converge. `times` apply HᵀH to each vector, in f32 and in f64.
+    /// `noise` is the error of each equation of a system, given its θ.
     pub fn solve<E>(
         &self,
         rhs: &[&[f64]],
         max_steps: usize,
-        times: impl Fn(&[&[f64]]) -> Result<Vec<Vec<f64>>, E>,
+        times: [&GramTimes<'_, E>; 2],
+        noise: impl Fn(usize, &[f64]) -> f64,
     ) -> Result<Vec<Option<Solution>>, E> {
-        let shifted = |_: &[usize], vectors: &[&[f64]]| {
-            let mut products = times(vectors)?;
-            for (product, vector) in products.iter_mut().zip(vectors) {
-                add_scaled(product, self.shift, vector);
+        let [rounded, exact] = times.map(|times| {
+            move |_: &[usize], vectors: &[&[f64]]| {
+                let mut products = times(vectors)?;
+                for (product, vector) in products.iter_mut().zip(vectors) {
+                    add_scaled(product, self.shift, vector);
+                }
+                Ok(products)
             }
-            Ok(products)
-        };
+        });
         let precondition = |vectors: &[&[f64]]| cholesky_solve(self.factor.l.view(), vectors);
-        let iterates = conjugate_gradients(rhs, TOLERANCE, max_steps, shifted, precondition)?;
-        let residuals: Vec<&[f64]> = iterates.iter().map(|one| &one.residual[..]).collect();
-        let changes = precondition(&residuals);
-        let solutions = itertools::izip!(iterates, changes, rhs);
-        let solution = |(iterate, change, b): (Iterate, Vec<f64>, &&[f64])| {
-            iterate.converged.then(|| self.solution(iterate, change, b))
+        let iterates =
+            refined_gradients(rhs, TOLERANCE, max_steps, [&rounded, &exact], precondition)?;
+        let thetas: Vec<&[f64]> = iterates.iter().map(|one| &one.x[..]).collect();
+        let fitted = times[1](&thetas)?;
+        let solution = |(c, (iterate, fitted)): (usize, (Iterate, Vec<f64>))| {
+            let noise = noise(c, &iterate.x);
+            iterate
+                .converged
+                .then(|| self.solution(iterate, fitted, rhs[c], noise))
         };
-        Ok(solutions.map(solution).collect())
+        Ok(iterates
+            .into_iter()
+            .zip(fitted)
+            .enumerate()
+            .map(solution)
+            .collect())
     }
 
-    /// `change` is the preconditioner's inverse applied to the residual.
-    fn solution(&self, iterate: Iterate, mut change: Vec<f64>, b: &[f64]) -> Solution {
+    /// `fitted` is HᵀHθ.
+    fn solution(&self, iterate: Iterate, fitted: Vec<f64>, b: &[f64], noise: f64) -> Solution {
+        let mut residual = b.to_vec();
+        add_scaled(&mut residual, -1.0, &fitted);
+        add_scaled(&mut residual, -self.shift, &iterate.x);
+        let perturbed = |(j, r): (usize, &f64)| r + noise * unit_noise(j);
+        let perturbation: Vec<f64> = residual.iter().enumerate().map(perturbed).collect();
+        let mut change = cholesky_solve(self.factor.l.view(), &[&perturbation]).swap_remove(0);
         let scale = STEP_SIZE_MARGIN * iterate.largest_step_size;
         change.iter_mut().for_each(|entry| *entry *= scale);
-        let mut fitted = b.to_vec();
-        add_scaled(&mut fitted, -1.0, &iterate.residual);
-        add_scaled(&mut fitted, -self.shift, &iterate.x);
         Solution {
-            residual: norm(&iterate.residual) / norm(b).max(f64::MIN_POSITIVE),
-            error: ErrorEstimate::new(&iterate.residual, change),
+            residual: norm(&residual) / norm(b).max(f64::MIN_POSITIVE),
+            error: ErrorEstimate::new(&perturbation, change),
             alpha: iterate.x,
             fitted,
             rank: b.len(),

@@ -57,9 +57,9 @@ impl Limit {
         }
     }
 
-    /// The work of expanding φ at a new point's norm.
-    fn point_work(self) -> f64 {
-        self.entry_work(0.0) * ENTRIES_A_POINT
+    /// The work of expanding φ at a point's norm, or its share of a table.
+    fn point_work(self, n: f64) -> f64 {
+        self.entry_work(n) * ENTRIES_A_POINT
     }
 }
 
@@ -95,7 +95,7 @@ impl WholeKernel for Limit {
         };
         Cost {
             bytes: 8.0 * n * n + held,
-            work: n * n / 2.0 * (self.entry_work(n) + 2.0 * d) + n * self.point_work(),
+            work: n * n / 2.0 * (self.entry_work(n) + 2.0 * d) + n * self.point_work(n),
         }
     }
 
@@ -110,7 +110,7 @@ impl WholeKernel for Limit {
     fn points_cost(&self, sizes: Sizes) -> Cost {
         let Sizes { d, n, points, .. } = sizes;
         Cost {
-            work: points * (n * (2.0 * self.entry_work(n) + 4.0 * d) + self.point_work()),
+            work: points * (n * (2.0 * self.entry_work(n) + 4.0 * d) + self.point_work(n)),
             ..LimitPoints::cost(sizes)
         }
     }

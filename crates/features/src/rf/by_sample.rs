@@ -8,7 +8,9 @@ use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 use sharplaw_activation::{Activation, Order};
 use sharplaw_core::{Cost, Error, Meter, Predictor, Sizes};
-use sharplaw_linalg::{Storage, add_scaled, for_each_column, multiply, norm, transpose};
+use sharplaw_linalg::{
+    Storage, add_scaled, column, convert, for_each_column, multiply, norm, transpose,
+};
 
 use super::at_points::{self, PointSums, widest_first};
 use super::predictor::Model;
@@ -33,6 +35,8 @@ pub struct SampleFeatures {
     biases: Vec<f64>,
     block: usize,
     stored: Option<Storage<f64>>,
+    /// Where it is set, these are the features.
+    rounded: Option<Storage<f32>>,
     faults: Faults,
 }
 
@@ -57,6 +61,7 @@ impl SampleFeatures {
             transposed,
             block,
             stored: None,
+            rounded: None,
             faults: Faults::default(),
         }
     }
@@ -81,6 +86,23 @@ impl SampleFeatures {
         self.compute(0, stored.view_mut(), meter)?;
         self.stored = Some(stored);
         Ok(())
+    }
+
+    /// The same in f32. From then on it hands out these rounded features.
+    pub fn keep_rounded(&mut self, meter: &dyn Meter) -> Result<(), Error> {
+        let k = self.transposed.view().nrows();
+        let mut rounded = Storage::scratch(k, self.points.n);
+        self.for_each_block(0..self.points.n, k, meter, |first, block| {
+            convert(rounded.view_mut().subcols_mut(first, block.ncols()), block);
+            Ok(())
+        })?;
+        self.rounded = Some(rounded);
+        Ok(())
+    }
+
+    /// What [`Self::keep_rounded`] holds.
+    pub fn rounded(&self) -> Option<MatRef<'_, f32>> {
+        self.rounded.as_ref().map(Storage::view)
     }
 
     /// Hands `each` the first index and the columns of each block of samples, over `k` neurons.
@@ -115,6 +137,13 @@ impl SampleFeatures {
     }
 
     fn compute(&self, first: usize, out: MatMut<'_, f64>, meter: &dyn Meter) -> Result<(), Error> {
+        if let Some(rounded) = self.rounded() {
+            for_each_column(out, |i, out| {
+                let pairs = out.iter_mut().zip(column(rounded, first + i));
+                pairs.for_each(|(out, &entry)| *out = entry.into());
+            });
+            return Ok(());
+        }
         let (activation, x) = (&*self.activation, self.points.x());
         let transposed = self.transposed.view().subrows(0, out.nrows());
         let pieces = out.par_col_chunks_mut(PIECE).enumerate();

@@ -15,6 +15,7 @@ mod integral;
 mod pair;
 mod point;
 mod series;
+mod site;
 mod table;
 
 use std::borrow::Cow;
@@ -35,7 +36,8 @@ pub use deep::{DeepLimitKernel, DeepSpec};
 pub use pair::Effort;
 use pair::{Integrand, LargestError, Pair, slope_at_zero, training_mesh};
 use point::{Cosine, Point, STRIP};
-use table::{Column, Place, Source, Table};
+use site::Site;
+use table::{Column, Source, Table};
 
 /// What a thread holds while it integrates, unless φ needs hundreds of panels.
 const SCRATCH_BYTES: usize = 512 << 10;
@@ -47,10 +49,8 @@ pub struct LimitKernel {
     forms: ClosedForms,
     effort: Effort,
     x: Arc<Mat<f64>>,
-    points: Vec<Point>,
+    points: Vec<Site>,
     table: Option<Table>,
-    /// Those of the points, where the table has them.
-    places: Vec<Option<Place>>,
     largest_norm: f64,
     mesh: Mesh,
     error: LargestError,
@@ -81,15 +81,13 @@ impl LimitKernel {
             table: Table::new(n, largest_norm, cosine_error(x.nrows()), effort),
             x,
             points: Vec::new(),
-            places: Vec::new(),
             largest_norm,
             mesh,
             error: LargestError::default(),
         };
         let integrand = kernel.integrand(&kernel.mesh);
-        let points = norms.par_iter().map(|&norm| Point::new(integrand, norm));
+        let points = norms.par_iter().map(|&norm| kernel.site(integrand, norm));
         kernel.points = points.collect::<Result<_, _>>()?;
-        kernel.places = norms.par_iter().map(|&norm| kernel.place(norm)).collect();
         Ok(kernel)
     }
 
@@ -97,7 +95,9 @@ impl LimitKernel {
     /// current rayon pool.
     pub fn bytes(n: usize) -> f64 {
         let threads = rayon::current_num_threads();
-        ((n + threads) * Point::bytes() + threads * SCRATCH_BYTES + Table::bytes(n)) as f64
+        ((n + threads) * (Point::bytes() + size_of::<Site>())
+            + threads * SCRATCH_BYTES
+            + Table::bytes(n)) as f64
     }
 
     /// The work of one entry of a kernel on `n` points, without their inner product.
@@ -154,9 +154,9 @@ impl LimitKernel {
         let integrand = self.integrand(&self.mesh);
         let other = |j: usize| Other {
             coordinates: self.x.col_as_slice(j),
-            point: &self.points[j],
+            site: &self.points[j],
             integrand,
-            column: self.column(self.places[j].as_ref()),
+            column: self.column(&self.points[j]),
         };
         let mut others: Vec<Other<false>> = (first..first + strip.ncols()).map(other).collect();
         let mut error = 0.0;
@@ -198,12 +198,12 @@ impl LimitKernel {
             Cow::Owned(mesh.graded())
         };
         let integrand = self.integrand(&mesh);
-        let place = self.place(b);
+        let site = self.site(integrand, b)?;
         let mut other = Other::<true> {
             coordinates: z,
-            point: &Point::new(integrand, b)?,
+            site: &site,
             integrand,
-            column: self.column(place.as_ref()),
+            column: self.column(&site),
         };
         let slope_at_origin = (b == 0.0).then(|| slope_at_zero(own.g)).transpose()?;
 
@@ -213,8 +213,8 @@ impl LimitKernel {
             along_x: room(),
             along_z: room(),
             diagonal: match self.forms {
-                ClosedForms::Rf => other.point.short.mean_square,
-                ClosedForms::Ntk => other.point.short.mean_square * b * b,
+                ClosedForms::Rf => site.diagonal.value,
+                ClosedForms::Ntk => site.diagonal.value * b * b,
             },
         };
         let mut error = 0.0;
@@ -224,7 +224,7 @@ impl LimitKernel {
             error = largest(&[error, pair.error]);
             let over_a = if x.norm > 0.0 { x.norm.recip() } else { 0.0 };
             let (along_x, along_z) = match slope_at_origin {
-                Some(slope) => (x.short.h[1] * over_a * slope, 0.0),
+                Some(slope) => (x.point(own)?.short.h[1] * over_a * slope, 0.0),
                 None => (pair.along_x * over_a / b, pair.along_z / b / b),
             };
             let (factor, from_factor) = match self.forms {
@@ -248,8 +248,8 @@ impl LimitKernel {
         t: f64,
     ) -> Result<Pair, Error> {
         let x = &self.points[i];
-        if let (Some(column), Some(place)) = (&mut z.column, &self.places[i])
-            && let Some(pair) = column.pair(place, t / (x.norm * z.point.norm))
+        if let (Some(column), Some(place)) = (&mut z.column, &x.place)
+            && let Some(pair) = column.pair(place, t / (x.norm * z.site.norm))
         {
             return Ok(pair);
         }
@@ -266,7 +266,7 @@ impl LimitKernel {
     ) -> Result<Pair, Error> {
         let x = &self.points[i];
         let angle = || Angle::between(self.x.col_as_slice(i), z.coordinates);
-        let norms = x.norm * z.point.norm;
+        let norms = x.norm * z.site.norm;
         let cosine = Cosine {
             value: if (1e-280..1e280).contains(&norms) {
                 (t / norms).clamp(-1.0, 1.0)
@@ -275,17 +275,17 @@ impl LimitKernel {
             },
             error: cosine_error(self.x.nrows()),
         };
-        let may_be_same = !GRADIENT && x.norm == z.point.norm;
+        let may_be_same = !GRADIENT && x.norm == z.site.norm;
         if may_be_same && self.x.col_as_slice(i) == z.coordinates {
             return Ok(Pair {
-                value: x.short.mean_square,
-                error: 2.0 * x.short.error + cosine.error,
-                ..Pair::default()
+                error: x.diagonal.error + cosine.error,
+                ..x.diagonal
             });
         }
-        let mut pair = match point::sum::<GRADIENT>((x, own), (z.point, z.integrand), cosine)? {
+        let (x, z_point) = (x.point(own)?, z.site.point(z.integrand)?);
+        let mut pair = match point::sum::<GRADIENT>((x, own), (z_point, z.integrand), cosine)? {
             Some(pair) => pair,
-            None => integral::integrate::<GRADIENT>(z.integrand, x, z.point, angle())?,
+            None => integral::integrate::<GRADIENT>(z.integrand, x, z_point, angle())?,
         };
         // The product with t, in ntk, has the rounding of the cosine too.
         pair.error += cosine.error;
@@ -299,15 +299,20 @@ impl LimitKernel {
         }
     }
 
-    fn place(&self, norm: f64) -> Option<Place> {
-        self.table.as_ref()?.place(self.source(), norm)
+    fn site(&self, integrand: Integrand, norm: f64) -> Result<Site, Error> {
+        let tabulated = self
+            .table
+            .as_ref()
+            .and_then(|table| table.place(self.source(), norm));
+        Site::new(integrand, norm, tabulated)
     }
 
-    fn column<'a, const GRADIENT: bool>(
-        &'a self,
-        z: Option<&'a Place>,
-    ) -> Option<Column<'a, GRADIENT>> {
-        Some(Column::new(self.table.as_ref()?, self.source(), z?))
+    fn column<'a, const GRADIENT: bool>(&'a self, z: &'a Site) -> Option<Column<'a, GRADIENT>> {
+        Some(Column::new(
+            self.table.as_ref()?,
+            self.source(),
+            z.place.as_ref()?,
+        ))
     }
 
     fn integrand<'a>(&'a self, mesh: &'a Mesh) -> Integrand<'a> {
@@ -319,7 +324,7 @@ impl LimitKernel {
 /// The second point of a pair.
 struct Other<'a, const GRADIENT: bool> {
     coordinates: &'a [f64],
-    point: &'a Point,
+    site: &'a Site,
     /// Its mesh serves both points.
     integrand: Integrand<'a>,
     column: Option<Column<'a, GRADIENT>>,

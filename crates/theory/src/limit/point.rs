@@ -42,6 +42,15 @@ impl Point {
         size_of::<Self>() + series.iter().sum::<usize>()
     }
 
+    /// κ of the point with itself.
+    pub fn diagonal(&self) -> Pair {
+        Pair {
+            value: self.short.mean_square,
+            error: 2.0 * self.short.error,
+            ..Pair::default()
+        }
+    }
+
     fn tier(&self, tier: usize, integrand: Integrand) -> Result<&Series, Error> {
         if tier == 0 {
             return Ok(&self.short);

@@ -47,9 +47,10 @@ pub(super) fn best_layout(
 fn cost(job: &Job<'_>, problems: &[&Problem], route: &Primal, layout: Layout) -> Cost {
     let sizes = job.sizes(problems);
     let Sizes { n, k, .. } = sizes;
-    let block = n.min(layout.block as f64);
+    let block = n.min(route.block(layout) as f64);
     let passes = problems.len().div_ceil(layout.fits) as f64;
-    let mut features = SampleFeatures::cost(sizes, block, layout.keep);
+    let mut features = SampleFeatures::cost(sizes, block, layout.keep && !route.sampled);
+    features.bytes += f64::from(route.sampled) * Storage::<f32>::bytes(k, n);
     features.work += match layout.keep {
         true => (passes + 2.0) * step_work(1.0) * n * k,
         false => passes * features.work,
@@ -58,7 +59,7 @@ fn cost(job: &Job<'_>, problems: &[&Problem], route: &Primal, layout: Layout) ->
     let summed = route.summed_samples(largest_n(problems), largest_k(problems)) as f64;
     let labels = labellings(problems).len() as f64;
     let in_single = f64::from(route.sampled) / 2.0;
-    let buffers = k * (labels + in_single * (k + block));
+    let buffers = k * (labels + in_single * k);
     let moments = Cost {
         bytes: Storage::<f64>::bytes(k, k) + 8.0 * buffers,
         work: (1.0 - in_single) * summed * k * k + 2.0 * n * k * labels,
@@ -90,7 +91,10 @@ fn solving_cost(job: &Job<'_>, problems: &[&Problem], route: &Primal, summed: f6
     let count = problems.len() as f64 / ridges as f64;
     let mut cost = NestedSolver::cost(Iteration::Never, k, count);
     if route.sampled {
-        cost.work += SampledGram::expected_steps(k, summed.min(n), n) * step_work(count) * n * k;
+        cost.work += (SampledGram::expected_steps(k, summed.min(n), n) / 2.0 + 3.0)
+            * step_work(count)
+            * n
+            * k;
     }
     cost.work *= ridges as f64;
     if !route.sampled && Shifts::pays(k as usize, ridges) {

@@ -67,7 +67,7 @@ impl Route for Primal {
         if self.sampled {
             let formed = cost;
             (layout, cost) = cost::best_layout(job, &problems, true, budget);
-            description = "conjugate gradients on the normal equations, with H kept in memory";
+            description = "conjugate gradients on the normal equations, with H kept in f32";
             if !settings.allows_single() || !layout.keep || cost.work >= formed.work {
                 return None;
             }
@@ -92,6 +92,15 @@ impl Route for Primal {
 }
 
 impl Primal {
+    /// The samples in a block. Rounded features are widened into it, so it should stay in cache.
+    fn block(&self, layout: Layout) -> usize {
+        if self.sampled {
+            layout.block.div_ceil(2)
+        } else {
+            layout.block
+        }
+    }
+
     /// The samples of HᵀH, for problems of `n` samples on a layer of `k` neurons.
     fn summed_samples(&self, n: usize, k: usize) -> usize {
         match self.sampled {
@@ -112,9 +121,11 @@ impl Primal {
             trial.shared_layer.clone(),
             &trial.job.activation(problems[0]).function,
             k,
-            layout.block,
+            self.block(layout),
         );
-        if layout.keep {
+        if self.sampled {
+            features.keep_rounded(trial.meter)?;
+        } else if layout.keep {
             features.keep(trial.meter)?;
         }
         let mut moments = Moments::new(trial, problems, self.sampled);

@@ -4,7 +4,7 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use sharplaw_core::Error;
 use sharplaw_features::SampleFeatures;
-use sharplaw_linalg::{Storage, add_gram, column, convert, dot, for_each_column, multiply_add};
+use sharplaw_linalg::{Storage, add_gram, column, dot, for_each_column, multiply_add};
 
 use crate::problem::{Problem, largest_k};
 use crate::trial::Trial;
@@ -68,11 +68,9 @@ impl<'a> Moments<'a> {
                 .map(|i| dot(column(block, i), column(block, i)));
             self.trace += squares.collect::<Vec<_>>().iter().sum::<f64>();
             let block = block.subcols(0, summed.saturating_sub(first).min(block.ncols()));
-            match &mut single {
-                Some(sum) => {
-                    let mut rounded = Storage::scratch(k, block.ncols());
-                    convert(rounded.view_mut(), block);
-                    add_gram(sum.view_mut(), 1.0, rounded.view());
+            match single.as_mut().zip(features.rounded()) {
+                Some((sum, rounded)) => {
+                    add_gram(sum.view_mut(), 1.0, rounded.subcols(first, block.ncols()))
                 }
                 None => add_gram(self.gram.view_mut(), 1.0, block),
             }

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use sharplaw_core::Error;
 use sharplaw_features::SampleFeatures;
 use sharplaw_linalg::{gram_times, norm};
+use sharplaw_metrics::root_mean_square;
 use sharplaw_solvers::{
     Algorithm, Iteration, NestedSolver, SampledGram, Shifts, Solution, SolverOptions, System,
 };
@@ -152,6 +153,16 @@ pub(super) fn by_steps<'p>(
         })?;
         Ok::<_, Error>(sums)
     };
+    let rounded = features
+        .rounded()
+        .expect("this route keeps them")
+        .get(..k, ..n);
+    let rounded_times = |vectors: &[&[f64]]| {
+        let mut sums = vec![vec![0.0; k]; vectors.len()];
+        gram_times(rounded, &vec![n; vectors.len()], vectors, &mut sums);
+        let work = super::cost::step_work(vectors.len() as f64) / 2.0;
+        trial.meter.spend(work * (k * n) as f64).map(|()| sums)
+    };
     let (share, trace) = (moments.summed as f64 / n as f64, moments.trace);
     let steps = SampledGram::expected_steps(k as f64, moments.summed as f64, n as f64);
     let mut solved = Vec::new();
@@ -162,7 +173,20 @@ pub(super) fn by_steps<'p>(
             continue;
         };
         let rhs: Vec<&[f64]> = group.iter().map(|problem| moments.rhs(problem)).collect();
-        let solutions = sampled.solve(&rhs, 10 + 2 * steps as usize, times)?;
+        // With errors δ in H, the equations change by δᵀ(y − Hθ) − Hᵀδθ.
+        let of_rounding = |c: usize, theta: &[f64]| {
+            let diagonal = trace / k as f64;
+            let of_values = (diagonal / n as f64).sqrt() * norm(theta);
+            f64::from(f32::EPSILON)
+                * diagonal.sqrt()
+                * (root_mean_square(trial.labels(group[c])) + of_values)
+        };
+        let solutions = sampled.solve(
+            &rhs,
+            10 + 2 * steps as usize,
+            [&rounded_times, &times],
+            of_rounding,
+        )?;
         let found = group.iter().zip(solutions);
         solved.extend(
             found.filter_map(|(problem, solution)| Some(Solved::new(problem, solution?, trace))),

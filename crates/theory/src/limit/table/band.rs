@@ -3,11 +3,15 @@
 use std::f64::consts::LN_2;
 use std::sync::OnceLock;
 
-use super::chebyshev::{basis, node};
+use sharplaw_linalg::dot;
+
+use super::TOLERANCE;
+use super::chebyshev::{basis, interpolate, node};
 use crate::ActivationProperties;
-use crate::limit::pair::{Effort, Integrand};
+use crate::limit::pair::{Effort, Integrand, Pair};
 use crate::limit::point::Point;
 use crate::mesh::Mesh;
+use crate::series::largest;
 use crate::survey::Function;
 
 /// The nodes that a band may have. One is enough for a homogeneous g, such as relu.
@@ -34,6 +38,8 @@ pub struct Band {
     /// The root mean square of g at the centre, and the power of the norm as which it grows there.
     size: f64,
     growth: f64,
+    /// E g² over the square of a place's size, as a Chebyshev series, and its error.
+    mean_square: Option<(Vec<f64>, f64)>,
 }
 
 /// A norm, as the table reads it.
@@ -59,11 +65,43 @@ impl Band {
             checks: Vec::new(),
             size: 0.0,
             growth: 0.0,
+            mean_square: None,
         };
         band.checks = band.points(source, CHECKS.into_iter())?;
         let at_centre = &band.nodes(source, 0)?[0].short;
         (band.size, band.growth) = (at_centre.mean_square.sqrt(), at_centre.growth);
-        ((1e-100..1e100).contains(&band.size) && band.growth.abs() < 100.0).then_some(band)
+        if !((1e-100..1e100).contains(&band.size) && band.growth.abs() < 100.0) {
+            return None;
+        }
+        band.mean_square = band.checked_mean_square(source);
+        Some(band)
+    }
+
+    fn checked_mean_square(&self, source: Source) -> Option<(Vec<f64>, f64)> {
+        let scaled =
+            |point: &Point| point.diagonal().value / self.place(0, point.norm).size.powi(2);
+        let nodes = self.nodes(source, NORMS.len() - 1)?;
+        let mut series: Vec<f64> = nodes.iter().map(scaled).collect();
+        interpolate(&mut series, MOST_NORMS, 1);
+        let errors = nodes
+            .iter()
+            .chain(&self.checks)
+            .map(|point| point.diagonal().error);
+        let of_nodes = largest(&errors.collect::<Vec<_>>());
+        let miss =
+            |point: &Point| dot(&series, &self.place(0, point.norm).basis) / scaled(point) - 1.0;
+        let miss = largest(&self.checks.iter().map(miss).collect::<Vec<_>>());
+        (miss <= TOLERANCE + 2.0 * of_nodes).then_some((series, miss + of_nodes))
+    }
+
+    /// κ of a point with itself.
+    pub fn diagonal(&self, place: &Place) -> Option<Pair> {
+        let (series, error) = self.mean_square.as_ref()?;
+        Some(Pair {
+            value: place.size.powi(2) * dot(series, &place.basis),
+            error: *error,
+            ..Pair::default()
+        })
     }
 
     pub fn integrand<'a>(&'a self, source: Source<'a>) -> Integrand<'a> {

@@ -25,6 +25,9 @@ const LEAST_POINTS: usize = 256;
 const BANDS: i32 = 8;
 const OCTAVES: usize = 12;
 
+/// What interpolation may add to the errors of the nodes.
+const TOLERANCE: f64 = 1e-12;
+
 /// A cell may take one node for so many of the kernel's pairs.
 const PAIRS_A_NODE: usize = 100;
 
@@ -63,19 +66,23 @@ impl Table {
         })
     }
 
-    /// The memory of the table of a kernel on `n` points, with their places.
+    /// The memory of the table of a kernel on `n` points.
     pub fn bytes(n: usize) -> usize {
-        usize::from(Self::pays(n)) * (MAX_BYTES.min(4 * n * n) + n * size_of::<Option<Place>>())
+        usize::from(Self::pays(n)) * MAX_BYTES.min(4 * n * n)
     }
 
-    pub fn place(&self, source: Source, norm: f64) -> Option<Place> {
+    /// A norm's place, with κ of a point with itself there if that passed its check.
+    pub fn place(&self, source: Source, norm: f64) -> Option<(Place, Option<Pair>)> {
         let exponent = norm.log2().round() as i32;
         let index = self
             .exponents
             .contains(&exponent)
             .then(|| exponent - self.exponents.start())?;
         let band = self.bands[index as usize].get_or_init(|| Band::new(source, exponent));
-        Some(band.as_ref()?.place(index as usize, norm))
+        let band = band.as_ref()?;
+        let place = band.place(index as usize, norm);
+        let diagonal = band.diagonal(&place);
+        Some((place, diagonal))
     }
 
     fn band(&self, index: usize) -> Option<&Band> {

@@ -1,16 +1,13 @@
 //! Makes a cell of the table from the series and the integral, and checks it against them.
 
-use super::OCTAVES;
 use super::band::{Band, CHECKS, NORMS, Source};
 use super::cell::{COSINES, Cell};
 use super::chebyshev::{interpolate, node, powers};
+use super::{OCTAVES, TOLERANCE};
 use crate::limit::angle::Angle;
 use crate::limit::integral::integrate;
 use crate::limit::pair::Pair;
 use crate::limit::point::{self, Cosine, Point};
-
-/// What interpolation may add to the errors of the nodes.
-const TOLERANCE: f64 = 1e-12;
 
 /// A node that is integrated takes as long as so many that are summed.
 pub const NODES_AN_INTEGRAL: usize = 100;
