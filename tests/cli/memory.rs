@@ -185,6 +185,17 @@ fn infinite_width() {
     assert_route_holds(data, "kind = 'ntk'; activation = 'relu'; k = 'inf'", "");
 }
 
+/// In two dimensions the norms and the angles fall into most cells of the table.
+#[test]
+fn infinite_width_in_the_plane() {
+    let model = "kind = 'rf'; activation = 'tanh'; k = 'inf'";
+    assert_route_holds(
+        "d = 2; n = 1100; test_points = 4",
+        model,
+        "[solver]\nridge = 0.01",
+    );
+}
+
 #[test]
 fn a_limit_in_less_than_its_matrix_and_factor() {
     let config = "trials = 1\nplot = [{ x = 'n' }]\ndata = { source = 'gaussian', d = 50, n = 4000, test_points = 200 }\n\

@@ -230,6 +230,20 @@ fn a_cell_without_a_prediction_runs_and_says_why() {
 const DOMINATED: &str = "a few neurons dominate";
 
 #[test]
+fn widths_next_to_the_peak_are_warned_of() {
+    let scratch = Scratch::new();
+    let config = "trials = 1\ndata = { source = 'sphere', d = 40, n = 60 }\n\
+                  model = { kind = 'rf', activation = 'tanh', k = [56, 61, 120] }\n\
+                  measure.extra = ['prediction']";
+    let all = scratch.run("near", config, &[]);
+    let is_trusted = |row: &Row| number(row, "prediction_dominance") <= 0.15;
+    assert_eq!(
+        Vec::from_iter(all.iter().map(is_trusted)),
+        [false, false, true]
+    );
+}
+
+#[test]
 fn few_dimensions_are_warned_of() {
     let scratch = Scratch::new();
     let data = "source = 'gaussian', d = 6, n = 100";

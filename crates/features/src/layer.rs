@@ -6,7 +6,9 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 use sharplaw_core::{Cost, Error, Meter, Sizes};
-use sharplaw_linalg::{Storage, add_gram, column, column_mut, for_each_column, multiply, transpose};
+use sharplaw_linalg::{
+    Storage, add_gram, column, column_mut, for_each_column, multiply, transpose,
+};
 
 use crate::float::{Float, Narrowed};
 use crate::neurons::Neurons;

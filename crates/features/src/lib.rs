@@ -64,7 +64,7 @@ pub use response::{
 };
 pub use rf::{
     PenaltyInputs, PenaltySystem, RandomFeatures, SampleFeatures, evaluate as evaluate_rf,
-    respond as respond_rf,
+    respond as respond_rf, single_pays,
 };
 pub use trainer::{Trained, Trainer, TrainingOptions, TrainingRun, TrainingSet};
 pub use whole::{BuiltKernel, KernelAtPoints, KernelInputs, WholeKernel};

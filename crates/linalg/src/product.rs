@@ -82,14 +82,14 @@ pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
     result
 }
 
-/// Floating-point operations a second of one core's f64 products, measured once, in about a
-/// millisecond.
+/// Floating-point operations a second of one core's f64 products, measured once, in a few
+/// milliseconds.
 pub fn flop_rate() -> f64 {
     const SIZE: usize = 144;
     static RATE: OnceLock<f64> = OnceLock::new();
     *RATE.get_or_init(|| {
         let (a, mut out) = (Mat::full(SIZE, SIZE, 1.0), Mat::zeros(SIZE, SIZE));
-        let seconds = (0..6).map(|_| {
+        let seconds = (0..40).map(|_| {
             let start = Instant::now();
             f64::gemm(out.as_mut(), Update::REPLACE, a.as_ref(), a.as_ref());
             start.elapsed().as_secs_f64().max(1e-6)

@@ -18,6 +18,8 @@ pub struct Needs {
     pub interaction: bool,
     /// The model as a predictor, solved to rounding, since a search can turn on the last digits.
     pub predictor: bool,
+    /// The same in f32, if it has that form, to search on.
+    pub single: bool,
     /// Features that are the outputs of one layer of neurons. Other families are then not measured.
     pub neurons_as_features: bool,
 }
@@ -31,6 +33,7 @@ impl Needs {
             centring: any(|needs| needs.centring),
             interaction: any(|needs| needs.interaction),
             predictor: any(|needs| needs.predictor),
+            single: any(|needs| needs.single),
             neurons_as_features: any(|needs| needs.neurons_as_features),
         }
     }

@@ -232,8 +232,8 @@ fn record(cell: &mut Unfitted<'_>, found: Result<sharplaw_theory::Prediction, Wi
     if prediction.dominance > MAX_DOMINANCE {
         findings.warnings.push(format!(
             "the prediction with {label} may be off by 5% or more in the cells whose \
-             prediction_dominance is above {MAX_DOMINANCE}: a few neurons dominate there, as they do in \
-             few dimensions and on data that point mostly one way. data.preprocess = [\"center\", \
+             prediction_dominance is above {MAX_DOMINANCE}: a few neurons dominate there, as they do near \
+             k = n, in few dimensions and on data that point mostly one way. data.preprocess = [\"center\", \
              \"sphere\"] or a larger ridge can mend it"
         ));
     }

@@ -16,6 +16,9 @@ use crate::watcher::Watcher;
 use crate::wording::{self, count};
 use crate::{execute, limits};
 
+/// Starting, and writing the report.
+const OVERHEAD_SECONDS: f64 = 0.1;
+
 /// The planned remainder of a run or of one shard. It displays as the answer to a dry run.
 pub struct Work<'a> {
     holdings: Holdings<'a>,
@@ -63,7 +66,7 @@ impl Work<'_> {
         let run = self.holdings.run;
         let units = self.pending.iter();
         let total = units.fold(0.0, |sum, unit| sum + self.schedule.core_seconds(run, unit));
-        total / run.resources.threads().min(limits::cores()) as f64
+        OVERHEAD_SECONDS + total / run.resources.threads().min(limits::cores()) as f64
     }
 
     /// Makes the folder and records the experiment in it, with points to draw over its figures.

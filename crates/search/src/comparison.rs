@@ -82,9 +82,10 @@ impl Fresh {
         })
     }
 
-    /// The standard error of the objective.
+    /// The standard error of the objective, unless every trial is the same fit.
     pub fn standard_error(&self) -> Option<f64> {
-        jackknife(&self.left_out)
+        let rounding = f64::EPSILON.sqrt() * self.score.objective.abs();
+        jackknife(&self.left_out).filter(|&error| error > rounding)
     }
 
     /// Half the width of the interval of the difference between two objectives. The two share
@@ -108,8 +109,21 @@ fn jackknife(left_out: &[f64]) -> Option<f64> {
     })
 }
 
+/// How the test points of two trials are related.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TestPoints {
+    Drawn,
+    /// A dataset's test rows, whose sampling no spread over the trials shows.
+    Shared,
+}
+
 /// What the fresh trials say of the winner, against rivals that come best first.
-pub(crate) fn verdict(winner: &Fresh, rivals: &[Contestant], goal: &Goal) -> Vec<String> {
+pub(crate) fn verdict(
+    winner: &Fresh,
+    rivals: &[Contestant],
+    goal: &Goal,
+    test_points: TestPoints,
+) -> Vec<String> {
     let is_missed = |own: &&crate::Constraint| own.violation(&winner.values) != Some(0.0);
     let missed = goal.constraints.iter().filter(is_missed).map(|missed| {
         let text = missed.text();
@@ -121,29 +135,48 @@ pub(crate) fn verdict(winner: &Fresh, rivals: &[Contestant], goal: &Goal) -> Vec
         Some((label, rival.fresh.as_ref().ok()?))
     });
     sentences.push(match rival {
-        Some((label, rival)) if rival.score.is_feasible() => against(winner, label, rival),
+        Some((label, rival)) if rival.score.is_feasible() => {
+            against(winner, label, rival, test_points)
+        }
         Some(_) => format!(
             "None of the {} that did best in the search meets the constraints on the fresh trials.",
             count(rivals.len(), "standard activation")
         ),
         None => "No standard activation has a score to compare with.".into(),
     });
+    if test_points == TestPoints::Shared {
+        let caveat = "Every trial has the same test points, so nothing here counts their sampling: on \
+                      others the order can differ.";
+        sentences.push(caveat.into());
+    }
     sentences
 }
 
-fn against(winner: &Fresh, label: &str, rival: &Fresh) -> String {
+fn against(winner: &Fresh, label: &str, rival: &Fresh, test_points: TestPoints) -> String {
     let (own, other) = (winner.score.objective, rival.score.objective);
     let gain = other - own;
     let best = format!(
         "The best standard activation, {label}, gives {}",
         number(other)
     );
+    if !winner.score.is_feasible() {
+        return format!("{best}, and meets the constraints.");
+    }
+    if gain.abs() <= ROUNDING * own.abs() {
+        return format!("{best}, as the winner does.");
+    }
     let Some(margin) = winner.margin_over(rival) else {
         return format!("{best}. It takes two trials or more to tell a gain from noise.");
     };
-    let size = format!("{} ± {} (95% interval)", number(gain.abs()), number(margin));
-    let is_clear = gain.abs() > margin.max(ROUNDING * own.abs());
-    match (is_clear, gain > 0.0) {
+    let size = match margin > ROUNDING * gain.abs() {
+        true => format!("{} ± {} (95% interval)", number(gain.abs()), number(margin)),
+        false => format!("{} in every trial", number(gain.abs())),
+    };
+    match (gain.abs() > margin, gain > 0.0) {
+        (true, is_lower) if test_points == TestPoints::Shared => {
+            let side = if is_lower { "lower" } else { "higher" };
+            format!("{best}. On these test points alone, the winner's is {side} by {size}.")
+        }
         (true, true) => format!("{best}. The winner is better by {size}."),
         (true, false) => format!("{best}, and is better than the winner by {size}."),
         (false, true) => format!("{best}. The winner's gain of {size} is within the noise."),
@@ -179,14 +212,27 @@ mod tests {
     #[test]
     fn a_gain_is_judged_within_each_trial() {
         let rival = fresh(&[10.0, 20.0, 30.0]);
-        let says = |own: &[f64]| against(&fresh(own), "tanh", &rival);
+        let says = |own: &[f64]| against(&fresh(own), "tanh", &rival, TestPoints::Drawn);
         // The differences 0.9, 1 and 1.1 have the standard error 0.1/√3, and t is 4.303.
         assert!(says(&[9.1, 19.0, 28.9]).contains("winner is better by 1.000 ± 0.2484"));
         assert!(says(&[10.9, 21.0, 31.1]).contains("is better than the winner"));
         assert!(
             says(&[11.0, 19.0, 27.0]).contains("gain of 1.000 ± 4.968 (95% interval) is within")
         );
-        assert!(says(&[10.0 - 1e-9, 20.0 - 1e-9, 30.0 - 1e-9]).contains("within the noise"));
+        assert!(says(&[10.0 - 1e-9, 20.0 - 1e-9, 30.0 - 1e-9]).contains("as the winner does"));
         assert!(says(&[5.0]).contains("two trials or more"));
+    }
+
+    #[test]
+    fn no_win_is_claimed_from_shared_test_points_or_past_a_constraint() {
+        let (mut winner, rival) = (fresh(&[1.0; 3]), fresh(&[3.0; 3]));
+        let said = against(&winner, "tanh", &rival, TestPoints::Shared);
+        assert!(
+            said.ends_with("these test points alone, the winner's is lower by 2 in every trial."),
+            "{said}"
+        );
+        winner.score.violation = 0.1;
+        let said = against(&winner, "tanh", &rival, TestPoints::Drawn);
+        assert!(said.ends_with("and meets the constraints."), "{said}");
     }
 }

@@ -6,8 +6,9 @@ use sharplaw_report::File;
 use sharplaw_runner::Run;
 use sharplaw_runner::wording::{count, number};
 
+use crate::candidate::Scored;
 use crate::candidate::{Candidate, ScoredBy};
-use crate::comparison::{Contestant, verdict};
+use crate::comparison::{Contestant, TestPoints, verdict};
 use crate::error::Error;
 use crate::evaluate::Evaluator;
 use crate::page;
@@ -122,7 +123,7 @@ impl Scores<'_> {
         let error = fresh.standard_error().map(number);
         let error = error.map(|error| format!(" ± {error} (standard error)"));
         let mut sentences = vec![format!(
-            "At ridge {}, the winner gives {} = {}{}, in {} of {} that the search never saw. \
+            "At ridge {}, the winner gives {} = {}{}, in {}, on {} that the search never saw. \
              The search's own score for it, {}, is biased by selection.",
             number(chosen.cell.ridge),
             goal.objective.text,
@@ -132,12 +133,11 @@ impl Scores<'_> {
             count(stage.test_points, "test point"),
             number(chosen.score.objective),
         )];
-        sentences.extend(verdict(fresh, rivals, goal));
-        if run.spare_training_rows().is_some() {
-            let caveat =
-                "Every trial has the same test points, so each ± leaves out their sampling.";
-            sentences.push(caveat.into());
-        }
+        let test_points = match run.spare_training_rows() {
+            Some(_) => TestPoints::Shared,
+            None => TestPoints::Drawn,
+        };
+        sentences.extend(verdict(fresh, rivals, goal, test_points));
         sentences.extend(self.account(evaluator));
 
         let contestants = || [winner].into_iter().chain(rivals);
@@ -155,20 +155,29 @@ impl Scores<'_> {
             comparison: Sheet::of_contestants(contestants(), goal),
             experiment: config(self.search, chosen.cell.ridge, stage.test_points),
             warnings: warnings
-                .chain(self.at_a_bound(chosen.cell.ridge))
+                .chain(
+                    contestants()
+                        .take(2)
+                        .filter_map(|one| self.at_a_bound(&one.chosen)),
+                )
                 .unique()
                 .collect(),
         })
     }
 
-    /// A warning if the bounds on the ridge may have decided the winner.
-    fn at_a_bound(&self, ridge: f64) -> Option<String> {
-        let is_largest = self.search.experiment.ridges.last() == Some(&ridge);
-        (is_largest && self.search.config.contains_key("ridge")).then(|| {
-            "the winner has the largest ridge that `search.ridge` allows, so a larger one may do \
-             better, for the standard activations too"
-                .to_owned()
-        })
+    /// A warning if the bounds on the ridge may have decided an activation's score.
+    fn at_a_bound(&self, chosen: &Scored) -> Option<String> {
+        let ridges = &self.search.experiment.ridges;
+        let (end, beyond) = match Some(&chosen.cell.ridge) {
+            _ if ridges.len() < 2 || !self.search.config.contains_key("ridge") => return None,
+            ridge if ridge == ridges.last() => ("largest", "larger"),
+            ridge if ridge == ridges.first() => ("smallest", "smaller"),
+            _ => return None,
+        };
+        let label = &chosen.activation.label;
+        Some(format!(
+            "{label} has the {end} ridge that `search.ridge` allows, so a {beyond} one may serve it better"
+        ))
     }
 
     /// The files of a search that has a winner.

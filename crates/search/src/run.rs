@@ -195,7 +195,14 @@ impl PreparedSearch<'_> {
             Some(stored) => stored,
             None => {
                 let evaluation = self.evaluator.evaluate(&activation, progress)?;
-                folder.map_or(Ok(()), |folder| folder.store(&activation, &evaluation))?;
+                // A larger budget would score it.
+                let lacks_memory = evaluation
+                    .failure
+                    .iter()
+                    .any(|why| why.contains("--memory"));
+                if let Some(folder) = folder.filter(|_| !lacks_memory) {
+                    folder.store(&activation, &evaluation)?;
+                }
                 evaluation
             }
         };

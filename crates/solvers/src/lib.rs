@@ -34,7 +34,7 @@ pub use cg::{Iterate, conjugate_gradients, tolerance_with_shift};
 pub use descent::{DescentLimits, descend};
 pub use error::{Error, Stop};
 pub use inverse::{Inverse, eigen_bytes};
-pub use mixed::{Times, refined_gradients};
+pub use mixed::{Products, refined_gradients};
 pub use nested::{Iteration, NestedSolver, SolverOptions};
 pub use packed::{PackedSolutions, Tiles, packed_cost, solve_packed};
 pub use penalised::{Penalised, PenalisedSolution, Preconditioner};

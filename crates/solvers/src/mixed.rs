@@ -12,7 +12,15 @@ const LEAST_AIM: f64 = 1e-4;
 const SLOWEST_GAIN: f64 = 0.05;
 
 /// Applies the matrices of the given systems to their vectors.
-pub type Times<'a, E> = dyn Fn(&[usize], &[&[f64]]) -> Result<Vec<Vec<f64>>, E> + 'a;
+type Times<'a, E> = dyn Fn(&[usize], &[&[f64]]) -> Result<Vec<Vec<f64>>, E> + 'a;
+
+/// One product, quickly in f32 and exactly in f64.
+pub struct Products<'a, F: ?Sized> {
+    /// In f32.
+    pub rounded: &'a F,
+    /// In f64.
+    pub exact: &'a F,
+}
 
 /// As [`conjugate_gradients`], with the steps on `rounded` and the residuals between rounds from
 /// `exact`. The last round is trusted to gain as the one before did, so the caller must measure the
@@ -21,7 +29,7 @@ pub fn refined_gradients<E>(
     rhs: &[&[f64]],
     tolerance: f64,
     max_steps: usize,
-    [rounded, exact]: [&Times<'_, E>; 2],
+    Products { rounded, exact }: Products<'_, Times<'_, E>>,
     precondition: impl Fn(&[&[f64]]) -> Vec<Vec<f64>>,
 ) -> Result<Vec<Iterate>, E> {
     let sizes = |vectors: &[&[f64]]| -> Vec<f64> {

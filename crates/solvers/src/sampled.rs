@@ -8,7 +8,7 @@ use sharplaw_linalg::{add_scaled, cholesky_solve, norm};
 
 use crate::cg::Iterate;
 use crate::inverse::Cholesky;
-use crate::mixed::refined_gradients;
+use crate::mixed::{Products, refined_gradients};
 use crate::solution::{Algorithm, DIGITS_LOST, ErrorEstimate, Solution};
 use crate::spectrum::least_single_share;
 use crate::system::{System, unit_noise};
@@ -49,16 +49,16 @@ impl SampledGram {
         1.0 + TOLERANCE.ln() / rate.ln()
     }
 
-    /// θ for each Hᵀy, where the steps converge. `times` apply HᵀH to each vector, in f32 and in f64.
+    /// θ for each Hᵀy, where the steps converge. `times` apply HᵀH to each vector.
     /// `noise` is the error of each equation of a system, given its θ.
     pub fn solve<E>(
         &self,
         rhs: &[&[f64]],
         max_steps: usize,
-        times: [&GramTimes<'_, E>; 2],
+        times: Products<'_, GramTimes<'_, E>>,
         noise: impl Fn(usize, &[f64]) -> f64,
     ) -> Result<Vec<Option<Solution>>, E> {
-        let [rounded, exact] = times.map(|times| {
+        let [rounded, exact] = [times.rounded, times.exact].map(|times| {
             move |_: &[usize], vectors: &[&[f64]]| {
                 let mut products = times(vectors)?;
                 for (product, vector) in products.iter_mut().zip(vectors) {
@@ -68,10 +68,18 @@ impl SampledGram {
             }
         });
         let precondition = |vectors: &[&[f64]]| cholesky_solve(self.factor.l.view(), vectors);
-        let iterates =
-            refined_gradients(rhs, TOLERANCE, max_steps, [&rounded, &exact], precondition)?;
+        let iterates = refined_gradients(
+            rhs,
+            TOLERANCE,
+            max_steps,
+            Products {
+                rounded: &rounded,
+                exact: &exact,
+            },
+            precondition,
+        )?;
         let thetas: Vec<&[f64]> = iterates.iter().map(|one| &one.x[..]).collect();
-        let fitted = times[1](&thetas)?;
+        let fitted = (times.exact)(&thetas)?;
         let solution = |(c, (iterate, fitted)): (usize, (Iterate, Vec<f64>))| {
             let noise = noise(c, &iterate.x);
             iterate

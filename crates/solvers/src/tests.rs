@@ -277,7 +277,15 @@ fn a_part_of_the_samples_preconditions_the_normal_equations_and_bounds_their_err
     };
     let steps = SampledGram::expected_steps(40.0, 300.0, 3000.0) as usize;
     let found = sampled
-        .solve(&[&b], steps + 3, [&apply, &apply], |_, _| 0.0)
+        .solve(
+            &[&b],
+            steps + 3,
+            crate::Products {
+                rounded: &apply,
+                exact: &apply,
+            },
+            |_, _| 0.0,
+        )
         .unwrap()
         .remove(0)
         .unwrap();

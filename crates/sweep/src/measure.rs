@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use faer::Mat;
 use sharplaw_core::{Array, Cost, Error, Evaluation, Predictor, Sizes};
-use sharplaw_features::Architecture;
+use sharplaw_features::{Architecture, Float, single_pays};
 use sharplaw_metrics::{Diagnostics, Findings, MetricCost, ModelView};
 
 use crate::job::Job;
@@ -41,6 +41,12 @@ impl FittedProblem<'_> {
         let has_layer = has_bias && (save.wants("W1") || save.wants("b1"));
         let copies = f64::from(save.wants("W")) + f64::from(has_layer);
         let saved = Cost::of_entries(copies * sizes.k * sizes.d, 0.0);
+        let is_layer = problem
+            .training
+            .features()
+            .is_some_and(|own| own.is_hidden_layer());
+        let is_rounded =
+            is_layer && job.settings.precision == Precision::Auto && single_pays(sizes);
         let of_models = job
             .settings
             .metrics
@@ -55,7 +61,12 @@ impl FittedProblem<'_> {
             }
             let points = cost.points_a_call;
             let Cost { bytes, work } = call(Sizes { points, ..sizes });
-            let work = cost.calls * work;
+            let precision = if is_rounded && metric.needs().single {
+                f32::COST
+            } else {
+                f64::COST
+            };
+            let work = precision * cost.calls * work;
             cost.own.beside(Cost { bytes, work })
         });
         costs.fold(Cost::default(), Cost::then).beside(saved)

@@ -27,6 +27,9 @@ const CELL_BYTES: f64 = 400.0;
 /// The share of the budget that a plan may fill. The rest is for buffers that wait to be used again.
 const FILL: f64 = 0.92;
 
+/// The share of its best rate that a core keeps up, with fresh pages and beside other cores.
+const SUSTAINED: f64 = 0.7;
+
 /// The speed of a thread that helps another's trial, against one that has its own.
 const HELPING: f64 = 0.85;
 
@@ -51,7 +54,7 @@ pub struct Plan {
 impl Plan {
     /// The time of one trial on one core.
     pub fn core_seconds(&self) -> f64 {
-        self.work / flop_rate()
+        self.work / (SUSTAINED * flop_rate())
     }
 }
 

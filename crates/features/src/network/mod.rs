@@ -80,7 +80,8 @@ impl Trainer for FullBatch {
     ) -> Cost {
         let entries = 2.0 * k * (8.0 * n + 3.0 * d) + n * n.min(2.0 * d);
         let step = 2.0 * k * n * (2.0 * n.min(2.0 * d) + 4.0 * ACTIVATION_WORK);
-        Cost::of_entries(entries, options.limits.expected_steps() * step)
+        // With kd far above n, its kernel is better conditioned than most.
+        Cost::of_entries(entries, options.limits.expected_steps().min(150.0) * step)
     }
 
     fn checkpoint_cost(&self, _: Sizes) -> Cost {

@@ -26,6 +26,7 @@ use crate::whole::WholeKernel;
 pub use by_sample::SampleFeatures;
 pub use penalty_system::{PenaltyInputs, PenaltySystem};
 pub(crate) use predictor::Model;
+pub use predictor::single_pays;
 pub use respond::{evaluate, respond};
 
 /// The family `rf`.

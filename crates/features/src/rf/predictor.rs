@@ -7,7 +7,7 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use sharplaw_activation::{Activation, Order};
-use sharplaw_core::{Array, Error, Evaluation, Meter, Predictor, Pullback};
+use sharplaw_core::{Array, Error, Evaluation, Meter, Predictor, Pullback, Sizes};
 use sharplaw_linalg::{Storage, add_scaled, column, dot, for_each_column, multiply_add};
 
 use crate::fault::Faults;
@@ -16,8 +16,11 @@ use crate::hidden::Hidden;
 use crate::neurons::Neurons;
 use crate::response::{POINTS_AT_ONCE, evaluate_in_pieces, points_at_once, pull_back_in_pieces};
 
-/// Below this d·k·points an attack takes about a second, and stays in f64 as it was released.
-const LEAST_SINGLE_PRODUCT: f64 = 1e8;
+/// Whether one layer is searched in f32. A smaller attack takes about a second, and stays in f64 as
+/// it was released.
+pub fn single_pays(Sizes { d, k, points, .. }: Sizes) -> bool {
+    d * k * points >= 1e8
+}
 
 pub(crate) struct Model {
     pub neurons: Neurons,
@@ -203,8 +206,13 @@ impl Predictor for Model {
     }
 
     fn in_single(&self, points: usize) -> Option<Box<dyn Predictor + '_>> {
-        let product = (self.neurons.d() * self.theta.ncols()) as f64 * points as f64;
-        (product >= LEAST_SINGLE_PRODUCT).then(|| Box::new(InPrecision::<f32>::new(self)) as _)
+        let sizes = Sizes {
+            d: self.neurons.d() as f64,
+            k: self.theta.ncols() as f64,
+            points: points as f64,
+            ..Sizes::default()
+        };
+        single_pays(sizes).then(|| Box::new(InPrecision::<f32>::new(self)) as _)
     }
 
     fn arrays(&self) -> Vec<Array<'_>> {

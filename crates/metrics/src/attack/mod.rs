@@ -99,6 +99,7 @@ impl Metric for Attack {
     fn needs(&self) -> Needs {
         Needs {
             predictor: true,
+            single: true,
             ..Needs::default()
         }
     }

@@ -45,6 +45,12 @@ impl Filter {
         })
     }
 
+    /// What a few spare neurons add to the leverage's spread. For Gaussian features V has one fewer
+    /// of them, so it is off by the inverse of their number; S by 5% where they are ten.
+    pub fn scarcity(&self) -> f64 {
+        1.5 / self.spare_neurons
+    }
+
     /// V, for the labels UᵀY.
     pub fn amplification(&self, spectrum: &Spectrum, rotated: &[f64]) -> f64 {
         let term = |i: usize| spectrum.values[i] * (self.resolvent[i] * rotated[i]).powi(2);

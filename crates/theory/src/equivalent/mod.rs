@@ -66,8 +66,8 @@ pub struct Prediction {
     /// The mean squared error at the test points.
     pub test_mse: f64,
     /// How far a few neurons dominate: the squared coefficient of variation of their leverage,
-    /// times the share of the prediction that is variance. That variance takes a neuron's leverage
-    /// and its residual as independent, and both are large in the same few neurons.
+    /// with a term for k near n, times the share of the prediction that is variance. That variance
+    /// takes a neuron's leverage and its residual as independent, and both are large in the same few.
     pub dominance: f64,
 }
 
@@ -227,7 +227,7 @@ impl Model<'_> {
         Ok(Prediction {
             sensitivity: square.map(f64::sqrt),
             test_mse,
-            dominance: share * self.filter.leverage_spread(leverages),
+            dominance: share * (self.filter.leverage_spread(leverages) + self.filter.scarcity()),
         })
     }
 }

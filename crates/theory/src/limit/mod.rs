@@ -78,7 +78,7 @@ impl LimitKernel {
             properties,
             forms,
             effort,
-            table: Table::new(n, largest_norm, cosine_error(x.nrows()), effort),
+            table: Table::new((*x).as_ref(), &norms, effort),
             x,
             points: Vec::new(),
             largest_norm,
@@ -97,7 +97,7 @@ impl LimitKernel {
         let threads = rayon::current_num_threads();
         ((n + threads) * (Point::bytes() + size_of::<Site>())
             + threads * SCRATCH_BYTES
-            + Table::bytes(n)) as f64
+            + Table::bytes(n, threads)) as f64
     }
 
     /// The work of one entry of a kernel on `n` points, without their inner product.
@@ -158,10 +158,10 @@ impl LimitKernel {
             integrand,
             column: self.column(&self.points[j]),
         };
-        let mut others: Vec<Other<false>> = (first..first + strip.ncols()).map(other).collect();
+        let others: Vec<Other<false>> = (first..first + strip.ncols()).map(other).collect();
         let mut error = 0.0;
         for i in first.max(top)..top + strip.nrows() {
-            for (j, z) in others.iter_mut().enumerate().take(i + 1 - first) {
+            for (j, z) in others.iter().enumerate().take(i + 1 - first) {
                 let entry = &mut strip[(i - top, j)];
                 let t = *entry * over_d;
                 let pair = self.pair(i, integrand, z, t)?;
@@ -199,7 +199,7 @@ impl LimitKernel {
         };
         let integrand = self.integrand(&mesh);
         let site = self.site(integrand, b)?;
-        let mut other = Other::<true> {
+        let other = Other::<true> {
             coordinates: z,
             site: &site,
             integrand,
@@ -220,7 +220,7 @@ impl LimitKernel {
         let mut error = 0.0;
         for (i, x) in self.points.iter().enumerate() {
             let t = inner[i] / d;
-            let pair = self.pair(i, own, &mut other, t)?;
+            let pair = self.pair(i, own, &other, t)?;
             error = largest(&[error, pair.error]);
             let over_a = if x.norm > 0.0 { x.norm.recip() } else { 0.0 };
             let (along_x, along_z) = match slope_at_origin {
@@ -244,11 +244,11 @@ impl LimitKernel {
         &self,
         i: usize,
         own: Integrand,
-        z: &mut Other<GRADIENT>,
+        z: &Other<GRADIENT>,
         t: f64,
     ) -> Result<Pair, Error> {
         let x = &self.points[i];
-        if let (Some(column), Some(place)) = (&mut z.column, &x.place)
+        if let (Some(column), Some(place)) = (&z.column, &x.place)
             && let Some(pair) = column.pair(place, t / (x.norm * z.site.norm))
         {
             return Ok(pair);

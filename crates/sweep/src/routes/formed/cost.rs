@@ -17,6 +17,11 @@ pub(super) fn best_layout(
     iteration: Iteration,
     budget: MemoryBudget,
 ) -> (Layout, Cost) {
+    // A dataset's kernel is seldom conditioned well enough for f32.
+    let iteration = match iteration {
+        Iteration::Single if job.source().available().is_some() => Iteration::Double,
+        other => other,
+    };
     let kernels = by_kernel(problems).count();
     let sizes = job.sizes(problems);
     let cost = |layout: Layout| cost(job, problems, iteration, layout, budget.threads);

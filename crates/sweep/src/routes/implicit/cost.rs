@@ -36,21 +36,30 @@ pub(super) fn best_layout<T: Float>(
         |problem: &&Problem| policy.expected_steps(problem) * problem.k() as f64 / k;
     let passes = problems.iter().map(share_of_a_pass).fold(0.0, f64::max) + FURTHER_PASSES;
 
-    let step_cost = if policy.mixed { f32::COST } else { T::COST };
+    let step_cost = if policy.is_mixed() {
+        f32::COST
+    } else {
+        T::COST
+    };
     let mut cells = Cost::default();
     for problem in problems {
         let Sizes { n, k, .. } = job.sizes(&[problem]);
         let steps = policy.expected_steps(problem) + FURTHER_PASSES;
         cells = cells.then(FittedProblem::cost(job, problem, |_| Cost::default()));
-        cells.work += steps * n * (5.0 * step_cost * k + 4.0 * n) + 2.0 * T::COST * k * d * points;
+        cells.work +=
+            steps * n * (5.0 * step_cost * k + 4.0 * n) + k * points * (2.0 * T::COST * d + 60.0);
     }
+    // The test points meet the layer again for each activation and ridge.
+    cells.work += solves * k * points * (3.0 * d + 300.0);
     // One factor, and XᵀX for the next.
     let preconditioners = Cost::of_entries(
         n * n * solves.min(2.0),
         n * n * d + solves * preconditioner_work(n),
     );
     let vectors = Cost::of_entries(
-        systems * n * (5.0 + 4.0 * f64::from(policy.mixed) + 2.0 * budget.threads.max(2) as f64),
+        systems
+            * n
+            * (5.0 + 4.0 * f64::from(policy.is_mixed()) + 2.0 * budget.threads.max(2) as f64),
         0.0,
     );
 
@@ -62,8 +71,8 @@ pub(super) fn best_layout<T: Float>(
             // All but the last activation store H beside XᵀW, and each pass waits for it to cross
             // the memory bus.
             layer.bytes += f64::from(solves > 1.0) * 8.0 * T::COST * n * k;
-            layer.bytes += f64::from(policy.mixed) * 4.0 * n * k;
-            layer.work += solves * (pass.work + 10.0 * step_cost * passes * n * k);
+            layer.bytes += f64::from(policy.is_mixed()) * 4.0 * n * k;
+            layer.work += solves * (pass.work + 16.0 * step_cost * passes * n * k);
         } else {
             layer.bytes += pass.bytes;
             layer.work = solves * passes * pass.work;

@@ -14,7 +14,6 @@ use sharplaw_activation::Order;
 use sharplaw_core::Cost;
 use sharplaw_features::{Architecture, Float, Hidden, Layer, NamedActivation, Points};
 use sharplaw_linalg::{Storage, cholesky_in_place, for_each_column};
-use sharplaw_solvers::Algorithm;
 use sharplaw_theory::series_kernel;
 
 use super::formed::Formed;
@@ -25,7 +24,7 @@ use crate::problem::{Problem, by_kernel, largest_k, largest_n, split_by_ridge};
 use crate::settings::Method;
 use crate::trial::Trial;
 pub(super) use precision::PrecisionPolicy;
-use precision::Rounding;
+use precision::{Arithmetic, Rounding};
 use solver::Solver;
 
 /// Below this much work, about a twentieth of a second, every kernel is formed.
@@ -38,9 +37,10 @@ impl Implicit {
         let settings = job.settings;
         let needs = settings.needs();
         // The estimate of f32's error takes the neurons to point every way.
-        let precision_allowed = match self.0.single {
-            true => settings.allows_single() && job.weights.is_none(),
-            false => settings.allows_single() || !self.0.mixed,
+        let precision_allowed = match self.0.arithmetic {
+            Arithmetic::Single => settings.allows_single() && job.weights.is_none(),
+            Arithmetic::Mixed => settings.allows_single(),
+            Arithmetic::Double => true,
         };
         let needs_matrices = needs.kernel || needs.predictor;
         settings.method == Method::Direct && !needs_matrices && precision_allowed
@@ -66,7 +66,7 @@ impl Route for Implicit {
 
     /// A dataset's kernel is seldom conditioned well enough for f32.
     fn is_likely(&self, job: &Job<'_>) -> bool {
-        !self.0.single || job.source().available().is_none()
+        self.0.arithmetic != Arithmetic::Single || job.source().available().is_none()
     }
 
     fn plan<'p>(
@@ -87,17 +87,17 @@ impl Route for Implicit {
             return None;
         }
         let wide = select(problems, |problem| suits_problem(job, problem))?;
-        let (layout, cost) = match self.0.single {
-            true => cost::best_layout::<f32>(job, &wide, self.0, budget),
-            false => cost::best_layout::<f64>(job, &wide, self.0, budget),
+        let (layout, cost) = match self.0.arithmetic {
+            Arithmetic::Single => cost::best_layout::<f32>(job, &wide, self.0, budget),
+            _ => cost::best_layout::<f64>(job, &wide, self.0, budget),
         };
-        if self.0.mixed && !layout.keep {
+        if self.0.is_mixed() && !layout.keep {
             return None;
         }
-        let precision = match self.0.algorithm {
-            Algorithm::PcgF32Features => "f32",
-            Algorithm::PcgMixedFeatures => "f32 and f64",
-            _ => "f64",
+        let precision = match self.0.arithmetic {
+            Arithmetic::Single => "f32",
+            Arithmetic::Mixed => "f32 and f64",
+            Arithmetic::Double => "f64",
         };
         let assignment = Assignment {
             problems: wide,
@@ -113,9 +113,9 @@ impl Route for Implicit {
         let Assignment {
             problems, layout, ..
         } = assignment;
-        match self.0.single {
-            true => answer::<f32>(trial, problems, *layout, self.0),
-            false => answer::<f64>(trial, problems, *layout, self.0),
+        match self.0.arithmetic {
+            Arithmetic::Single => answer::<f32>(trial, problems, *layout, self.0),
+            _ => answer::<f64>(trial, problems, *layout, self.0),
         }
     }
 }
@@ -169,7 +169,7 @@ fn answer<T: Float>(
         let (promising, doubtful) = solver.screen(&group.problems);
         if largest_k(&doubtful) == largest_k(&group.problems) {
             // The whole layer will be made by the next route, so making it here too would not pay.
-            if !started && (policy.single || policy.mixed) {
+            if !started && policy.arithmetic != Arithmetic::Double {
                 break;
             }
             continue;

@@ -14,12 +14,18 @@ use crate::problem::Problem;
 /// Neurons computed in both precisions to measure the rounding.
 const SAMPLED_NEURONS: usize = 48;
 
+/// The precision of H.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Arithmetic {
+    Single,
+    /// f64, with a copy in f32 for the steps.
+    Mixed,
+    Double,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct PrecisionPolicy {
-    /// H is in f32.
-    pub(super) single: bool,
-    /// H is in f64, and the steps read a copy in f32.
-    pub(super) mixed: bool,
+    pub(super) arithmetic: Arithmetic,
     /// The relative error in θ at which conjugate gradients stop.
     pub(super) tolerance: f64,
     /// The largest relative residual, which is the error of f at the training points.
@@ -31,8 +37,7 @@ pub(crate) struct PrecisionPolicy {
 
 impl PrecisionPolicy {
     pub const SINGLE: Self = Self {
-        single: true,
-        mixed: false,
+        arithmetic: Arithmetic::Single,
         tolerance: 1e-6,
         max_residual: 1.2e-5,
         max_foreseen_error: 1.4e-5,
@@ -40,21 +45,23 @@ impl PrecisionPolicy {
     };
     /// Here what is foreseen is the share of the error that one round of steps leaves.
     pub const MIXED: Self = Self {
-        single: false,
-        mixed: true,
+        arithmetic: Arithmetic::Mixed,
         tolerance: 2e-7,
         max_residual: 1.2e-5,
         max_foreseen_error: 2e-2,
         algorithm: Algorithm::PcgMixedFeatures,
     };
     pub const DOUBLE: Self = Self {
-        single: false,
-        mixed: false,
+        arithmetic: Arithmetic::Double,
         tolerance: 1e-11,
         max_residual: 2e-10,
         max_foreseen_error: 7e-11,
         algorithm: Algorithm::PcgFeatures,
     };
+
+    pub(super) fn is_mixed(self) -> bool {
+        self.arithmetic == Arithmetic::Mixed
+    }
 
     /// The steps of conjugate gradients to expect.
     pub(super) fn expected_steps(self, problem: &Problem) -> f64 {
@@ -99,7 +106,7 @@ impl Rounding {
         policy: PrecisionPolicy,
     ) -> bool {
         let ratio = y.len() as f64 / k as f64;
-        let error = match policy.mixed {
+        let error = match policy.is_mixed() {
             true => self.error.max(2.0 * f64::from(f32::EPSILON) * self.size),
             false => self.error,
         };
@@ -107,7 +114,7 @@ impl Rounding {
         let gradient_error = noise / dot(limit_alpha, y).sqrt();
         let residual = noise * self.size * ratio.sqrt() / norm(y);
         // With no labels, α = 0 is exact.
-        let can_fit = policy.mixed || residual < policy.max_residual;
+        let can_fit = policy.is_mixed() || residual < policy.max_residual;
         noise == 0.0 || (gradient_error < policy.max_foreseen_error && can_fit)
     }
 }

@@ -4,6 +4,8 @@
 //! in H, the model misses each label by about δ‖θ‖, which acts as label noise of that size would.
 //! That noise and the residual make the estimate of α's error.
 
+use std::collections::BTreeMap;
+
 use faer::MatRef;
 use sharplaw_core::Error;
 use sharplaw_data::{Purpose, fill_normal};
@@ -11,8 +13,8 @@ use sharplaw_features::{Fit, Float, Hidden, Response, evaluate_rf, respond_rf};
 use sharplaw_linalg::{Storage, add_scaled, cholesky_solve, dot, gram_times, norm};
 use sharplaw_metrics::{Findings, TestSet, root_mean_square, sensitivities};
 use sharplaw_solvers::{
-    DIGITS_LOST, ErrorEstimate, Iterate, Solution, conjugate_gradients, refined_gradients,
-    tolerance_with_shift, unit_noise,
+    DIGITS_LOST, ErrorEstimate, Iterate, Products, Solution, conjugate_gradients,
+    refined_gradients, tolerance_with_shift, unit_noise,
 };
 
 use super::precision::{PrecisionPolicy, Rounding};
@@ -59,12 +61,18 @@ impl Solver<'_> {
             .map(|problem| self.trial.labels(problem))
             .collect();
         let limit_alphas = cholesky_solve(self.factor.view(), &labels);
+        let noise = self.random_labels(largest_n(problems));
+        let mut of_limit = BTreeMap::new();
         let (mut promising, mut doubtful) = (Vec::new(), Vec::new());
         for (c, &problem) in problems.iter().enumerate() {
-            match self
-                .rounding
-                .is_promising(&limit_alphas[c], labels[c], problem.k(), self.policy)
-            {
+            let of_limit = *of_limit.entry(problem.cell.n).or_insert_with(|| {
+                let noise = &noise[..problem.cell.n];
+                inverse_of_lambda_min(&cholesky_solve(self.factor.view(), &[noise])[0], noise)
+            });
+            let is_promising =
+                self.rounding
+                    .is_promising(&limit_alphas[c], labels[c], problem.k(), self.policy);
+            match is_promising && self.is_likely_sound(problem, of_limit) {
                 true => promising.push(problem),
                 false => doubtful.push(problem),
             }
@@ -84,8 +92,7 @@ impl Solver<'_> {
         let mut narrowest = problems.to_vec();
         narrowest.sort_by_key(|problem| (problem.cell.n, problem.k()));
         narrowest.dedup_by_key(|problem| problem.cell.n);
-        let mut noise = vec![0.0; largest_n(problems)];
-        fill_normal(self.trial.streams, Purpose::Probe, 0, &mut noise);
+        let noise = self.random_labels(largest_n(problems));
         let probes = narrowest.iter().map(|&problem| System {
             problem,
             y: &noise[..problem.cell.n],
@@ -157,7 +164,7 @@ impl Solver<'_> {
         let max_steps = 10 + 2 * expected.fold(0.0, f64::max) as usize;
         let tolerance = tolerance_with_shift(self.policy.tolerance, systems[0].problem.cell.ridge);
         let rhs: Vec<&[f64]> = systems.iter().map(|system| system.y).collect();
-        let Some(copy) = self.policy.mixed.then(|| hidden.rounded()).flatten() else {
+        let Some(copy) = self.policy.is_mixed().then(|| hidden.rounded()).flatten() else {
             return conjugate_gradients(&rhs, tolerance, max_steps, times, precondition);
         };
         let rounded = |running: &[usize], vectors: &[&[f64]]| {
@@ -168,7 +175,16 @@ impl Solver<'_> {
             gram_times(copy.view(), &widths, vectors, &mut products);
             Ok(shifted(products, vectors, running))
         };
-        refined_gradients(&rhs, tolerance, max_steps, [&rounded, &times], precondition)
+        refined_gradients(
+            &rhs,
+            tolerance,
+            max_steps,
+            Products {
+                rounded: &rounded,
+                exact: &times,
+            },
+            precondition,
+        )
     }
 
     /// The systems of a batch, with none where the activation is unusable.
@@ -204,7 +220,7 @@ impl Solver<'_> {
                 fitted,
                 relative_residual: norm(&residual) / norm(system.y).max(f64::MIN_POSITIVE),
                 // Steps on a rounded copy do not know their own residual.
-                unsolved: match self.policy.mixed {
+                unsolved: match self.policy.is_mixed() {
                     true => residual,
                     false => iterates[c].residual.clone(),
                 },
@@ -216,10 +232,23 @@ impl Solver<'_> {
     /// Whether the fit of random labels shows K to be nonsingular and to lose no digits.
     fn shows_full_rank(&self, probe: &Converged<'_>) -> bool {
         let problem = probe.system.problem;
-        // The trace is at least λ_max, and ‖α‖ at least about 1/λ_min.
         let trace = (problem.cell.n * problem.k()) as f64 * self.rounding.size.powi(2);
-        let condition = trace * norm(&probe.iterate.x);
+        let condition = trace * inverse_of_lambda_min(&probe.iterate.x, probe.system.y);
         probe.relative_residual < 20.0 * self.policy.max_residual && condition < DIGITS_LOST
+    }
+
+    /// Standard normal labels.
+    fn random_labels(&self, n: usize) -> Vec<f64> {
+        let mut labels = vec![0.0; n];
+        fill_normal(self.trial.streams, Purpose::Probe, 0, &mut labels);
+        labels
+    }
+
+    /// Whether the limit's kernel says that a problem's will lose no digits.
+    fn is_likely_sound(&self, problem: &Problem, of_limit: f64) -> bool {
+        let n = problem.cell.n as f64;
+        let trace = n * self.rounding.size.powi(2);
+        trace * of_limit / (1.0 - n / problem.k() as f64) < DIGITS_LOST
     }
 
     /// Each candidate comes with the factor that makes M⁻¹ at least about (K + shift·I)⁻¹.
@@ -285,6 +314,13 @@ impl Solver<'_> {
         }
         Ok(())
     }
+}
+
+/// About 1/λ_min, from the α of standard normal labels. ‖α‖ is that for one small eigenvalue, and
+/// too much for many; the Rayleigh quotient of α is then within a small factor.
+fn inverse_of_lambda_min(alpha: &[f64], labels: &[f64]) -> f64 {
+    let length = norm(alpha);
+    length.min(4.0 * length * length / dot(alpha, labels).abs())
 }
 
 impl Converged<'_> {

@@ -1,11 +1,12 @@
 //! Evaluates solved models at the samples and at the test points, many in one pass, and checks each.
 
 use faer::MatRef;
+use itertools::izip;
 use sharplaw_core::Error;
 use sharplaw_features::{Fit, Response, SampleFeatures};
 use sharplaw_linalg::{gram_times_with_inner, norm};
 use sharplaw_metrics::{Findings, root_mean_square};
-use sharplaw_solvers::{Algorithm, SUMMED_ENTRY_ERROR, Solution};
+use sharplaw_solvers::{Algorithm, DIGITS_LOST, SUMMED_ENTRY_ERROR, Solution};
 
 use super::solve::Solved;
 use crate::accuracy::{AGREEMENT, Claim, DISAGREES, Tolerance, verify};
@@ -23,10 +24,20 @@ pub(super) struct Answerer<'a, 'p> {
     outputs: Outputs,
 }
 
-/// Hv and HᵀHv.
+/// A vector v after one pass over the samples.
 struct Applied {
-    at_samples: Vec<f64>,
-    twice: Vec<f64>,
+    h_v: Vec<f64>,
+    gram_v: Vec<f64>,
+}
+
+/// A solved problem that has been evaluated, and agrees with its features.
+struct Evaluated<'p> {
+    solved: Solved<'p>,
+    response: Response,
+    /// Hθ.
+    fitted: Vec<f64>,
+    /// H times the preimage, which without a ridge is α.
+    dual: Vec<f64>,
 }
 
 impl<'a, 'p> Answerer<'a, 'p> {
@@ -58,30 +69,38 @@ impl<'a, 'p> Answerer<'a, 'p> {
         let responses = self.features.respond(&fits, trial.test().z, trial.meter)?;
 
         let mut sound = Vec::new();
-        for (((one, response), applied), preimage) in
-            batch.into_iter().zip(responses).zip(applied).zip(preimages)
-        {
+        for (solved, response, applied, preimage) in izip!(batch, responses, applied, preimages) {
+            let problem = solved.problem;
             match response {
-                Ok(response) if agrees(&one, &applied, one.problem.shift(trial.d())) => {
-                    sound.push((one, response, [applied.at_samples, preimage.at_samples]));
+                Ok(response) if agrees(&solved, &applied, problem.shift(trial.d())) => {
+                    sound.push(Evaluated {
+                        solved,
+                        response,
+                        fitted: applied.h_v,
+                        dual: preimage.h_v,
+                    })
                 }
-                Ok(_) => trial.emit(one.problem, Err(Error::Numerical(DISAGREES.into()))),
-                Err(fault) => trial.emit(one.problem, Err(fault)),
+                Ok(_) => trial.emit(problem, Err(Error::Numerical(DISAGREES.into()))),
+                Err(fault) => trial.emit(problem, Err(fault)),
             }
         }
-        let claims = sound.iter().map(|(one, response, _)| Claim {
-            k: one.problem.k(),
-            labels: trial.labels(one.problem),
-            error: &one.solution.error,
-            response,
-            tolerance: Tolerance::WARNING,
-        });
+        let claims = sound.iter().map(
+            |Evaluated {
+                 solved, response, ..
+             }| Claim {
+                k: solved.problem.k(),
+                labels: trial.labels(solved.problem),
+                error: &solved.solution.error,
+                response,
+                tolerance: Tolerance::WARNING,
+            },
+        );
         let evaluate =
             |fits: &[Fit<'_>], z: MatRef<'_, f64>| self.features.evaluate(fits, z, trial.meter);
         let verdicts = verify(&claims.collect::<Vec<_>>(), trial.test(), &evaluate)?;
-        for ((one, response, at_samples), accurate) in sound.into_iter().zip(verdicts) {
-            if accurate || one.solution.algorithm != Algorithm::NormalPcg {
-                self.deliver(one, response, at_samples, accurate);
+        for (one, accurate) in sound.into_iter().zip(verdicts) {
+            if accurate || one.solved.solution.algorithm != Algorithm::NormalPcg {
+                self.deliver(one, accurate);
             }
         }
         Ok(())
@@ -95,18 +114,18 @@ impl<'a, 'p> Answerer<'a, 'p> {
     ) -> Result<Vec<Applied>, Error> {
         let vectors: Vec<&[f64]> = batch.iter().map(vector).collect();
         let samples =
-            |(one, v): (&Solved<'_>, &&[f64])| usize::from(!v.is_empty()) * one.problem.cell.n;
+            |(one, v): (&Solved<'_>, &&[f64])| if v.is_empty() { 0 } else { one.problem.cell.n };
         let samples: Vec<usize> = batch.iter().zip(&vectors).map(samples).collect();
         let n = samples.iter().copied().max().unwrap_or(0);
         let k = vectors.iter().map(|v| v.len()).max().unwrap_or(0);
         let mut at_samples: Vec<Vec<f64>> =
             samples.iter().map(|&n| Vec::with_capacity(n)).collect();
-        let mut twice: Vec<Vec<f64>> = vectors.iter().map(|v| vec![0.0; v.len()]).collect();
+        let mut products: Vec<Vec<f64>> = vectors.iter().map(|v| vec![0.0; v.len()]).collect();
         let meter = self.trial.meter;
         self.features
             .for_each_block(0..n, k, meter, |first, block| {
                 let counts: Vec<usize> = samples.iter().map(|n| n.saturating_sub(first)).collect();
-                let pieces = gram_times_with_inner(block, &counts, &vectors, &mut twice);
+                let pieces = gram_times_with_inner(block, &counts, &vectors, &mut products);
                 let entries = pieces
                     .iter()
                     .zip(&vectors)
@@ -118,10 +137,8 @@ impl<'a, 'p> Answerer<'a, 'p> {
                     .for_each(|(all, piece)| all.extend(piece));
                 meter.spend(work)
             })?;
-        let both = at_samples.into_iter().zip(twice);
-        Ok(both
-            .map(|(at_samples, twice)| Applied { at_samples, twice })
-            .collect())
+        let both = at_samples.into_iter().zip(products);
+        Ok(both.map(|(h_v, gram_v)| Applied { h_v, gram_v }).collect())
     }
 
     /// The rounding of Hᵀy is not in a solution's own estimate. It matters only where θ is nearly zero.
@@ -138,34 +155,36 @@ impl<'a, 'p> Answerer<'a, 'p> {
         }
     }
 
-    /// `fitted` is Hθ, and `dual` is H times the preimage.
-    fn deliver(
-        &mut self,
-        one: Solved<'_>,
-        response: Response,
-        [fitted, mut dual]: [Vec<f64>; 2],
-        accurate: bool,
-    ) {
+    fn deliver(&mut self, evaluated: Evaluated<'_>, accurate: bool) {
         let Self {
             trial, features, ..
         } = *self;
+        let Evaluated {
+            solved,
+            response,
+            fitted,
+            mut dual,
+        } = evaluated;
         let Solved {
-            problem, solution, ..
-        } = one;
+            problem,
+            mut solution,
+            trace,
+            ..
+        } = solved;
         let shift = problem.shift(trial.d());
+        if shift > 0.0 {
+            // A ridge lifts the n − k eigenvalues of K that HᵀH lacks.
+            solution.rank += problem.cell.n - problem.k();
+        }
         if shift > 0.0 && trial.job.settings.save.wants("alpha") {
             let misfits = trial.labels(problem).iter().zip(&fitted);
             dual = misfits.map(|(y, f)| (y - f) / shift).collect();
+            // α has the condition number of K, where θ has that of HᵀH.
+            solution.ill_conditioned |= trace / shift > DIGITS_LOST;
         }
-        // A ridge lifts the n − k eigenvalues of K that HᵀH lacks.
-        let lifted = usize::from(shift > 0.0) * (problem.cell.n - problem.k());
         let is_spoilt = !accurate && !solution.ill_conditioned;
         let output = Output {
-            solution: Solution {
-                fitted,
-                rank: solution.rank + lifted,
-                ..solution
-            },
+            solution: Solution { fitted, ..solution },
             evaluation: response.evaluation,
             findings: Findings {
                 warnings: Vec::from_iter(is_spoilt.then(|| warnings::ROUNDING.into())),
@@ -184,6 +203,6 @@ impl<'a, 'p> Answerer<'a, 'p> {
 fn agrees(one: &Solved<'_>, applied: &Applied, shift: f64) -> bool {
     let Solution { alpha, fitted, .. } = &one.solution;
     let allowed = AGREEMENT * (one.trace + shift) * norm(alpha);
-    let mut pairs = applied.twice.iter().zip(fitted);
+    let mut pairs = applied.gram_v.iter().zip(fitted);
     pairs.all(|(found, taken)| (found - taken).abs() <= allowed)
 }

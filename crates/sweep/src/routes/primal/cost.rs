@@ -1,7 +1,7 @@
 //! The memory and work of the primal route.
 
 use sharplaw_core::{Cost, Sizes};
-use sharplaw_features::{ResponseSizes, SampleFeatures};
+use sharplaw_features::{Float, ResponseSizes, SampleFeatures};
 use sharplaw_linalg::Storage;
 use sharplaw_solvers::{Iteration, NestedSolver, SampledGram, Shifts, eigen_bytes};
 
@@ -15,6 +15,9 @@ use crate::problem::{Problem, by_factor, by_kernel, by_width, largest_k, largest
 
 /// Vectors of k entries that a solver holds for each right-hand side.
 const VECTORS: f64 = 12.0;
+
+/// The passes in f64 between the rounds of steps in f32, and after them.
+const EXACT_PASSES: f64 = 3.0;
 
 /// The work of applying HᵀH to so many vectors, for each entry of H. A few wait for memory.
 pub(super) fn step_work(vectors: f64) -> f64 {
@@ -34,7 +37,11 @@ pub(super) fn best_layout(
     // HᵀH may turn out singular, and is solved soonest if its eigenvectors fit.
     let k = largest_k(problems);
     let factor_bytes = 8.0 * (k * k) as f64;
-    let roomy = budget.less(f64::from(!sampled) * (eigen_bytes(k) - factor_bytes));
+    let roomy = if sampled {
+        budget
+    } else {
+        budget.less(eigen_bytes(k) - factor_bytes)
+    };
     let (mut layout, mut cost) = Layout::best(roomy, job.test_points, total);
     if cost.bytes > roomy.bytes {
         (layout, cost) = Layout::best(budget, job.test_points, total);
@@ -50,7 +57,6 @@ fn cost(job: &Job<'_>, problems: &[&Problem], route: &Primal, layout: Layout) ->
     let block = n.min(route.block(layout) as f64);
     let passes = problems.len().div_ceil(layout.fits) as f64;
     let mut features = SampleFeatures::cost(sizes, block, layout.keep && !route.sampled);
-    features.bytes += f64::from(route.sampled) * Storage::<f32>::bytes(k, n);
     features.work += match layout.keep {
         true => (passes + 2.0) * step_work(1.0) * n * k,
         false => passes * features.work,
@@ -58,12 +64,16 @@ fn cost(job: &Job<'_>, problems: &[&Problem], route: &Primal, layout: Layout) ->
 
     let summed = route.summed_samples(largest_n(problems), largest_k(problems)) as f64;
     let labels = labellings(problems).len() as f64;
-    let in_single = f64::from(route.sampled) / 2.0;
-    let buffers = k * (labels + in_single * k);
-    let moments = Cost {
-        bytes: Storage::<f64>::bytes(k, k) + 8.0 * buffers,
-        work: (1.0 - in_single) * summed * k * k + 2.0 * n * k * labels,
+    let mut moments = Cost {
+        bytes: Storage::<f64>::bytes(k, k) + 8.0 * k * labels,
+        work: summed * k * k,
     };
+    if route.sampled {
+        features.bytes += Storage::<f32>::bytes(k, n);
+        moments.bytes += Storage::<f32>::bytes(k, k);
+        moments.work *= f32::COST;
+    }
+    moments.work += 2.0 * n * k * labels;
 
     let mut solving = Cost::default();
     for same_n in by_samples(problems) {
@@ -91,10 +101,8 @@ fn solving_cost(job: &Job<'_>, problems: &[&Problem], route: &Primal, summed: f6
     let count = problems.len() as f64 / ridges as f64;
     let mut cost = NestedSolver::cost(Iteration::Never, k, count);
     if route.sampled {
-        cost.work += (SampledGram::expected_steps(k, summed.min(n), n) / 2.0 + 3.0)
-            * step_work(count)
-            * n
-            * k;
+        let rounded_steps = SampledGram::expected_steps(k, summed.min(n), n);
+        cost.work += (f32::COST * rounded_steps + EXACT_PASSES) * step_work(count) * n * k;
     }
     cost.work *= ridges as f64;
     if !route.sampled && Shifts::pays(k as usize, ridges) {

@@ -3,7 +3,7 @@
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use sharplaw_core::Error;
-use sharplaw_features::SampleFeatures;
+use sharplaw_features::{Float, SampleFeatures};
 use sharplaw_linalg::{Storage, add_gram, column, dot, for_each_column, multiply_add};
 
 use crate::problem::{Problem, largest_k};
@@ -74,7 +74,8 @@ impl<'a> Moments<'a> {
                 }
                 None => add_gram(self.gram.view_mut(), 1.0, block),
             }
-            meter.spend((k * k * block.ncols()) as f64 / f64::from(1 + u8::from(self.in_single)))
+            let precision = if self.in_single { f32::COST } else { f64::COST };
+            meter.spend(precision * (k * k * block.ncols()) as f64)
         })?;
         if let Some(sum) = single {
             for_each_column(self.gram.view_mut(), |j, entries| {

@@ -7,7 +7,8 @@ use sharplaw_features::SampleFeatures;
 use sharplaw_linalg::{gram_times, norm};
 use sharplaw_metrics::root_mean_square;
 use sharplaw_solvers::{
-    Algorithm, Iteration, NestedSolver, SampledGram, Shifts, Solution, SolverOptions, System,
+    Algorithm, Iteration, NestedSolver, Products, SampledGram, Shifts, Solution, SolverOptions,
+    System,
 };
 
 use super::moments::Moments;
@@ -18,7 +19,7 @@ use crate::trial::Trial;
 /// No route comes after this one, so ridges that share a factor are solved to rounding.
 const TOLERANCE: f64 = 1e-13;
 
-/// A problem whose solution is θ.
+/// A problem solved through HᵀH in place of K: its `solution.alpha` is θ, and `solution.fitted` HᵀHθ.
 pub(super) struct Solved<'p> {
     pub problem: &'p Problem,
     pub solution: Solution,
@@ -184,7 +185,10 @@ pub(super) fn by_steps<'p>(
         let solutions = sampled.solve(
             &rhs,
             10 + 2 * steps as usize,
-            [&rounded_times, &times],
+            Products {
+                rounded: &rounded_times,
+                exact: &times,
+            },
             of_rounding,
         )?;
         let found = group.iter().zip(solutions);

@@ -44,17 +44,26 @@ impl Route for Packed {
         if job.settings.method != Method::Direct || job.settings.needs().kernel {
             return None;
         }
-        let lacks_room = |group: &&[&Problem]| {
-            let costs = self.0.cost(job, group).zip(cost(job, group));
-            let is_leaner =
-                |(whole, packed): (Cost, Cost)| whole.bytes > budget.bytes.max(packed.bytes);
-            largest_n(group) >= LEAST_SAMPLES && costs.is_some_and(is_leaner)
+        let lacks_room = |group: &[&Problem]| {
+            let is_leaner = |packed: Cost| {
+                let whole = self.0.cost(job, group).unwrap_or_default();
+                whole.bytes > budget.bytes.max(packed.bytes)
+            };
+            largest_n(group) >= LEAST_SAMPLES && cost(job, group).is_some_and(is_leaner)
         };
-        let taken: Vec<&Problem> = by_width(problems)
-            .filter(lacks_room)
-            .flatten()
-            .copied()
-            .collect();
+        let mut taken = Vec::new();
+        for group in by_width(problems) {
+            let mut fitting = group.to_vec();
+            while lacks_room(&fitting) {
+                let n = largest_n(&fitting);
+                fitting.retain(|problem| problem.cell.n < n);
+            }
+            taken.extend(
+                group
+                    .iter()
+                    .filter(|problem| problem.cell.n > largest_n(&fitting)),
+            );
+        }
         let problems = select(&taken, |_| true)?;
         Some(Assignment {
             cost: by_width(&problems)
@@ -126,7 +135,9 @@ impl Packed {
             .collect();
         let whole =
             self.0.cost(job, problems).unwrap_or_default().bytes + eigen_bytes(rhs[0].len());
-        let lacking = ((whole - layout.spare_bytes) / f64::from(1 << 20)).ceil() as u64;
+        let lacking = ((whole - layout.spare_bytes) / f64::from(1 << 20))
+            .ceil()
+            .max(1.0) as u64;
         let solved = solve_packed(
             tiles,
             problems[0].shift(trial.d()),

@@ -1,16 +1,14 @@
 //! Makes a cell of the table from the series and the integral, and checks it against them.
 
+use super::TOLERANCE;
 use super::band::{Band, CHECKS, NORMS, Source};
 use super::cell::{COSINES, Cell};
 use super::chebyshev::{interpolate, node, powers};
-use super::{OCTAVES, TOLERANCE};
+use super::grid::OCTAVES;
 use crate::limit::angle::Angle;
 use crate::limit::integral::integrate;
 use crate::limit::pair::Pair;
 use crate::limit::point::{self, Cosine, Point};
-
-/// A node that is integrated takes as long as so many that are summed.
-pub const NODES_AN_INTEGRAL: usize = 100;
 
 /// The exact values behind one cell.
 pub struct Nodes<'a> {
@@ -27,10 +25,6 @@ impl Nodes<'_> {
             &self.x.nodes(self.source, 0)?[0],
             &self.z.nodes(self.source, 0)?[0],
         ];
-        let nodes_each = match self.by_series::<GRADIENT>(centres, -1.0)? {
-            Some(_) => 1,
-            None => NODES_AN_INTEGRAL,
-        };
         let mut exact = Vec::new();
         for (i, j) in
             (0..CHECKS.len().pow(2)).map(|index| (index / CHECKS.len(), index % CHECKS.len()))
@@ -41,7 +35,7 @@ impl Nodes<'_> {
             );
             exact.push((points, u, self.exact::<GRADIENT>(points, u)?));
         }
-        let affordable = |&level: &usize| NORMS[level].pow(2) * COSINES * nodes_each <= max_nodes;
+        let affordable = |&level: &usize| level == 0 || NORMS[level].pow(2) * COSINES <= max_nodes;
         for level in (0..NORMS.len()).take_while(affordable) {
             let (mut cell, slope) = self.interpolated::<GRADIENT>(level)?;
             // If it misses in the cosine alone, more norms cannot help.
@@ -74,25 +68,20 @@ impl Nodes<'_> {
         }
     }
 
-    /// The inner option is none where the series is too short.
-    fn by_series<const GRADIENT: bool>(&self, [x, z]: [&Point; 2], u: f64) -> Option<Option<Pair>> {
+    fn exact<const GRADIENT: bool>(&self, [x, z]: [&Point; 2], u: f64) -> Option<Pair> {
+        let angle = self.angle(u);
         let cosine = Cosine {
-            value: self.angle(u).cosine,
+            value: angle.cosine,
             error: f64::EPSILON,
         };
         let [of_x, of_z] = [self.x, self.z].map(|band| band.integrand(self.source));
-        point::sum::<GRADIENT>((x, of_x), (z, of_z), cosine).ok()
-    }
-
-    fn exact<const GRADIENT: bool>(&self, [x, z]: [&Point; 2], u: f64) -> Option<Pair> {
         let wider = if self.x.centre > self.z.centre {
-            self.x
+            of_x
         } else {
-            self.z
+            of_z
         };
-        let by_integral =
-            || integrate::<GRADIENT>(wider.integrand(self.source), x, z, self.angle(u)).ok();
-        self.by_series::<GRADIENT>([x, z], u)?.or_else(by_integral)
+        let by_series = point::sum::<GRADIENT>((x, of_x), (z, of_z), cosine).ok()?;
+        by_series.or_else(|| integrate::<GRADIENT>(wider, x, z, angle).ok())
     }
 
     /// The cell of one of [`NORMS`] with the error of its nodes, and a bound on its slope in u.
