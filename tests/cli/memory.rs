@@ -198,9 +198,9 @@ fn infinite_width_in_the_plane() {
 
 #[test]
 fn a_limit_in_less_than_its_matrix_and_factor() {
-    let config = "trials = 1\nplot = [{ x = 'n' }]\ndata = { source = 'gaussian', d = 50, n = 4000, test_points = 200 }\n\
+    let config = "trials = 1\nplot = [{ x = 'n' }]\ndata = { source = 'gaussian', d = 50, n = 4500, test_points = 200 }\n\
                   model = { kind = 'rf', activation = 'relu', k = 'inf' }";
-    let both = 2 * 8 * 4000 * 4000 / 1024;
+    let both = 2 * 8 * 4500 * 4500 / 1024;
     assert!(assert_holds(config, &TWO_THREADS, MIB) < both);
 }
 

@@ -146,7 +146,10 @@ fn the_test_rows_of_a_dataset_have_no_part_in_the_choice() {
     scratch.write("train.csv", table(0..60, 1.0));
     scratch.write("test.csv", table(60..80, 1.0));
     let said = search(&scratch, "one", &[data, RIDGES]).exits(0).stdout;
-    assert!(said.contains("leaves out their sampling"), "{said}");
+    assert!(
+        said.contains("On these test points alone") && said.contains("counts their sampling"),
+        "{said}"
+    );
     assert_repeats(&scratch, "one");
 
     scratch.write("test.csv", table(80..100, -1.0));

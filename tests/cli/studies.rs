@@ -119,3 +119,33 @@ fn adversarial_training_makes_mnist_robust() {
     let robust = |budget| find(&rows, "attack_accuracy", &[("train_epsilon", budget)]);
     assert!(robust("0") < 0.1 && robust("0.1") > 0.4, "{rows:?}");
 }
+
+#[test]
+fn the_prediction_follows_a_double_descent() {
+    let smaller = [
+        "trials=12",
+        "data.n=100",
+        "data.test_points=32",
+        "model.activation=tanh",
+        "model.k=[25, 100, 800]",
+        "solver.ridge=1e-3",
+    ];
+    let rows = study("double-descent", &smaller, &[]);
+    let curve = |column: &str| {
+        ["25", "100", "800"].map(|k| {
+            let own = rows.iter().filter(|row| row["k"] == k);
+            own.map(|row| number(row, column)).sum::<f64>()
+        })
+    };
+    let (simulated, predicted) = (curve("sensitivity_rms"), curve("predicted"));
+    assert!(
+        predicted[1] > predicted[0].max(predicted[2]),
+        "{predicted:?}"
+    );
+    for (simulated, predicted) in simulated.into_iter().zip(predicted) {
+        assert!(
+            (predicted / simulated - 1.0).abs() < 0.1,
+            "{predicted}, {simulated}"
+        );
+    }
+}

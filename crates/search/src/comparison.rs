@@ -228,7 +228,9 @@ mod tests {
         let (mut winner, rival) = (fresh(&[1.0; 3]), fresh(&[3.0; 3]));
         let said = against(&winner, "tanh", &rival, TestPoints::Shared);
         assert!(
-            said.ends_with("these test points alone, the winner's is lower by 2 in every trial."),
+            said.ends_with(
+                "these test points alone, the winner's is lower by 2.000 in every trial."
+            ),
             "{said}"
         );
         winner.score.violation = 0.1;

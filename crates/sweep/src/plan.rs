@@ -16,10 +16,10 @@ use crate::trial::{SharedNumbers, Trial};
 use crate::unfitted;
 
 /// The program itself, whose code is far larger unoptimised, and what the allocator holds back.
-const PROCESS_BYTES: f64 = if cfg!(debug_assertions) { 38e6 } else { 26e6 };
+const PROCESS_BYTES: f64 = if cfg!(debug_assertions) { 42e6 } else { 26e6 };
 
 /// Each thread's stack and packing buffers.
-const THREAD_BYTES: f64 = 4e6;
+const THREAD_BYTES: f64 = 6e6;
 
 /// What a trial holds for each of its cells.
 const CELL_BYTES: f64 = 400.0;

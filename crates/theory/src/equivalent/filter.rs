@@ -15,6 +15,9 @@ pub(super) struct Filter {
     degrees_of_freedom: f64,
     /// k − tr K²R².
     spare_neurons: f64,
+    /// What the peak at k = n adds to the leverage's spread. For Gaussian features V has one spare
+    /// neuron fewer there, so S is off by 5% where they are ten.
+    pub scarcity: f64,
 }
 
 /// What the features leave unexplained of a neuron's value or gradient, in the mean square.
@@ -38,17 +41,14 @@ impl Filter {
         let resolvent: Vec<f64> = values.iter().map(|value| (value + kappa).recip()).collect();
         // 1 − λ²r² = κr(2 − κr), which does not cancel at k = rank with a small ridge.
         let unused = resolvent.iter().map(|r| kappa * r * (2.0 - kappa * r));
+        let unused: f64 = unused.sum();
+        let spare_neurons = k - rank + unused;
         Ok(Self {
+            scarcity: 1.5 * (rank - unused) / k / spare_neurons,
             degrees_of_freedom: sharplaw_linalg::dot(values, &resolvent),
-            spare_neurons: k - rank + unused.sum::<f64>(),
+            spare_neurons,
             resolvent,
         })
-    }
-
-    /// What a few spare neurons add to the leverage's spread. For Gaussian features V has one fewer
-    /// of them, so it is off by the inverse of their number; S by 5% where they are ten.
-    pub fn scarcity(&self) -> f64 {
-        1.5 / self.spare_neurons
     }
 
     /// V, for the labels UᵀY.

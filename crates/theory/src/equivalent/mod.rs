@@ -227,7 +227,7 @@ impl Model<'_> {
         Ok(Prediction {
             sensitivity: square.map(f64::sqrt),
             test_mse,
-            dominance: share * (self.filter.leverage_spread(leverages) + self.filter.scarcity()),
+            dominance: share * (self.filter.leverage_spread(leverages) + self.filter.scarcity),
         })
     }
 }

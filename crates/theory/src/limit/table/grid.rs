@@ -16,7 +16,7 @@ pub const CELLS: usize = BANDS * BANDS * 2 * OCTAVES;
 
 /// A node takes about as long as a pair that is not tabulated.
 const PAIRS_A_NODE: usize = 4;
-const MAX_NODES: usize = 1 << 20;
+const MAX_NODES: usize = 1 << 19;
 
 /// The pairs from which each cell's share is estimated.
 const SAMPLED_PAIRS: usize = 4096;
