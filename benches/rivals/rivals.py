@@ -24,10 +24,10 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
 
-import numpy as np  # noqa: E402
-from numpy.random import Generator  # noqa: E402
-from numpy.typing import NDArray  # noqa: E402
-from scipy.linalg import cho_factor, cho_solve, get_blas_funcs, get_lapack_funcs  # noqa: E402
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy.linalg import cho_factor, cho_solve, get_blas_funcs, get_lapack_funcs
 
 Array = NDArray[Any]
 Images = tuple[Array, Array]

@@ -11,13 +11,18 @@ use crate::real::Update;
 /// The least multiply-adds that repay handing a task to another thread.
 const TASK: usize = 1 << 22;
 
+/// A task of so many loses nothing by being one of more.
+const LARGE_TASK: usize = 1 << 28;
+
 /// Into how many tasks to split so many multiply-adds.
 pub(crate) fn tasks(work: usize) -> usize {
-    // More tasks than threads, so that a thread which is held up does not hold up the rest.
     let threads = rayon::current_num_threads();
-    (if threads > 1 { 2 * threads } else { 1 })
-        .min(work / TASK)
-        .max(1)
+    if threads == 1 {
+        return 1;
+    }
+    // More tasks than threads, so that a thread which is held up does not hold up the rest.
+    let wanted = (work / LARGE_TASK).clamp(2 * threads, 16 * threads);
+    wanted.min(work / TASK).max(1)
 }
 
 /// Where to cut `len` rows or columns so that `tasks / 2` of the tasks get the first part.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use faer::{Mat, MatMut, MatRef};
 use sharplaw_activation::Order;
 use sharplaw_core::{Array, Cost, Error, Evaluation, Meter, Predictor, Pullback, Sizes};
+use sharplaw_linalg::Storage;
 use sharplaw_solvers::Tiles;
 use sharplaw_theory::{ClosedForms, DeepLimitKernel, DeepSpec, Effort, LimitKernel};
 
@@ -94,7 +95,7 @@ impl WholeKernel for Limit {
             Self::Deep(spec) => DeepLimitKernel::bytes(spec, n as usize),
         };
         Cost {
-            bytes: 8.0 * n * n + held,
+            bytes: Storage::<f64>::bytes(n, n) + held,
             work: n * n / 2.0 * (self.entry_work(n) + 2.0 * d) + n * self.point_work(n),
         }
     }
@@ -167,7 +168,12 @@ impl Tiles for TwoLayer {
         out: MatMut<'_, f64>,
         meter: &dyn Meter,
     ) -> Result<(), Error> {
-        meter.spend((out.nrows() * out.ncols()) as f64 * self.0.tile_work())?;
+        let above_diagonal = if corner[0] == corner[1] {
+            out.ncols().pow(2) / 2
+        } else {
+            0
+        };
+        meter.spend((out.nrows() * out.ncols() - above_diagonal) as f64 * self.0.tile_work())?;
         Ok(self.0.tile(corner, out)?)
     }
 

@@ -24,7 +24,7 @@ use std::sync::Arc;
 use faer::{Mat, MatMut};
 use rayon::prelude::*;
 use sharplaw_activation::{Activation, Order};
-use sharplaw_linalg::{add_gram, dot, mirror, multiply};
+use sharplaw_linalg::{add_gram, dot, for_each_column, mirror, multiply};
 
 use crate::mesh::Mesh;
 use crate::series::largest;
@@ -123,8 +123,7 @@ impl LimitKernel {
     pub fn gram(&self) -> Result<Mat<f64>, Error> {
         let n = self.points.len();
         let mut gram = Mat::zeros(n, n);
-        add_gram(gram.as_mut(), 1.0, self.x.subcols(0, n).transpose());
-        self.fill(gram.as_mut(), [0, 0])?;
+        self.tile([0, 0], gram.as_mut())?;
         mirror(gram.as_mut());
         Ok(gram)
     }
@@ -134,7 +133,12 @@ impl LimitKernel {
     pub fn tile(&self, corner: [usize; 2], mut out: MatMut<'_, f64>) -> Result<(), Error> {
         let rows = self.x.subcols(corner[0], out.nrows());
         let columns = self.x.subcols(corner[1], out.ncols());
-        multiply(out.as_mut(), rows.transpose(), columns);
+        if corner[0] == corner[1] && out.nrows() == out.ncols() {
+            for_each_column(out.as_mut(), |j, entries| entries[j..].fill(0.0));
+            add_gram(out.as_mut(), 1.0, rows.transpose());
+        } else {
+            multiply(out.as_mut(), rows.transpose(), columns);
+        }
         self.fill(out, corner)
     }
 

@@ -52,7 +52,7 @@ impl Centring {
         trial: &Trial<'_>,
         problem: &Problem,
         points: &Points,
-        kernel: &Mat<f64>,
+        kernel: MatRef<'_, f64>,
         effort: Effort,
     ) -> Result<Self, Error> {
         let source = trial.job.source();
@@ -97,7 +97,7 @@ impl Centring {
         let at_test_points = LimitPoints::new(&limit, population, trial.test().z, trial.meter)?;
         Ok(Self {
             kernel: Mat::from_fn(m.len(), m.len(), |i, j| {
-                kernel[(i, j)] - m[i] - m[j] + overall
+                kernel[(i.max(j), i.min(j))] - m[i] - m[j] + overall
             }),
             offsets: at_test_points
                 .model(&vec![1.0 / size as f64; size])

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use sharplaw_core::{Cost, Error, Sizes};
 use sharplaw_features::{BuiltKernel, KernelInputs, Training, WholeKernel};
+use sharplaw_linalg::Storage;
 use sharplaw_solvers::{Algorithm, Iteration, SUMMED_ENTRY_ERROR, System};
 use sharplaw_theory::{ClosedForms, Effort};
 
@@ -199,9 +200,21 @@ impl Whole {
         let first = problems[0];
         let points = trial.points(largest_n(problems));
         let built = self.build(trial, kernel, problems)?;
-        let gram = built.gram(trial.meter)?;
+        // As one tile, its pages are first touched by all the threads.
+        let (mut tiled, formed);
+        let gram = match built.tiles() {
+            Some(tiles) => {
+                tiled = Storage::scratch(points.n, points.n);
+                tiles.tile([0, 0], tiled.view_mut(), trial.meter)?;
+                tiled.view()
+            }
+            None => {
+                formed = built.gram(trial.meter)?;
+                formed.as_ref()
+            }
+        };
         let centring = is_centred(job, first)
-            .then(|| Centring::new(trial, first, &points, &gram, self.0))
+            .then(|| Centring::new(trial, first, &points, gram, self.0))
             .transpose()?;
         let checked = checked_points(job, first);
         let test = trial.test().first(checked);
@@ -210,7 +223,7 @@ impl Whole {
         let offset = |t: usize| centring.as_ref().map_or(Vec::new(), |own| own.offset(t));
         let interaction = |t: usize, n: usize| Ok((at_test_points.interaction(t, n)?, offset(t)));
         let matrices = Matrices {
-            kernel: gram.as_ref(),
+            kernel: gram,
             entry_error: built.entry_error().max(SUMMED_ENTRY_ERROR),
             centred: centring.as_ref().map(|centring| centring.kernel.as_ref()),
             interaction: Some(&interaction),
@@ -230,7 +243,7 @@ impl Whole {
         let mut outputs = Outputs::default();
         for solved in all {
             let problem = solved.problem;
-            let term_size = System::new(gram.as_ref(), 0.0).term_size(&solved.solution.alpha);
+            let term_size = System::new(gram, 0.0).term_size(&solved.solution.alpha);
             match self.judge(trial, &check, solved, term_size) {
                 Ok(Some(output)) => outputs.push(trial, problem, output, &make_predictor),
                 Ok(None) => {}

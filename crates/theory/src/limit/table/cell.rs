@@ -50,11 +50,18 @@ impl Cell {
 
 /// The sum of polynomials, each weighted by its degree's T at a norm.
 fn combine<'a>(polynomials: impl Iterator<Item = &'a Polynomial>, place: &Place) -> Polynomial {
-    let mut sum = [0.0; COSINES];
-    for (polynomial, weight) in polynomials.zip(&place.basis) {
-        (0..COSINES).for_each(|power| sum[power] += weight * polynomial[power]);
-    }
-    sum
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            let mut sum = [0.0; COSINES];
+            for (polynomial, weight) in polynomials.zip(&place.basis) {
+                for power in 0..COSINES {
+                    sum[power] += weight * polynomial[power];
+                }
+            }
+            sum
+        },
+    )
 }
 
 /// By Horner's rule in u⁴, on independent lanes.
