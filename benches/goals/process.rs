@@ -9,8 +9,8 @@ use tempfile::TempDir;
 /// What a process took.
 pub struct Usage {
     pub seconds: f64,
-    /// Summed over its threads.
-    pub busy_seconds: f64,
+    /// The share of its work that one thread did while the others waited.
+    pub serial_share: f64,
     pub peak_mib: f64,
 }
 
@@ -25,23 +25,29 @@ pub fn wanted<'a, T: Copy>(items: &[(&'a str, T)]) -> Vec<(&'a str, T)> {
     }
 }
 
-/// The processor time of the children that have ended.
-fn busy_seconds() -> f64 {
-    const TICKS_A_SECOND: f64 = 100.0;
-    let stat = std::fs::read_to_string("/proc/self/stat").unwrap_or_default();
-    let after_name = stat.rsplit(')').next().unwrap_or_default();
-    let user_and_system = after_name.split_whitespace().skip(13).take(2);
-    user_and_system.flat_map(str::parse::<f64>).sum::<f64>() / TICKS_A_SECOND
+/// How many of a process's threads are running or ready to.
+fn running_threads(process: u32) -> usize {
+    let threads = std::fs::read_dir(format!("/proc/{process}/task"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let states =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("stat")).ok());
+    states.filter(|state| state.contains(") R ")).count()
 }
 
 pub fn measure(command: &mut Command) -> Usage {
-    let (start, busy_before) = (Instant::now(), busy_seconds());
+    let start = Instant::now();
     let mut child = command
         .stdout(Stdio::null())
         .spawn()
         .expect("the command starts");
     let mut peak_mib = 0.0;
+    let (mut alone, mut busy) = (0, 0);
     loop {
+        let running = running_threads(child.id());
+        alone += usize::from(running == 1);
+        busy += running;
         let status =
             std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
         let kib = status
@@ -55,7 +61,7 @@ pub fn measure(command: &mut Command) -> Usage {
             assert!(exit.success(), "{command:?} failed");
             return Usage {
                 seconds: start.elapsed().as_secs_f64(),
-                busy_seconds: busy_seconds() - busy_before,
+                serial_share: alone as f64 / busy as f64,
                 peak_mib,
             };
         }

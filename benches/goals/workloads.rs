@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::process::{Run, Usage, measure, medians, read, run, wanted};
+use crate::process::{Run, measure, medians, read, run, setting, wanted};
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -102,17 +102,13 @@ pub fn tenfold() {
     }
 }
 
-/// With a serial part s and a parallel part p, two threads take s + p/2 and are busy for s + p.
 pub fn serial() {
     for (name, Workload { large, .. }) in wanted(&WORKLOADS) {
         let sets = [&["trials=1"], large].concat();
         let [share] = medians(|| {
-            let Usage {
-                seconds,
-                busy_seconds,
-                ..
-            } = workload(name, &sets, &["--threads", "2"]).usage;
-            [(2.0 * seconds - busy_seconds) / busy_seconds]
+            [workload(name, &sets, &["--threads", "2"])
+                .usage
+                .serial_share]
         });
         println!("{name}: {:.1}% of one large trial is serial", 100.0 * share);
     }
@@ -140,7 +136,12 @@ pub fn estimates() {
     for (name, path) in wanted(&named.collect::<Vec<_>>()) {
         let config = read(path);
         if !config.contains("[search]") {
-            let done = run(name, &config, &["trials=2"], &[]);
+            let done = run(
+                name,
+                &config,
+                &[&format!("trials={}", setting("TRIALS", 2))],
+                &[],
+            );
             ratios.push((done.usage.seconds / done.expected_seconds, name));
         }
     }
