@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 use std::fs::{self, File};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Duration;
@@ -309,14 +310,63 @@ fn an_attack() {
     assert_route_holds(data, model, "[measure]\nextra = ['attack']\ndelta = 0.1");
 }
 
-#[test]
-fn the_searches_on_many_classes() {
+/// A table of 400 coordinates and a class.
+fn table_of_classes(scratch: &Scratch, rows: usize, classes: usize) -> PathBuf {
     let row = |i: usize| {
         let entries = (0..400).map(|j| format!("0.{},", i * j % 97));
-        format!("{}{}\n", entries.collect::<String>(), i % 5)
+        format!("{}{}\n", entries.collect::<String>(), i % classes)
     };
+    scratch.write("rows.csv", (0..rows).map(row).collect::<String>())
+}
+
+#[test]
+fn the_gradients_of_many_classes_are_held_once() {
     let scratch = Scratch::new();
-    let table = scratch.write("rows.csv", (0..400).map(row).collect::<String>());
+    let table = table_of_classes(&scratch, 1200, 100);
+    let config = format!(
+        "trials = 1\nplot = [{{ x = 'n' }}]\nmodel = {{ kind = 'rf', activation = 'tanh', k = [20, 30] }}\n\
+         solver.ridge = 0.01\n\
+         [data]\nsource = 'files'\ntrain = {table:?}\nlabel = -1\nheader = false\nclasses = 'all'\n\
+         n = 600\ntest_points = 500"
+    );
+    let gradients = 8 * 100 * 500 * 400 / 1024;
+    assert!(assert_holds(&config, &TWO_THREADS, MIB) < 2 * gradients);
+}
+
+#[test]
+#[ignore = "needs MNIST under SHARPLAW_DATA_DIR"]
+fn all_of_mnist_is_planned_in_3_gib_at_finite_width_and_in_16_at_infinite() {
+    let data = std::env::var("SHARPLAW_DATA_DIR").expect("SHARPLAW_DATA_DIR is set");
+    let scratch = Scratch::new();
+    scratch.write(
+        "c.toml",
+        "data = { source = 'mnist', classes = 'all', n = 60000, test_points = 'all' }\n\
+         model = { kind = 'rf', activation = 'relu', k = 1 }\nsolver.ridge = 1e-5",
+    );
+    let refusal = |k: &str, memory: &str| {
+        let args = ["run", "c.toml", "--dry-run", "--set", k, "--memory", memory];
+        let mut command = scratch.command(&[&args[..], &TWO_THREADS].concat());
+        let output = command.env("SHARPLAW_DATA_DIR", &data).output().unwrap();
+        (!output.status.success()).then(|| String::from_utf8(output.stderr).unwrap())
+    };
+    assert_eq!(refusal("model.k=10000", "3GiB"), None);
+    assert_eq!(refusal("model.k='inf'", "16GiB"), None);
+    assert!(
+        refusal("model.k=10000", "1GiB")
+            .unwrap()
+            .contains("lower k (10000)")
+    );
+    assert!(
+        refusal("model.k='inf'", "8GiB")
+            .unwrap()
+            .contains("lower n (60000)")
+    );
+}
+
+#[test]
+fn the_searches_on_many_classes() {
+    let scratch = Scratch::new();
+    let table = table_of_classes(&scratch, 400, 5);
     let config = format!(
         "trials = 1\nplot = [{{ x = 'n' }}]\nmodel = {{ kind = 'rf', activation = 'tanh', k = 20 }}\n\
          [data]\nsource = 'files'\ntrain = {table:?}\nlabel = -1\nheader = false\nclasses = 'all'\n\

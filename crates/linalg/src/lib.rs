@@ -32,7 +32,7 @@ pub use cholesky::cholesky_in_place;
 pub use eigen::{eigen, eigen_scratch_bytes, eigenvalues, operator_norm};
 pub use gram::{add_gram, gram, mirror};
 pub use implicit::{gram_times, gram_times_with_inner, transpose_times};
-pub use pages::{BufferCache, release_memory};
+pub use pages::{BufferCache, MOST_WAITING_BYTES, release_memory};
 pub use panels::Panels;
 pub use product::{flop_rate, multiply, multiply_add, product};
 pub use real::Real;

@@ -11,6 +11,9 @@ use memmap2::MmapMut;
 
 const HUGE_PAGE: usize = 2 << 20;
 
+/// The most that waiting buffers add to the peak, however high that is.
+pub const MOST_WAITING_BYTES: usize = 512 << 20;
+
 struct Pool {
     /// Largest first.
     waiting: Vec<MmapMut>,
@@ -74,7 +77,7 @@ impl Pages {
             .map(|place| pool.waiting.remove(place));
         pool.peak = pool.peak.max(pool.in_use + bytes);
         while pool.in_use + bytes + pool.waiting.iter().map(|map| map.len()).sum::<usize>()
-            > pool.peak + pool.peak / 16
+            > pool.peak + (pool.peak / 16).min(MOST_WAITING_BYTES)
         {
             pool.waiting.pop();
         }

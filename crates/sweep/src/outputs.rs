@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use faer::Mat;
 use sharplaw_core::{Array, Cost, Error, Evaluation, Predictor, Sizes};
 use sharplaw_metrics::{Diagnostics, Findings};
 use sharplaw_solvers::Solution;
@@ -31,11 +32,15 @@ pub(crate) type MakePredictor<'a> =
 #[derive(Default)]
 pub(crate) struct Outputs {
     model: usize,
-    solved: Vec<Output>,
+    solutions: Vec<Solution>,
+    findings: Findings,
+    duals: Vec<Vec<f64>>,
+    /// Has room for every output from the first on, so that no gradient is held twice.
+    evaluation: Option<Evaluation>,
 }
 
 impl Outputs {
-    /// The memory of the outputs that wait, and of their joined copy.
+    /// The memory of the outputs that wait.
     pub fn cost(
         Sizes {
             d,
@@ -45,7 +50,8 @@ impl Outputs {
             ..
         }: Sizes,
     ) -> Cost {
-        let each = 2.0 * points * (d + 1.0) + 5.0 * n;
+        // A matrix pads its columns to a cache line.
+        let each = points * (d + 8.0) + 5.0 * n;
         Cost::of_entries(f64::from(outputs > 1.0) * outputs * each, 0.0)
     }
 
@@ -58,15 +64,47 @@ impl Outputs {
         make_predictor: &MakePredictor<'_>,
     ) {
         if self.model != problem.model() {
-            self.model = problem.model();
-            self.solved.clear();
+            *self = Self {
+                model: problem.model(),
+                ..Self::default()
+            };
         }
-        if self.solved.len() == problem.output {
-            self.solved.push(output);
+        if self.solutions.len() == problem.output {
+            self.join(output, trial.job.outputs());
         }
-        if self.solved.len() == trial.job.outputs() {
-            let solved = std::mem::take(&mut self.solved);
-            trial.emit(problem, outcomes(trial, problem, solved, make_predictor));
+        if self.solutions.len() == trial.job.outputs() {
+            let joined = std::mem::take(self);
+            trial.emit(problem, outcomes(trial, problem, joined, make_predictor));
+        }
+    }
+
+    fn join(&mut self, output: Output, outputs: usize) {
+        let place = self.solutions.len();
+        if place == 0 {
+            self.findings.values = output.findings.values;
+        }
+        let of_solution = about_solution(&output.solution).map(String::from);
+        for warning in output.findings.warnings.into_iter().chain(of_solution) {
+            if !self.findings.warnings.contains(&warning) {
+                self.findings.warnings.push(warning);
+            }
+        }
+        self.solutions.push(output.solution);
+        self.duals.extend(output.dual);
+
+        let own = output.evaluation;
+        if outputs == 1 {
+            self.evaluation = Some(own);
+            return;
+        }
+        let (d, points) = own.gradients.shape();
+        let columns = points * outputs;
+        let empty = || Evaluation::new(outputs, vec![0.0; columns], Mat::zeros(d, columns));
+        let joined = self.evaluation.get_or_insert_with(empty);
+        for (t, index) in (place..columns).step_by(outputs).enumerate() {
+            joined.values[index] = own.values[t];
+            let gradient = joined.gradients.col_as_slice_mut(index);
+            gradient.copy_from_slice(own.gradients.col_as_slice(t));
         }
     }
 }
@@ -74,36 +112,23 @@ impl Outputs {
 fn outcomes(
     trial: &Trial<'_>,
     problem: &Problem,
-    solved: Vec<Output>,
+    joined: Outputs,
     make_predictor: &MakePredictor<'_>,
 ) -> Result<Vec<Outcome>, Error> {
-    let mut findings = Findings {
-        values: solved[0].findings.values.clone(),
-        ..Findings::default()
-    };
-    let mut solutions = Vec::new();
-    let mut evaluations = Vec::new();
-    let mut duals = Vec::new();
-    for output in solved {
-        let of_solution = about_solution(&output.solution).map(String::from);
-        for warning in output.findings.warnings.into_iter().chain(of_solution) {
-            if !findings.warnings.contains(&warning) {
-                findings.warnings.push(warning);
-            }
-        }
-        solutions.push(output.solution);
-        evaluations.push(output.evaluation);
-        duals.extend(output.dual);
-    }
-
+    let Outputs {
+        solutions,
+        findings,
+        duals,
+        evaluation,
+        ..
+    } = joined;
     let alphas: Vec<&[f64]> = solutions.iter().map(|one| &one.alpha[..]).collect();
     let predictor = make_predictor(&alphas)?;
     let z = trial.test().z;
+    let checked = evaluation.expect("a model has an output");
     let evaluation = match &predictor {
-        Some(predictor) if evaluations[0].points() < z.ncols() => {
-            predictor.evaluate(z, trial.meter)?
-        }
-        _ => Evaluation::stack(evaluations),
+        Some(predictor) if checked.points() < z.ncols() => predictor.evaluate(z, trial.meter)?,
+        _ => checked,
     };
     let alpha = match duals.is_empty() {
         true => by_point(&alphas),

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use sharplaw_core::{Cost, Sizes};
 use sharplaw_features::{Architecture, Training};
-use sharplaw_linalg::flop_rate;
+use sharplaw_linalg::{MOST_WAITING_BYTES, flop_rate};
 
 use crate::error::Error;
 use crate::job::Job;
 use crate::layout::MemoryBudget;
-use crate::problem::{Problem, points_read};
-use crate::routes::{Assignment, ROUTES, Route};
+use crate::problem::{Problem, largest_k, largest_n, points_read};
+use crate::routes::{Assignment, ROUTES, Route, is_primal};
 use crate::trial::{SharedNumbers, Trial};
 use crate::unfitted;
 
@@ -27,8 +27,11 @@ const CELL_BYTES: f64 = 400.0;
 /// The share of the budget that a plan may fill. The rest is for buffers that wait to be used again.
 const FILL: f64 = 0.92;
 
+/// The same for a large budget, once the most that can wait is set aside.
+const LARGE_FILL: f64 = 0.98;
+
 /// The share of its best rate that a core keeps up, with fresh pages and beside other cores.
-const SUSTAINED: f64 = 0.7;
+const SUSTAINED: f64 = 0.58;
 
 /// The speed of a thread that helps another's trial, against one that has its own.
 const HELPING: f64 = 0.85;
@@ -36,6 +39,18 @@ const HELPING: f64 = 0.85;
 /// The memory that the program takes before it has any data.
 pub fn process_bytes(threads: usize) -> f64 {
     PROCESS_BYTES + THREAD_BYTES * threads as f64
+}
+
+/// What a plan may fill of a budget.
+fn usable(memory: u64) -> f64 {
+    let memory = memory as f64;
+    (FILL * memory).max(LARGE_FILL * memory - MOST_WAITING_BYTES as f64)
+}
+
+/// The least budget of which so much is usable.
+fn budget_for(bytes: f64) -> u64 {
+    let large = (bytes + MOST_WAITING_BYTES as f64) / LARGE_FILL;
+    (bytes / FILL).min(large).ceil() as u64
 }
 
 /// How a job will run. It serves any subset of the job's cells too.
@@ -149,7 +164,7 @@ impl Job<'_> {
         let mut best: Option<(f64, Plan)> = None;
         for in_flight in (1..=threads.min(trials).max(1)).rev() {
             let budget = MemoryBudget {
-                bytes: (FILL * memory as f64 - shared) / in_flight as f64 - of_cells,
+                bytes: (usable(memory) - shared) / in_flight as f64 - of_cells,
                 threads: threads.div_ceil(in_flight),
             };
             if leanest > budget.bytes {
@@ -182,7 +197,7 @@ impl Job<'_> {
             best = Some((time, plan));
         }
         best.map(|(_, plan)| plan).ok_or_else(|| Error::CannotFit {
-            needed: ((shared + leanest + of_cells) / FILL).ceil() as u64,
+            needed: budget_for(shared + leanest + of_cells),
             budget: memory,
             advice: self.advice(&problems),
         })
@@ -208,12 +223,22 @@ impl Job<'_> {
         };
         let depth = problems.iter().map(layers).fold(0.0, f64::max);
         let read = points_read(&problems.iter().collect::<Vec<_>>()) as f64;
+        let (primal, dual): (Vec<_>, Vec<_>) =
+            problems.iter().partition(|one| is_primal(self, one));
+        let (primal_k, dual_n) = (largest_k(&primal) as f64, largest_n(&dual) as f64);
         let arrays = [
             (
                 f64::from(read > n) * read * (d + k),
                 format!("lower penalty_points ({read}): each takes d + k numbers"),
             ),
-            (n * n, format!("lower n ({n}): the kernel takes n² numbers")),
+            (
+                dual_n * dual_n,
+                format!("lower n ({dual_n}): the kernel takes n² numbers"),
+            ),
+            (
+                primal_k * primal_k,
+                format!("lower k ({primal_k}): the normal equations take k² numbers"),
+            ),
             (
                 n * d,
                 format!("lower n ({n}) or d ({d}): the data take n·d numbers"),

@@ -12,6 +12,7 @@ mod whole;
 use sharplaw_theory::Effort;
 
 use implicit::PrecisionPolicy;
+pub(crate) use primal::is_primal;
 pub(crate) use route::{Assignment, Route};
 
 /// Every route, in the order in which they are tried.

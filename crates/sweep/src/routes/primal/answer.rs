@@ -1,10 +1,10 @@
 //! Evaluates solved models at the samples and at the test points, many in one pass, and checks each.
 
 use faer::MatRef;
-use itertools::izip;
+use itertools::{Itertools, izip};
 use sharplaw_core::Error;
 use sharplaw_features::{Fit, Response, SampleFeatures};
-use sharplaw_linalg::{gram_times_with_inner, norm};
+use sharplaw_linalg::{gram_times_with_inner, norm, release_memory};
 use sharplaw_metrics::{Findings, root_mean_square};
 use sharplaw_solvers::{Algorithm, DIGITS_LOST, SUMMED_ENTRY_ERROR, Solution};
 
@@ -19,9 +19,14 @@ use crate::warnings;
 pub(super) struct Answerer<'a, 'p> {
     trial: &'a Trial<'a>,
     features: &'a SampleFeatures,
-    fits_a_pass: usize,
+    layout: Layout,
     waiting: Vec<Solved<'p>>,
-    outputs: Outputs,
+}
+
+/// The models that share a pass over the samples. Many test points leave room for the gradients of
+/// few, but a pass may compute H again, so it takes more wherever there is room for a large block.
+pub(super) fn fits_a_pass(layout: Layout) -> usize {
+    layout.fits.max(layout.block / Layout::LEANEST.block)
 }
 
 /// A vector v after one pass over the samples.
@@ -45,15 +50,20 @@ impl<'a, 'p> Answerer<'a, 'p> {
         Self {
             trial,
             features,
-            fits_a_pass: layout.fits,
+            layout,
             waiting: Vec::new(),
-            outputs: Outputs::default(),
         }
     }
 
-    pub fn push(&mut self, solved: Solved<'p>) -> Result<(), Error> {
-        self.waiting.push(solved);
-        match self.waiting.len() < self.fits_a_pass {
+    /// Takes the problems of one width. No model's outputs are parted, so none holds its gradients
+    /// while the next width is solved.
+    pub fn push(&mut self, solved: Vec<Solved<'p>>) -> Result<(), Error> {
+        let room = fits_a_pass(self.layout);
+        if self.waiting.len() + solved.len() > room {
+            self.answer()?;
+        }
+        self.waiting.extend(solved);
+        match self.waiting.len() < room {
             true => Ok(()),
             false => self.answer(),
         }
@@ -61,15 +71,35 @@ impl<'a, 'p> Answerer<'a, 'p> {
 
     /// Answers all that wait, but for those that an iteration did not solve well enough.
     pub fn answer(&mut self) -> Result<(), Error> {
+        if self.trial.job.outputs() > 1 {
+            // The factor's memory is planned for their gradients.
+            release_memory();
+        }
+        let mut outputs = Outputs::default();
+        let waiting = std::mem::take(&mut self.waiting);
+        for batch in &waiting.into_iter().chunks(fits_a_pass(self.layout)) {
+            let batch: Vec<Solved<'_>> = batch.collect();
+            let applied = self.apply(&batch, |one| &one.solution.alpha)?;
+            let preimages = self.apply(&batch, |one| &one.preimage)?;
+            for part in &izip!(batch, applied, preimages).chunks(self.layout.fits) {
+                self.evaluate(part.collect(), &mut outputs)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each problem comes with what the samples make of its θ and of its preimage.
+    fn evaluate(
+        &self,
+        batch: Vec<(Solved<'_>, Applied, Applied)>,
+        outputs: &mut Outputs,
+    ) -> Result<(), Error> {
         let trial = self.trial;
-        let batch = std::mem::take(&mut self.waiting);
-        let applied = self.apply(&batch, |one| &one.solution.alpha)?;
-        let preimages = self.apply(&batch, |one| &one.preimage)?;
-        let fits: Vec<Fit<'_>> = batch.iter().map(|one| self.fit(one)).collect();
+        let fits: Vec<Fit<'_>> = batch.iter().map(|(one, ..)| self.fit(one)).collect();
         let responses = self.features.respond(&fits, trial.test().z, trial.meter)?;
 
         let mut sound = Vec::new();
-        for (solved, response, applied, preimage) in izip!(batch, responses, applied, preimages) {
+        for ((solved, applied, preimage), response) in batch.into_iter().zip(responses) {
             let problem = solved.problem;
             match response {
                 Ok(response) if agrees(&solved, &applied, problem.shift(trial.d())) => {
@@ -100,7 +130,7 @@ impl<'a, 'p> Answerer<'a, 'p> {
         let verdicts = verify(&claims.collect::<Vec<_>>(), trial.test(), &evaluate)?;
         for (one, accurate) in sound.into_iter().zip(verdicts) {
             if accurate || one.solved.solution.algorithm != Algorithm::NormalPcg {
-                self.deliver(one, accurate);
+                self.deliver(one, accurate, outputs);
             }
         }
         Ok(())
@@ -155,7 +185,7 @@ impl<'a, 'p> Answerer<'a, 'p> {
         }
     }
 
-    fn deliver(&mut self, evaluated: Evaluated<'_>, accurate: bool) {
+    fn deliver(&self, evaluated: Evaluated<'_>, accurate: bool, outputs: &mut Outputs) {
         let Self {
             trial, features, ..
         } = *self;
@@ -195,7 +225,7 @@ impl<'a, 'p> Answerer<'a, 'p> {
         let needs_predictor = trial.job.settings.needs().predictor;
         let make_predictor =
             |thetas: &[&[f64]]| Ok(needs_predictor.then(|| features.predictor(thetas)));
-        self.outputs.push(trial, problem, output, &make_predictor);
+        outputs.push(trial, problem, output, &make_predictor);
     }
 }
 

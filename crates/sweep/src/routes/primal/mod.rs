@@ -32,10 +32,12 @@ pub(super) struct Primal {
     pub sampled: bool,
 }
 
-fn is_tall(problem: &Problem) -> bool {
+/// Whether this route takes a problem.
+pub(crate) fn is_primal(job: &Job<'_>, problem: &Problem) -> bool {
     let n = problem.cell.n;
+    let is_allowed = job.settings.method == Method::Direct && !job.settings.needs().kernel;
     let is_layer = problem.has_finite_kernel() && problem.features().is_hidden_layer();
-    is_layer && problem.k() < n && n >= LEAST_SAMPLES
+    is_allowed && is_layer && problem.k() < n && n >= LEAST_SAMPLES
 }
 
 /// The problems of one kernel in order of n, and for each n still in order.
@@ -57,18 +59,14 @@ impl Route for Primal {
         problems: &[&'p Problem],
         budget: MemoryBudget,
     ) -> Option<Assignment<'p>> {
-        let settings = job.settings;
-        if settings.method != Method::Direct || settings.needs().kernel {
-            return None;
-        }
-        let problems = select(problems, is_tall)?;
+        let problems = select(problems, |problem| is_primal(job, problem))?;
         let (mut layout, mut cost) = cost::best_layout(job, &problems, false, budget);
         let mut description = "normal equations, summed over blocks of samples";
         if self.sampled {
             let formed = cost;
             (layout, cost) = cost::best_layout(job, &problems, true, budget);
             description = "conjugate gradients on the normal equations, with H kept in f32";
-            if !settings.allows_single() || !layout.keep || cost.work >= formed.work {
+            if !job.settings.allows_single() || !layout.keep || cost.work >= formed.work {
                 return None;
             }
         }
@@ -144,9 +142,7 @@ impl Primal {
                     true => solve::by_steps(trial, &features, &moments, width)?,
                     false => solve::directly(trial, &moments, width, layout)?,
                 };
-                solved
-                    .into_iter()
-                    .try_for_each(|solved| answerer.push(solved))?;
+                answerer.push(solved)?;
             }
         }
         answerer.answer()
