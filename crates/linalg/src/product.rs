@@ -12,7 +12,7 @@ use crate::real::Update;
 const TASK: usize = 1 << 22;
 
 /// A task of so many loses nothing by being one of more.
-const LARGE_TASK: usize = 1 << 28;
+const LARGE_TASK: usize = 1 << 27;
 
 /// Into how many tasks to split so many multiply-adds.
 pub(crate) fn tasks(work: usize) -> usize {

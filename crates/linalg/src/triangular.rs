@@ -22,8 +22,9 @@ const BATCH: usize = 12;
 const THREADED_ORDER: usize = 2048;
 const BLOCK: usize = 128;
 
-/// The least rows in one thread's share.
-const ROWS: usize = 512;
+/// The least rows in one thread's share, and the most that a turn of any SIMD kernel takes.
+const LEAST_ROWS: usize = 256;
+const TURN: usize = 64;
 
 /// (LLᵀ)⁻¹b for each vector b, with L cut to the leading block of b's length.
 pub fn cholesky_solve<T: Real>(l: MatRef<'_, T>, vectors: &[&[f64]]) -> Vec<Vec<f64>> {
@@ -92,8 +93,8 @@ fn subtract_below<T: Real>(a: MatRef<'_, T>, xs: &[&mut [T]], ys: Vec<&mut [T]>)
     let rows = a
         .nrows()
         .div_ceil(rayon::current_num_threads())
-        .next_multiple_of(ROWS)
-        .max(ROWS);
+        .next_multiple_of(TURN)
+        .max(LEAST_ROWS);
     let mut shares: Vec<Vec<&mut [T]>> =
         (0..a.nrows().div_ceil(rows)).map(|_| Vec::new()).collect();
     for y in ys {

@@ -20,7 +20,7 @@ const BLOCK_ENTRIES: usize = 1 << 22;
 const READ_WORK: f64 = 16.0;
 
 /// The work of a call on one column, and of starting a layer's tasks.
-const COLUMN_WORK: f64 = 1e4;
+const COLUMN_WORK: f64 = 2e3;
 const LAYER_WORK: f64 = 1e5;
 
 #[derive(Clone, Copy, Debug)]

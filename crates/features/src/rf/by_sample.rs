@@ -22,7 +22,7 @@ use crate::neurons::Neurons;
 use crate::response::{Evaluations, Fit, Responses, evaluations_of};
 
 /// Samples that one task computes, so that the activation finds them in cache.
-const PIECE: usize = 192;
+const PIECE: usize = 128;
 
 /// Hᵀ, k×n, by blocks of samples. Here the `alpha` of a [`Fit`] is θ, and its `entry_error` θ's.
 pub struct SampleFeatures {
@@ -90,12 +90,23 @@ impl SampleFeatures {
 
     /// The same in f32. From then on it hands out these rounded features.
     pub fn keep_rounded(&mut self, meter: &dyn Meter) -> Result<(), Error> {
-        let k = self.transposed.view().nrows();
-        let mut rounded = Storage::scratch(k, self.points.n);
-        self.for_each_block(0..self.points.n, k, meter, |first, block| {
-            convert(rounded.view_mut().subcols_mut(first, block.ncols()), block);
-            Ok(())
-        })?;
+        let (k, n) = (self.transposed.view().nrows(), self.points.n);
+        let mut rounded = Storage::scratch(k, n);
+        let mut exact = Storage::scratch(k, self.block.min(n));
+        for first in (0..n).step_by(self.block) {
+            let count = self.block.min(n - first);
+            let exact = exact.view_mut().subcols_mut(0, count);
+            let rounded = rounded.view_mut().subcols_mut(first, count);
+            let pieces = exact
+                .par_col_chunks_mut(PIECE)
+                .zip(rounded.par_col_chunks_mut(PIECE));
+            pieces
+                .enumerate()
+                .try_for_each(|(piece, (mut exact, rounded))| {
+                    let computed = self.compute_piece(first + piece * PIECE, exact.rb_mut(), meter);
+                    computed.map(|()| convert(rounded, exact.as_ref()))
+                })?;
+        }
         self.rounded = Some(rounded);
         Ok(())
     }
@@ -144,23 +155,30 @@ impl SampleFeatures {
             });
             return Ok(());
         }
-        let (activation, x) = (&*self.activation, self.points.x());
-        let transposed = self.transposed.view().subrows(0, out.nrows());
         let pieces = out.par_col_chunks_mut(PIECE).enumerate();
-        pieces.try_for_each(|(piece, mut out)| {
-            let (first, (k, count)) = (first + piece * PIECE, out.shape());
-            multiply(out.rb_mut(), transposed, x.subcols(first, count));
-            if !self.biases.is_empty() {
-                for_each_column(out.rb_mut(), |_, sums| add_scaled(sums, 1.0, &self.biases));
+        pieces.try_for_each(|(piece, out)| self.compute_piece(first + piece * PIECE, out, meter))
+    }
+
+    fn compute_piece(
+        &self,
+        first: usize,
+        mut out: MatMut<'_, f64>,
+        meter: &dyn Meter,
+    ) -> Result<(), Error> {
+        let (activation, x) = (&*self.activation, self.points.x());
+        let (k, count) = out.shape();
+        let transposed = self.transposed.view().subrows(0, k);
+        multiply(out.rb_mut(), transposed, x.subcols(first, count));
+        if !self.biases.is_empty() {
+            for_each_column(out.rb_mut(), |_, sums| add_scaled(sums, 1.0, &self.biases));
+        }
+        activate_columns(activation, Order::Value, None, out, |i, out| {
+            let pre = out.to_vec();
+            if let Some((neuron, fault)) = fill(activation, Order::Value, &pre, out) {
+                self.faults.record(first + i, neuron, fault);
             }
-            activate_columns(activation, Order::Value, None, out, |i, out| {
-                let pre = out.to_vec();
-                if let Some((neuron, fault)) = fill(activation, Order::Value, &pre, out) {
-                    self.faults.record(first + i, neuron, fault);
-                }
-            });
-            meter.spend((count * k) as f64 * (2.0 * x.nrows() as f64 + ACTIVATION_WORK))
-        })
+        });
+        meter.spend((count * k) as f64 * (2.0 * x.nrows() as f64 + ACTIVATION_WORK))
     }
 
     /// Every model's response at the points `z`.
