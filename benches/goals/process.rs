@@ -1,6 +1,7 @@
 //! Runs a process, and measures it.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -9,8 +10,8 @@ use tempfile::TempDir;
 /// What a process took.
 pub struct Usage {
     pub seconds: f64,
-    /// The share of its work that one thread did while the others waited.
-    pub serial_share: f64,
+    /// The processor time of each thread, the longest first.
+    pub thread_seconds: Vec<f64>,
     pub peak_mib: f64,
 }
 
@@ -25,15 +26,18 @@ pub fn wanted<'a, T: Copy>(items: &[(&'a str, T)]) -> Vec<(&'a str, T)> {
     }
 }
 
-/// How many of a process's threads are running or ready to.
-fn running_threads(process: u32) -> usize {
-    let threads = std::fs::read_dir(format!("/proc/{process}/task"))
+/// The processor time so far of each of a process's threads.
+fn thread_seconds(process: u32) -> impl Iterator<Item = (PathBuf, f64)> {
+    let threads = std::fs::read_dir(format!("/proc/{process}/task"));
+    threads
         .into_iter()
         .flatten()
-        .flatten();
-    let states =
-        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("stat")).ok());
-    states.filter(|state| state.contains(") R ")).count()
+        .flatten()
+        .filter_map(|thread| {
+            let times = std::fs::read_to_string(thread.path().join("schedstat")).ok()?;
+            let nanoseconds: f64 = times.split(' ').next()?.parse().ok()?;
+            Some((thread.path(), nanoseconds / 1e9))
+        })
 }
 
 pub fn measure(command: &mut Command) -> Usage {
@@ -43,11 +47,9 @@ pub fn measure(command: &mut Command) -> Usage {
         .spawn()
         .expect("the command starts");
     let mut peak_mib = 0.0;
-    let (mut alone, mut busy) = (0, 0);
+    let mut threads = HashMap::new();
     loop {
-        let running = running_threads(child.id());
-        alone += usize::from(running == 1);
-        busy += running;
+        threads.extend(thread_seconds(child.id()));
         let status =
             std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
         let kib = status
@@ -59,9 +61,11 @@ pub fn measure(command: &mut Command) -> Usage {
             .map_or(peak_mib, |kib: f64| kib / 1024.0);
         if let Some(exit) = child.try_wait().expect("the child can be awaited") {
             assert!(exit.success(), "{command:?} failed");
+            let mut thread_seconds: Vec<f64> = threads.into_values().collect();
+            thread_seconds.sort_by(|a, b| b.total_cmp(a));
             return Usage {
                 seconds: start.elapsed().as_secs_f64(),
-                serial_share: alone as f64 / busy as f64,
+                thread_seconds,
                 peak_mib,
             };
         }

@@ -102,15 +102,21 @@ pub fn tenfold() {
     }
 }
 
+/// Serial code runs on the thread that leads the trial, so that thread's excess over its helper is
+/// the serial time. The idle share counts waits for either thread too.
 pub fn serial() {
     for (name, Workload { large, .. }) in wanted(&WORKLOADS) {
         let sets = [&["trials=1"], large].concat();
-        let [share] = medians(|| {
-            [workload(name, &sets, &["--threads", "2"])
-                .usage
-                .serial_share]
+        let [serial, idle] = medians(|| {
+            let usage = workload(name, &sets, &["--threads", "2"]).usage;
+            let threads = usage.thread_seconds;
+            let total: f64 = threads.iter().sum();
+            let serial = (total - 2.0 * threads[1]) / total;
+            [serial, 1.0 - total / (2.0 * usage.seconds)].map(|share| 100.0 * share)
         });
-        println!("{name}: {:.1}% of one large trial is serial", 100.0 * share);
+        println!(
+            "{name}: {serial:.1}% of one large trial is serial, and the cores idle for {idle:.1}%"
+        );
     }
 }
 

@@ -1,6 +1,8 @@
 //! Labels a trial's points, and spoils the training labels as asked.
 
+use faer::MatMut;
 use rand::RngExt;
+use sharplaw_linalg::for_each_column;
 
 use crate::error::Error;
 use crate::sample::{Drawn, Labels};
@@ -119,13 +121,15 @@ fn add_noise(labels: &mut [f64], outputs: usize, deviation: f64, key: Key, purpo
     if deviation == 0.0 {
         return;
     }
-    let mut rho = vec![0.0; outputs];
-    for (i, point) in labels.chunks_mut(outputs).enumerate() {
+    let points = labels.len() / outputs;
+    let labels = MatMut::from_column_major_slice_mut(labels, outputs, points);
+    for_each_column(labels, |i, point| {
+        let mut rho = vec![0.0; outputs];
         fill_normal(key, purpose, i as u64, &mut rho);
         for (label, rho) in point.iter_mut().zip(&rho) {
             *label += deviation * rho;
         }
-    }
+    });
 }
 
 /// Label i is flipped if the i-th point of an evenly spread sequence, from a random start, lies

@@ -100,6 +100,9 @@ pub(crate) fn evaluate_in_pieces(
     evaluate: impl Fn(MatRef<'_, f64>) -> Result<Evaluation, Error>,
 ) -> Result<Evaluation, Error> {
     let (d, points) = z.shape();
+    if (1..=step).contains(&points) {
+        return evaluate(z);
+    }
     let mut whole = Evaluation::new(outputs, Vec::new(), Mat::zeros(d, 0));
     for first in (0..points).step_by(step) {
         let piece = evaluate(z.subcols(first, step.min(points - first)))?;
@@ -116,6 +119,9 @@ pub(crate) fn pull_back_in_pieces(
     pull_back: impl Fn(MatRef<'_, f64>, MatRef<'_, f64>) -> Result<Pullback, Error>,
 ) -> Result<Pullback, Error> {
     let (d, points) = z.shape();
+    if (1..=step).contains(&points) {
+        return pull_back(z, weights);
+    }
     let mut values = Vec::with_capacity(points * weights.nrows());
     let mut gradients = Mat::zeros(d, points);
     for first in (0..points).step_by(step) {

@@ -2,8 +2,9 @@
 //! what it gains. Its results are released, so its arithmetic must not change.
 
 use faer::Mat;
+use rayon::prelude::*;
 use sharplaw_core::{Cost, Error, Sizes};
-use sharplaw_linalg::{add_scaled, column, norm};
+use sharplaw_linalg::{add_scaled, column, for_each_column, norm};
 
 use super::found::{Found, Target};
 use super::starts::Normal;
@@ -111,12 +112,16 @@ pub(crate) fn attack<'a>(
             .collect();
         for _ in 0..MAX_STEPS {
             let next_offset = |climb: &Climb| climb.next_offset(radii[climb.point]);
-            let offsets: Vec<Vec<f64>> = climbs.iter().map(next_offset).collect();
+            let offsets: Vec<Vec<f64>> = climbs
+                .par_iter()
+                .with_min_len(64)
+                .map(next_offset)
+                .collect();
             let mut tried = Mat::zeros(d, climbs.len());
-            for (c, climb) in climbs.iter().enumerate() {
-                tried.col_as_slice_mut(c).copy_from_slice(&offsets[c]);
-                add_scaled(tried.col_as_slice_mut(c), 1.0, column(z, climb.point));
-            }
+            for_each_column(tried.as_mut(), |c, point| {
+                point.copy_from_slice(&offsets[c]);
+                add_scaled(point, 1.0, column(z, climbs[c].point));
+            });
             let there = model.evaluate(tried.as_ref())?;
             let mut offsets = offsets.into_iter().enumerate();
             climbs.retain_mut(|climb| {
