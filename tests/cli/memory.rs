@@ -215,6 +215,49 @@ fn far_more_samples_than_features() {
 }
 
 #[test]
+fn many_test_points_in_the_memory_of_a_factor() {
+    let config = |k: usize| {
+        format!(
+            "trials = 1\nplot = [{{ x = 'n' }}]\ndata = {{ source = 'gaussian', d = 20, n = 1850, test_points = 1024 }}\n\
+             model = {{ kind = 'rf', activation = 'relu', k = {k} }}\nsolver.ridge = 0.01"
+        )
+    };
+    for k in [1800, 1900] {
+        assert_holds(&config(k), &["--threads", "1"], MIB);
+    }
+}
+
+#[test]
+fn a_refusal_names_what_takes_the_memory() {
+    let scratch = Scratch::new();
+    for (model, advice) in [
+        (
+            "kind = 'rf'\nk = 10000",
+            "lower k (10000): the normal equations",
+        ),
+        ("kind = 'ntk'\nk = 100", "lower n (60000): the kernel"),
+        (
+            "kind = 'mlp'\nk = 100\n[solver]\nepochs = 1",
+            "the data take n·d",
+        ),
+        (
+            "kind = 'rf'\nk = 10000\n[solver]\ngradient_penalty = 0.1",
+            "a penalty holds",
+        ),
+    ] {
+        let data = "data = { source = 'gaussian', d = 784, n = 60000, test_points = 10000 }";
+        scratch.write(
+            "c.toml",
+            format!("{data}\n[model]\nactivation = 'tanh'\n{model}"),
+        );
+        let args = ["run", "c.toml", "--dry-run", "--memory", "200MiB"];
+        let mut command = scratch.command(&[&args[..], &TWO_THREADS].concat());
+        let stderr = String::from_utf8(command.output().unwrap().stderr).unwrap();
+        assert!(stderr.contains(advice), "{stderr}");
+    }
+}
+
+#[test]
 fn many_ridges() {
     let model = "kind = 'rf'; activation = 'relu'; k = [600, 2000]";
     let solver = "[solver]\nridge = { from = 1e-4, to = 1, points = 9 }";
@@ -351,16 +394,6 @@ fn all_of_mnist_is_planned_in_3_gib_at_finite_width_and_in_16_at_infinite() {
     };
     assert_eq!(refusal("model.k=10000", "3GiB"), None);
     assert_eq!(refusal("model.k='inf'", "16GiB"), None);
-    assert!(
-        refusal("model.k=10000", "1GiB")
-            .unwrap()
-            .contains("lower k (10000)")
-    );
-    assert!(
-        refusal("model.k='inf'", "8GiB")
-            .unwrap()
-            .contains("lower n (60000)")
-    );
 }
 
 #[test]

@@ -2,8 +2,8 @@
 //!
 //! Fresh memory costs a fault and a clearing for each page, a tenth of a wide trial's time. So
 //! large buffers are mapped in huge pages, and a dropped one waits for the next request of its
-//! size. Waiting buffers are given back before they would raise the peak by more than a sixteenth,
-//! and none waits unless a [`BufferCache`] is alive.
+//! size. Waiting buffers are given back before they would raise the peak by more than a sixteenth
+//! or [`MOST_WAITING_BYTES`], and none waits unless a [`BufferCache`] is alive.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use sharplaw_core::Cost;
+use sharplaw_linalg::release_memory;
 
 /// What one trial may use.
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +13,10 @@ pub(crate) struct MemoryBudget {
 }
 
 impl MemoryBudget {
+    pub fn holds_twice(self, cost: Cost) -> bool {
+        2.0 * cost.bytes <= self.bytes
+    }
+
     /// What is left beside `bytes`.
     pub fn less(self, bytes: f64) -> Self {
         let bytes = self.bytes - bytes;
@@ -28,12 +33,14 @@ pub(crate) struct Layout {
     pub lanes: usize,
     /// Neurons in a block, or samples where the sums are over those.
     pub block: usize,
-    /// Models evaluated in one pass.
+    /// Models evaluated together at the test points.
     pub fits: usize,
     /// Hold a Cholesky factor for each ridge from one width to the next.
     pub cache_factors: bool,
     /// What is left over, for the eigenvectors of a singular kernel.
     pub spare_bytes: f64,
+    /// Whether all that it plans would fit twice.
+    pub is_roomy: bool,
 }
 
 impl Layout {
@@ -45,7 +52,16 @@ impl Layout {
         fits: 1,
         cache_factors: false,
         spare_bytes: 0.0,
+        is_roomy: false,
     };
+
+    /// Called between solving and evaluating, which are planned in the same memory. Dropped factors
+    /// would wait there for the next solve.
+    pub fn release_factors(self) {
+        if !self.is_roomy {
+            release_memory();
+        }
+    }
 
     /// The fastest layout that fits, or else the leanest.
     pub fn best(
@@ -96,7 +112,9 @@ impl Layout {
             .chain(sizes)
             .map(|layout| (layout, cost(layout)));
         let fitting = costed.find(|(_, cost)| cost.bytes <= budget.bytes);
-        fitting.unwrap_or_else(|| (Self::LEANEST, cost(Self::LEANEST)))
+        let (layout, cost) = fitting.unwrap_or_else(|| (Self::LEANEST, cost(Self::LEANEST)));
+        let is_roomy = budget.holds_twice(cost);
+        (Self { is_roomy, ..layout }, cost)
     }
 }
 

@@ -50,7 +50,7 @@ impl Outputs {
             ..
         }: Sizes,
     ) -> Cost {
-        // A matrix pads its columns to a cache line.
+        // A point has a value, and a gradient that is padded to a cache line.
         let each = points * (d + 8.0) + 5.0 * n;
         Cost::of_entries(f64::from(outputs > 1.0) * outputs * each, 0.0)
     }

@@ -27,7 +27,7 @@ const CELL_BYTES: f64 = 400.0;
 /// The share of the budget that a plan may fill. The rest is for buffers that wait to be used again.
 const FILL: f64 = 0.92;
 
-/// The same for a large budget, once the most that can wait is set aside.
+/// The same for a budget of over about 8 GiB, once the most that can wait is set aside.
 const LARGE_FILL: f64 = 0.98;
 
 /// The share of its best rate that a core keeps up, with fresh pages and beside other cores.
@@ -223,28 +223,35 @@ impl Job<'_> {
         };
         let depth = problems.iter().map(layers).fold(0.0, f64::max);
         let read = points_read(&problems.iter().collect::<Vec<_>>()) as f64;
-        let (primal, dual): (Vec<_>, Vec<_>) =
-            problems.iter().partition(|one| is_primal(self, one));
+        let kernels = problems.iter().filter(|one| one.training.has_kernel());
+        let (primal, dual): (Vec<_>, Vec<_>) = kernels.partition(|one| is_primal(self, one));
         let (primal_k, dual_n) = (largest_k(&primal) as f64, largest_n(&dual) as f64);
+        let penalised = problems
+            .iter()
+            .any(|problem| matches!(problem.training, Training::Penalised(_)));
         let arrays = [
             (
                 f64::from(read > n) * read * (d + k),
                 format!("lower penalty_points ({read}): each takes d + k numbers"),
             ),
             (
+                f64::from(penalised && read == n) * 2.0 * n * k,
+                format!("lower n ({n}) or k ({k}): a penalty holds the features of every sample"),
+            ),
+            (
                 dual_n * dual_n,
                 format!("lower n ({dual_n}): the kernel takes n² numbers"),
             ),
             (
-                primal_k * primal_k,
-                format!("lower k ({primal_k}): the normal equations take k² numbers"),
+                2.0 * primal_k * primal_k,
+                format!("lower k ({primal_k}): the normal equations take 2k² numbers"),
             ),
             (
                 n * d,
                 format!("lower n ({n}) or d ({d}): the data take n·d numbers"),
             ),
             (
-                points * (n + outputs * d),
+                points * (dual_n + outputs * d),
                 format!("lower test_points ({points})"),
             ),
             (

@@ -112,6 +112,7 @@ impl<'a> Sums<'a> {
             }
         }
         drop(solver);
+        layout.release_factors();
         answerer.answer();
     }
 

@@ -4,7 +4,7 @@ use faer::MatRef;
 use itertools::{Itertools, izip};
 use sharplaw_core::Error;
 use sharplaw_features::{Fit, Response, SampleFeatures};
-use sharplaw_linalg::{gram_times_with_inner, norm, release_memory};
+use sharplaw_linalg::{gram_times_with_inner, norm};
 use sharplaw_metrics::{Findings, root_mean_square};
 use sharplaw_solvers::{Algorithm, DIGITS_LOST, SUMMED_ENTRY_ERROR, Solution};
 
@@ -23,10 +23,13 @@ pub(super) struct Answerer<'a, 'p> {
     waiting: Vec<Solved<'p>>,
 }
 
-/// The models that share a pass over the samples. Many test points leave room for the gradients of
-/// few, but a pass may compute H again, so it takes more wherever there is room for a large block.
-pub(super) fn fits_a_pass(layout: Layout) -> usize {
-    layout.fits.max(layout.block / Layout::LEANEST.block)
+/// For so many samples in a block, one more model may share a pass over them.
+const SAMPLES_A_MODEL: usize = 64;
+
+/// The models that share a pass over the samples. A pass may compute H again, so it takes more than
+/// many test points leave room to evaluate together.
+pub(super) fn models_a_pass(layout: Layout) -> usize {
+    layout.fits.max(layout.block / SAMPLES_A_MODEL)
 }
 
 /// A vector v after one pass over the samples.
@@ -55,10 +58,10 @@ impl<'a, 'p> Answerer<'a, 'p> {
         }
     }
 
-    /// Takes the problems of one width. No model's outputs are parted, so none holds its gradients
-    /// while the next width is solved.
+    /// Takes the problems of one width. They are answered in one call, so no gradients are held while
+    /// the next width is solved.
     pub fn push(&mut self, solved: Vec<Solved<'p>>) -> Result<(), Error> {
-        let room = fits_a_pass(self.layout);
+        let room = models_a_pass(self.layout);
         if self.waiting.len() + solved.len() > room {
             self.answer()?;
         }
@@ -71,13 +74,13 @@ impl<'a, 'p> Answerer<'a, 'p> {
 
     /// Answers all that wait, but for those that an iteration did not solve well enough.
     pub fn answer(&mut self) -> Result<(), Error> {
-        if self.trial.job.outputs() > 1 {
-            // The factor's memory is planned for their gradients.
-            release_memory();
+        if self.waiting.is_empty() {
+            return Ok(());
         }
+        self.layout.release_factors();
         let mut outputs = Outputs::default();
         let waiting = std::mem::take(&mut self.waiting);
-        for batch in &waiting.into_iter().chunks(fits_a_pass(self.layout)) {
+        for batch in &waiting.into_iter().chunks(models_a_pass(self.layout)) {
             let batch: Vec<Solved<'_>> = batch.collect();
             let applied = self.apply(&batch, |one| &one.solution.alpha)?;
             let preimages = self.apply(&batch, |one| &one.preimage)?;

@@ -5,7 +5,7 @@ use sharplaw_features::{Float, ResponseSizes, SampleFeatures};
 use sharplaw_linalg::Storage;
 use sharplaw_solvers::{Iteration, NestedSolver, SampledGram, Shifts, eigen_bytes};
 
-use super::answer::fits_a_pass;
+use super::answer::models_a_pass;
 use super::moments::labellings;
 use super::{Primal, by_samples};
 use crate::job::Job;
@@ -56,7 +56,15 @@ fn cost(job: &Job<'_>, problems: &[&Problem], route: &Primal, layout: Layout) ->
     let sizes = job.sizes(problems);
     let Sizes { n, k, .. } = sizes;
     let block = n.min(route.block(layout) as f64);
-    let passes = problems.len().div_ceil(fits_a_pass(layout)) as f64;
+    let a_width = by_width(problems).map(<[_]>::len).max().unwrap_or(1);
+    // Widths share a pass only whole.
+    let room = models_a_pass(layout);
+    let a_pass = if a_width < room {
+        room - room % a_width
+    } else {
+        room
+    };
+    let passes = problems.len().div_ceil(a_pass) as f64;
     let mut features = SampleFeatures::cost(sizes, block, layout.keep && !route.sampled);
     features.work += match layout.keep {
         true => (passes + 2.0) * step_work(1.0) * n * k,
@@ -83,11 +91,7 @@ fn cost(job: &Job<'_>, problems: &[&Problem], route: &Primal, layout: Layout) ->
         }
     }
     let working = solving.then(answering_cost(job, problems, layout));
-    let a_width = by_width(problems).map(<[_]>::len).max().unwrap_or(0);
-    let waiting = Cost::of_entries(
-        problems.len().min(fits_a_pass(layout) + a_width) as f64 * 4.0 * k,
-        0.0,
-    );
+    let waiting = Cost::of_entries(problems.len().min(room + a_width) as f64 * 4.0 * k, 0.0);
     features.beside(moments).beside(working).beside(waiting)
 }
 
@@ -129,7 +133,7 @@ fn answering_cost(job: &Job<'_>, problems: &[&Problem], layout: Layout) -> Cost 
     }
     let sizes = job.sizes(problems);
     let partial_sums = (layout.block as f64 / 512.0).ceil();
-    let applied = problems.len().min(fits_a_pass(layout)) as f64;
+    let applied = problems.len().min(models_a_pass(layout)) as f64;
     let vectors =
         applied * (2.0 * sizes.n + (4.0 + partial_sums) * sizes.k + 2.0 * layout.block as f64);
     cost.beside(Outputs::cost(sizes)).beside(Cost {

@@ -82,6 +82,7 @@ impl Route for Whole {
             problems,
             layout: Layout {
                 spare_bytes: budget.bytes - cost.bytes + 8.0 * n * n,
+                is_roomy: budget.holds_twice(cost),
                 ..Layout::LEANEST
             },
             cost,
@@ -159,7 +160,7 @@ impl Whole {
         Some(
             held.beside(working)
                 .beside(waiting)
-                .beside(Outputs::cost(sizes)),
+                .beside(Outputs::cost(Sizes { points, ..sizes })),
         )
     }
 
@@ -240,6 +241,7 @@ impl Whole {
             |alphas: &[&[f64]]| Ok(needs_predictor.then(|| built.predictor(alphas)));
 
         let all = KernelSolver::new(trial, self.iteration(job), layout).solve(problems, &matrices);
+        layout.release_factors();
         let mut outputs = Outputs::default();
         for solved in all {
             let problem = solved.problem;

@@ -110,7 +110,7 @@ fn cost(job: &Job<'_>, problems: &[&Problem]) -> Option<Cost> {
         let answering = checking
             .beside(evaluating)
             .beside(measuring)
-            .beside(Outputs::cost(sizes));
+            .beside(Outputs::cost(Sizes { points, ..sizes }));
         let solutions = Cost::of_entries(3.0 * count * sizes.n, 0.0);
         Some(tiles.beside(packed_cost(sizes.n, count).then(answering.beside(solutions))))
     };
