@@ -365,7 +365,7 @@ fn table_of_classes(scratch: &Scratch, rows: usize, classes: usize) -> PathBuf {
 #[test]
 fn the_gradients_of_many_classes_are_held_once() {
     let scratch = Scratch::new();
-    let table = table_of_classes(&scratch, 1200, 100);
+    let table = table_of_classes(&scratch, 2500, 100);
     let config = format!(
         "trials = 1\nplot = [{{ x = 'n' }}]\nmodel = {{ kind = 'rf', activation = 'tanh', k = [20, 30] }}\n\
          solver.ridge = 0.01\n\

@@ -217,7 +217,8 @@ impl Job<'_> {
             .iter()
             .any(|problem| matches!(problem.training, Training::Descent(_)));
         let layers = |problem: &Problem| {
-            let is_held = !problem.has_finite_kernel() && !problem.is_limit();
+            let is_layered = matches!(problem.training, Training::Whole(_) | Training::Descent(_));
+            let is_held = is_layered && !problem.is_limit();
             let depth = Architecture::of(&problem.cell.keys).depth as f64;
             f64::from(is_held) * depth
         };
