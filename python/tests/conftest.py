@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,12 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("SHARPLAW_PLUGINS", raising=False)
     monkeypatch.setenv("SHARPLAW_OFFLINE", "1")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def ctrl_c():
+    """A shell's background job ignores Ctrl-C, and the tests that send one would never end."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
