@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::lanes::Ahead;
 use crate::ragged::{longest_first, normalised};
 use crate::skinny::PANEL;
-use crate::{Real, add_scaled};
+use crate::{Aligned, Real, add_scaled};
 
 /// Terms are summed in precision T over this many columns, and in f64 beyond.
 const RUN: usize = 512;
@@ -55,7 +55,7 @@ fn apply<T: Real>(
     mut sums: Option<&mut [Vec<f64>]>,
     keep_inner: bool,
 ) -> Vec<Vec<f64>> {
-    let narrow: Vec<(Vec<T>, f64)> = vectors
+    let narrow: Vec<(Aligned<T>, f64)> = vectors
         .par_iter()
         .with_min_len(16)
         .map(|x| normalised(x))
@@ -77,7 +77,7 @@ fn apply<T: Real>(
                 .copied()
                 .filter(|&c| widths[c] > first)
                 .collect();
-            let xs: Vec<&[T]> = active.iter().map(|&c| narrow[c].0.as_slice()).collect();
+            let xs: Vec<&[T]> = active.iter().map(|&c| narrow[c].0.entries()).collect();
             let left: Vec<usize> = active.iter().map(|&c| RUN.min(widths[c] - first)).collect();
             for (&c, (inner, y)) in
                 active
@@ -86,8 +86,8 @@ fn apply<T: Real>(
             {
                 part.totals[c]
                     .iter_mut()
-                    .zip(y)
-                    .for_each(|(total, y)| *total += y.into());
+                    .zip(y.entries())
+                    .for_each(|(total, &y)| *total += y.into());
                 if keep_inner {
                     part.pieces.push((c, first, inner));
                 }
@@ -121,9 +121,10 @@ fn run_times<T: Real>(
     widths: &[usize],
     xs: &[&[T]],
     with_products: bool,
-) -> Vec<(Vec<T>, Vec<T>)> {
-    let start = |(x, &width): (&&[T], &usize)| (Vec::with_capacity(width), vec![T::ZERO; x.len()]);
-    let mut results: Vec<(Vec<T>, Vec<T>)> = xs.iter().zip(widths).map(start).collect();
+) -> Vec<(Vec<T>, Aligned<T>)> {
+    let start =
+        |(x, &width): (&&[T], &usize)| (Vec::with_capacity(width), Aligned::zeros(x.len(), 1));
+    let mut results: Vec<(Vec<T>, Aligned<T>)> = xs.iter().zip(widths).map(start).collect();
     let mut weights = vec![T::ZERO; PANEL * xs.len()];
     let mut first = 0;
     // A panel stops at the next width, so that each vector takes all of it or none.
@@ -140,7 +141,7 @@ fn run_times<T: Real>(
         let results = results.iter_mut().enumerate().filter(|(c, _)| wanted(*c));
         for ((_, (inner, y)), weights) in results.zip(weights.chunks(panel.ncols())) {
             inner.extend_from_slice(weights);
-            ys.push(y.as_mut_slice());
+            ys.push(y.entries_mut());
         }
         if with_products {
             T::axpys(panel, weights, &mut ys, ahead);
@@ -152,8 +153,7 @@ fn run_times<T: Real>(
 
 /// A cursor that crosses the panel after this one in the turns that both kernels take on it.
 fn next_panel<T>(panel: MatRef<'_, T>, xs: &[&[T]]) -> Ahead {
-    // A turn takes four packs and three vectors, and there are as many turns with AVX2's packs of
-    // 32 bytes as this assumes. With wider packs only part of the panel is fetched early.
+    // Each kernel takes a step for every 128 bytes of the panel that meet three vectors.
     let rows_of_turns: usize = xs.iter().step_by(3).map(|x| x.len()).sum();
     let stride = panel.col_stride().unsigned_abs();
     let step = (64 * stride).div_ceil(rows_of_turns.max(1)).min(64);

@@ -71,7 +71,7 @@ pub struct Ahead {
 }
 
 impl Ahead {
-    /// A cursor that moves `step` bytes a turn from `start`, which need not be valid.
+    /// A cursor that moves `step` bytes at a time from `start`, which need not be valid.
     pub fn new<T>(start: *const T, step: usize) -> Self {
         Self {
             address: start.cast(),
@@ -84,10 +84,13 @@ impl Ahead {
         Self::new(at.as_ptr(), 0)
     }
 
+    /// One turn, which with wider packs covers more memory and so takes more steps.
     #[inline(always)]
-    pub(crate) fn advance(&mut self) {
-        prefetch(self.address);
-        self.address = self.address.wrapping_add(self.step);
+    pub(crate) fn advance<S: Simd>(&mut self) {
+        for _ in 0..size_of::<S::f32s>().div_ceil(32) {
+            prefetch(self.address);
+            self.address = self.address.wrapping_add(self.step);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Prepares vectors of different lengths for the SIMD kernels.
 
-use crate::Real;
+use crate::{Aligned, Real};
 
 /// The order that puts the longest vector first, as the kernels need.
 pub fn longest_first(vectors: &[&[f64]]) -> Vec<usize> {
@@ -11,7 +11,7 @@ pub fn longest_first(vectors: &[&[f64]]) -> Vec<usize> {
 
 /// A vector in precision T, scaled to size about one so that it can neither overflow nor vanish,
 /// and the power of two that undoes the scaling.
-pub fn normalised<T: Real>(vector: &[f64]) -> (Vec<T>, f64) {
+pub fn normalised<T: Real>(vector: &[f64]) -> (Aligned<T>, f64) {
     let size = crate::norm(vector);
     let scale = if size.is_normal() {
         size.log2().round().exp2()
@@ -19,8 +19,9 @@ pub fn normalised<T: Real>(vector: &[f64]) -> (Vec<T>, f64) {
         1.0
     };
     let inverse = 1.0 / scale;
-    (
-        vector.iter().map(|v| T::round_from(v * inverse)).collect(),
-        scale,
-    )
+    let mut rounded = Aligned::zeros(vector.len(), 1);
+    for (entry, value) in rounded.entries_mut().iter_mut().zip(vector) {
+        *entry = T::round_from(value * inverse);
+    }
+    (rounded, scale)
 }

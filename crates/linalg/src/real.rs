@@ -10,7 +10,7 @@ use faer::{Accum, MatMut, MatRef, Par};
 
 use crate::blocked::Blocked;
 use crate::lanes::Ahead;
-use crate::{Error, skinny, symmetric};
+use crate::{Aligned, Error, skinny, symmetric};
 
 /// `f32` or `f64`. The hidden methods are this crate's sequential kernels.
 pub trait Real:
@@ -46,7 +46,7 @@ pub trait Real:
     fn solve_lower(l: MatRef<'_, Self>, b: MatMut<'_, Self>);
 
     #[doc(hidden)]
-    fn symmetric(columns: symmetric::Columns<'_, Self>) -> Vec<Vec<Self>>;
+    fn symmetric(columns: symmetric::Columns<'_, Self>) -> Vec<Aligned<Self>>;
 
     #[doc(hidden)]
     fn dots(a: MatRef<'_, Self>, xs: &[&[Self]], out: &mut [Self], ahead: Ahead) -> Ahead;
@@ -156,7 +156,7 @@ macro_rules! real {
             }
 
             #[inline(never)]
-            fn symmetric(columns: symmetric::Columns<'_, Self>) -> Vec<Vec<Self>> {
+            fn symmetric(columns: symmetric::Columns<'_, Self>) -> Vec<Aligned<Self>> {
                 pulp::Arch::new().dispatch(columns)
             }
 

@@ -117,7 +117,7 @@ fn dot_tile<T: Lanes, S: Simd, const C: usize>(
     let x: [_; C] = from_fn(|c| T::split::<S>(&xs[c][rows.clone()]));
     let mut sums = [[T::splat(simd, T::ZERO); 4]; C];
     for i in 0..a[0].0.len() {
-        ahead.advance();
+        ahead.advance::<S>();
         for l in 0..4 {
             let entry = a[l].0[i];
             for c in 0..C {
@@ -125,9 +125,16 @@ fn dot_tile<T: Lanes, S: Simd, const C: usize>(
             }
         }
     }
+    // The loop over the tails is not unrolled. If it read the sums, every turn above would store them.
+    let mut totals = [[T::ZERO; 4]; C];
     for c in 0..C {
         for l in 0..4 {
-            let mut sum = T::total(simd, sums[c][l]);
+            totals[c][l] = T::total(simd, sums[c][l]);
+        }
+    }
+    for c in 0..C {
+        for l in 0..4 {
+            let mut sum = totals[c][l];
             for (&a, &x) in a[l].1.iter().zip(x[c].1) {
                 sum += a * x;
             }
@@ -226,7 +233,7 @@ fn axpy_tile<T: Lanes, S: Simd, const R: usize, const C: usize>(
         sums[c].copy_from_slice(T::split::<S>(&ys[c][rows.clone()]).0);
     }
     for j in 0..width {
-        ahead.advance();
+        ahead.advance::<S>();
         let a = T::split::<S>(&columns[j][rows.clone()]).0;
         for r in 0..R {
             for c in 0..C {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::lanes::{Lanes, prefetch};
 use crate::ragged::normalised;
-use crate::{Real, column};
+use crate::{Aligned, Real, column};
 
 /// Columns read together.
 const PANEL: usize = 4;
@@ -18,7 +18,7 @@ const THREADED_ORDER: usize = 700;
 
 /// (a + shift·I)x for each vector x, with a cut to the leading block of x's length.
 pub fn symmetric_times<T: Real>(a: MatRef<'_, T>, shift: f64, vectors: &[&[f64]]) -> Vec<Vec<f64>> {
-    let (xs, scales): (Vec<Vec<T>>, Vec<f64>) = vectors.iter().map(|x| normalised(x)).unzip();
+    let (xs, scales): (Vec<Aligned<T>>, Vec<f64>) = vectors.iter().map(|x| normalised(x)).unzip();
     let n = vectors.iter().map(|x| x.len()).max().unwrap_or(0);
     let parts = if n < THREADED_ORDER {
         1
@@ -46,8 +46,8 @@ pub fn symmetric_times<T: Real>(a: MatRef<'_, T>, shift: f64, vectors: &[&[f64]]
         for ((result, y), scale) in results.iter_mut().zip(part).zip(&scales) {
             result
                 .iter_mut()
-                .zip(y)
-                .for_each(|(result, y)| *result += scale * y.into());
+                .zip(y.entries())
+                .for_each(|(result, &y)| *result += scale * y.into());
         }
     }
     results
@@ -58,16 +58,18 @@ pub fn symmetric_times<T: Real>(a: MatRef<'_, T>, shift: f64, vectors: &[&[f64]]
 pub struct Columns<'a, T> {
     a: MatRef<'a, T>,
     columns: Range<usize>,
-    xs: &'a [Vec<T>],
+    xs: &'a [Aligned<T>],
 }
 
 impl<T: Lanes> WithSimd for Columns<'_, T> {
-    type Output = Vec<Vec<T>>;
+    type Output = Vec<Aligned<T>>;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
         let Self { a, columns, xs } = self;
-        let mut ys: Vec<Vec<T>> = xs.iter().map(|x| vec![T::ZERO; x.len()]).collect();
+        let xs: Vec<&[T]> = xs.iter().map(Aligned::entries).collect();
+        let mut sums: Vec<Aligned<T>> = xs.iter().map(|x| Aligned::zeros(x.len(), 1)).collect();
+        let mut ys: Vec<&mut [T]> = sums.iter_mut().map(Aligned::entries_mut).collect();
         for first in columns.step_by(PANEL) {
             for (x, y) in xs.iter().zip(&mut ys) {
                 // The panel's own triangle, and the rows that do not fill a pack.
@@ -87,7 +89,7 @@ impl<T: Lanes> WithSimd for Columns<'_, T> {
                 }
             }
         }
-        ys
+        sums
     }
 }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::cholesky::solve_lower_threaded;
 use crate::lanes::Ahead;
 use crate::ragged::{longest_first, normalised};
-use crate::{Real, column};
+use crate::{Aligned, Real, column};
 
 /// Columns of L read together.
 const PANEL: usize = 16;
@@ -38,14 +38,14 @@ pub fn cholesky_solve<T: Real>(l: MatRef<'_, T>, vectors: &[&[f64]]) -> Vec<Vec<
         .into_par_iter()
         .map(|batch| {
             let members: Vec<usize> = order[batch..].iter().copied().step_by(batches).collect();
-            let (mut xs, scales): (Vec<Vec<T>>, Vec<f64>) =
+            let (mut xs, scales): (Vec<Aligned<T>>, Vec<f64>) =
                 members.iter().map(|&c| normalised(vectors[c])).unzip();
-            substitute(l, &mut xs);
-            let widen =
-                |(x, scale): (Vec<T>, f64)| x.into_iter().map(|x| scale * x.into()).collect();
+            let mut entries: Vec<&mut [T]> = xs.iter_mut().map(Aligned::entries_mut).collect();
+            substitute(l, &mut entries);
+            let widen = |(x, scale): (&mut [T], f64)| x.iter().map(|&x| scale * x.into()).collect();
             members
                 .into_iter()
-                .zip(xs.into_iter().zip(scales).map(widen))
+                .zip(entries.into_iter().zip(scales).map(widen))
                 .collect()
         })
         .collect();
@@ -57,7 +57,7 @@ pub fn cholesky_solve<T: Real>(l: MatRef<'_, T>, vectors: &[&[f64]]) -> Vec<Vec<
 }
 
 /// x ← (LLᵀ)⁻¹x, for vectors that come longest first.
-fn substitute<T: Real>(l: MatRef<'_, T>, xs: &mut [Vec<T>]) {
+fn substitute<T: Real>(l: MatRef<'_, T>, xs: &mut [&mut [T]]) {
     let n = xs[0].len();
     let block = if n < THREADED_ORDER { n.max(1) } else { BLOCK };
     let corner = |first: usize| first..n.min(first + block);
@@ -75,7 +75,7 @@ fn substitute<T: Real>(l: MatRef<'_, T>, xs: &mut [Vec<T>]) {
 
 /// The entries of each vector within a range and after it, where it has any.
 fn split<'a, T>(
-    xs: &'a mut [Vec<T>],
+    xs: &'a mut [&mut [T]],
     range: &Range<usize>,
 ) -> (Vec<&'a mut [T]>, Vec<&'a mut [T]>) {
     let reaching = xs.iter_mut().take_while(|x| x.len() > range.start);
