@@ -49,13 +49,15 @@ impl Job<'_> {
                 continue;
             }
             let mut is_first = trial.unfitted.is_empty();
+            let mut is_roomy = is_first;
             for &route in ROUTES {
                 let assignment = assign(route, self, &rest, budget);
                 let Some(assignment) = assignment.filter(|_| !observer.should_stop()) else {
                     continue;
                 };
-                if !std::mem::take(&mut is_first) {
-                    // The last route's buffers are of no use to this one, and not in its budget.
+                is_roomy &= assignment.layout.is_roomy;
+                if !std::mem::take(&mut is_first) && !is_roomy {
+                    // The buffers that earlier routes left are not in this one's budget.
                     release_memory();
                 }
                 route.run(&trial, &assignment);
