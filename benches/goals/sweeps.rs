@@ -27,7 +27,10 @@ pub fn labels() {
 }
 
 pub fn points() {
-    for workload in ["wide", "tangent"] {
+    for (workload, widths) in [
+        ("wide", "model.k=[4000, 8000]"),
+        ("tangent", "model.k=[100, 200]"),
+    ] {
         let with = |points| {
             let name = format!("{workload}, {points} test points");
             seconds(&name, workload, 6, &format!("data.test_points={points}"))
@@ -36,6 +39,13 @@ pub fn points() {
         println!(
             "{workload}: 32 test points take {:.2}× the time of one",
             many / one
+        );
+        let config = read(format!("benches/rivals/{workload}.toml"));
+        let sets = ["trials=1", "data.d=100", widths, "data.test_points=200000"];
+        let done = run("200,000 test points", &config, &sets, &[]);
+        println!(
+            "{workload}: 200,000 test points take {:.2}× their estimate",
+            done.usage.seconds / done.expected_seconds
         );
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::process::{Run, measure, medians, read, run, setting, wanted};
+use crate::process::{Run, measure, medians, read, run, wanted};
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -120,7 +120,7 @@ pub fn serial() {
     }
 }
 
-/// The time of two trials of every shipped config over its estimate. `rivals` prints the workloads'.
+/// The time of every shipped config over its estimate. `rivals` prints the workloads'.
 pub fn estimates() {
     let folders = ["", "paper", "theorems", "studies"]
         .map(|folder| Path::new(CHECKOUT).join("configs").join(folder));
@@ -142,12 +142,7 @@ pub fn estimates() {
     for (name, path) in wanted(&named.collect::<Vec<_>>()) {
         let config = read(path);
         if !config.contains("[search]") {
-            let done = run(
-                name,
-                &config,
-                &[&format!("trials={}", setting("TRIALS", 2))],
-                &[],
-            );
+            let done = run(name, &config, &[], &[]);
             ratios.push((done.usage.seconds / done.expected_seconds, name));
         }
     }

@@ -19,6 +19,10 @@ use crate::{execute, limits};
 /// Starting, and writing the report.
 const OVERHEAD_SECONDS: f64 = 0.1;
 
+/// A core's time to touch fresh memory. It runs from 0.1 s a gigabyte to 4 s on virtual machines
+/// whose host takes free pages back.
+const FRESH_SECONDS_A_BYTE: f64 = 2e-9;
+
 /// The planned remainder of a run or of one shard. It displays as the answer to a dry run.
 pub struct Work<'a> {
     holdings: Holdings<'a>,
@@ -66,7 +70,8 @@ impl Work<'_> {
         let run = self.holdings.run;
         let units = self.pending.iter();
         let total = units.fold(0.0, |sum, unit| sum + self.schedule.core_seconds(run, unit));
-        OVERHEAD_SECONDS + total / run.resources.threads().min(limits::cores()) as f64
+        let of_memory = FRESH_SECONDS_A_BYTE * self.schedule.bytes() as f64;
+        OVERHEAD_SECONDS + (total + of_memory) / run.resources.threads().min(limits::cores()) as f64
     }
 
     /// Makes the folder and records the experiment in it, with points to draw over its figures.
