@@ -111,6 +111,8 @@ pub fn run(name: &str, config: &str, sets: &[&str], flags: &[&str]) -> Run {
         .arg("--dry-run")
         .output()
         .expect("sharplaw starts");
+    let refusal = String::from_utf8_lossy(&plan.stderr);
+    assert!(plan.status.success(), "{name}: {refusal}");
     let plan = String::from_utf8_lossy(&plan.stdout);
     let (time, unit) = quantity(&plan, "Time");
     let units = [("s", 1.0), ("min", 60.0), ("h", 3600.0)];

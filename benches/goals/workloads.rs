@@ -39,8 +39,8 @@ const WORKLOADS: [(&str, Workload); 7] = [
         large: &["data.n=6000", "model.k=[4000, 20000]"],
     }),
     ("limit", Workload {
-        small: &["data.n=1000"],
-        tenfold: &["data.n=10000", "data.test_points=1000"],
+        small: &["data.n=1000", "data.test_points=30"],
+        tenfold: &["data.n=10000", "data.test_points=300"],
         large: &["data.n=10000"],
     }),
     ("attack", Workload {
