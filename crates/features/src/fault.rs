@@ -7,7 +7,7 @@ use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef};
 use sharplaw_activation::{Activation, EvalError, Order};
 use sharplaw_core::Error;
-use sharplaw_linalg::{column, column_mut};
+use sharplaw_linalg::{Storage, column, column_mut};
 
 use crate::float::Float;
 use crate::gather::{activate_columns, fill_blocks};
@@ -158,6 +158,19 @@ impl Faults {
     ) -> Mat<f64> {
         let mut values = Mat::zeros(pre.nrows(), pre.ncols());
         self.write_at_test_points(activation, order, first, pre, values.as_mut());
+        values
+    }
+
+    /// The same in memory that is used again, for passes that make one for each block.
+    pub fn stored_at_test_points(
+        &self,
+        activation: &dyn Activation,
+        order: Order,
+        first: usize,
+        pre: MatRef<'_, f64>,
+    ) -> Storage<f64> {
+        let mut values = Storage::scratch(pre.nrows(), pre.ncols());
+        self.write_at_test_points(activation, order, first, pre, values.view_mut());
         values
     }
 

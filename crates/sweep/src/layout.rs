@@ -5,6 +5,9 @@ use std::fmt;
 use sharplaw_core::Cost;
 use sharplaw_linalg::release_memory;
 
+/// Models evaluated together share Wᵀz and φ there. With this many, that is the smaller part of the work.
+const SHARING_FITS: usize = 8;
+
 /// What one trial may use.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct MemoryBudget {
@@ -73,7 +76,7 @@ impl Layout {
         let fastest = Self {
             lanes: budget.threads,
             block: 1024 * budget.threads.min(16),
-            fits: fits_for(8192),
+            fits: fits_for(8192).max(SHARING_FITS),
             cache_factors: true,
             ..Self::LEANEST
         };
@@ -91,13 +94,14 @@ impl Layout {
             cache_factors: false,
             ..small_blocks
         };
-        let fewer_fits = Self {
-            fits: one_lane.fits,
+        let fewer_fits = |columns: usize| Self {
+            fits: fits_for(columns),
             ..fastest
         };
         let sizes = [
             fastest,
-            fewer_fits,
+            fewer_fits(8192),
+            fewer_fits(2048),
             one_lane,
             small_blocks,
             no_factors,

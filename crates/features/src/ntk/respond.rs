@@ -12,7 +12,7 @@ use faer::{Mat, MatRef};
 use sharplaw_activation::Order;
 use sharplaw_core::{Cost, Error, Evaluation, Meter, Sizes};
 use sharplaw_linalg::{
-    Storage, column, column_mut, dot, frobenius_norm, multiply, multiply_add, norm, product,
+    Storage, column, column_mut, dot, frobenius_norm, multiply, multiply_add, norm,
 };
 
 use crate::fault::{ACTIVATION_WORK, Faults};
@@ -121,8 +121,8 @@ struct Sums<'a, T> {
     z: MatRef<'a, f64>,
     x_norms: Vec<f64>,
     /// Xᵀz and u, n×T.
-    inner: Mat<f64>,
-    u: Mat<f64>,
+    inner: Storage<f64>,
+    u: Storage<f64>,
     neuron_sums: Vec<NeuronSums>,
     /// The largest factor that was rounded to T, which bounds the harm of an underflow in another.
     largest_factor: f64,
@@ -139,15 +139,16 @@ impl<'a, T: Float> Sums<'a, T> {
         let (d, n) = x.shape();
         let columns = models.len() * z.ncols();
         let x_norms: Vec<f64> = (0..n).map(|i| norm(column(x, i))).collect();
-        let inner = product(x.transpose(), z);
+        let mut inner = Storage::scratch(n, z.ncols());
+        multiply(inner.view_mut(), x.transpose(), z);
         Self {
             hidden,
             models,
             z,
-            largest_factor: norm(&x_norms).max(frobenius_norm(inner.as_ref())).max(1.0),
+            largest_factor: norm(&x_norms).max(frobenius_norm(inner.view())).max(1.0),
             x_norms,
             inner,
-            u: Mat::zeros(n, z.ncols()),
+            u: Storage::zeros(n, z.ncols()),
             neuron_sums: vec![NeuronSums::default(); z.ncols()],
             weighted: Storage::scratch(n, columns),
             at_points: vec![AtPoint::default(); columns],
@@ -158,11 +159,12 @@ impl<'a, T: Float> Sums<'a, T> {
 
     /// Adds a block, and returns the work done.
     fn add(&mut self, block: Block<'_, f64>) -> f64 {
-        let pre = product(block.w.transpose(), self.z);
+        let mut pre = Storage::scratch(block.w.ncols(), self.z.ncols());
+        multiply(pre.view_mut(), block.w.transpose(), self.z);
         let activation = &*self.hidden.activation;
         let at = |order| {
             self.faults
-                .at_test_points(activation, order, block.first, pre.as_ref())
+                .stored_at_test_points(activation, order, block.first, pre.view())
         };
         let slopes = at(Order::First);
         let curvatures = at(Order::Second);
@@ -179,15 +181,15 @@ impl<'a, T: Float> Sums<'a, T> {
             self.grow(
                 block,
                 done - block.first..stop - block.first,
-                &slopes,
-                &curvatures,
+                slopes.view(),
+                curvatures.view(),
             );
             for c in (0..self.models.len()).filter(|&c| self.models[c].k == stop) {
                 self.complete(c);
             }
             done = stop;
         }
-        T::COST * self.add_curvatures(block, curvatures.as_ref())
+        T::COST * self.add_curvatures(block, curvatures.view())
     }
 
     /// Adds some neurons of a block to u and to the sums that size the terms.
@@ -195,11 +197,11 @@ impl<'a, T: Float> Sums<'a, T> {
         &mut self,
         block: Block<'_, f64>,
         neurons: Range<usize>,
-        slopes: &Mat<f64>,
-        curvatures: &Mat<f64>,
+        slopes: MatRef<'_, f64>,
+        curvatures: MatRef<'_, f64>,
     ) {
         let h = block.h.get(.., neurons.clone());
-        multiply_add(self.u.as_mut(), 1.0, h, slopes.get(neurons.clone(), ..));
+        multiply_add(self.u.view_mut(), 1.0, h, slopes.get(neurons.clone(), ..));
         for j in neurons {
             let w_norm = norm(column(block.w, j));
             let largest_h = largest_magnitude(column(block.h, j));
@@ -226,8 +228,8 @@ impl<'a, T: Float> Sums<'a, T> {
             norm(&terms)
         };
         for t in 0..points {
-            let inner = self.inner.col_as_slice(t);
-            multiply_entries(&mut weighted, alpha, self.u.col_as_slice(t));
+            let inner = column(self.inner.view(), t);
+            multiply_entries(&mut weighted, alpha, column(self.u.view(), t));
             let neurons = self.neuron_sums[t];
             let through_points = norm_of_product(&weighted, &self.x_norms);
             let through_weights = norm_of_product(alpha, inner) * neurons.terms_squared.sqrt();
@@ -263,7 +265,7 @@ impl<'a, T: Float> Sums<'a, T> {
             let mut v = Storage::<T>::scratch(n, columns.len());
             for index in 0..columns.len() {
                 let alpha = &panel[index / points].alpha;
-                let inner = self.inner.col_as_slice(index % points);
+                let inner = column(self.inner.view(), index % points);
                 let out = column_mut(v.view_mut(), index);
                 for ((out, alpha), inner) in out.iter_mut().zip(alpha).zip(inner) {
                     *out = T::round_from(alpha * inner);

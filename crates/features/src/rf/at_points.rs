@@ -102,14 +102,16 @@ impl<'a, G: Float> PointSums<'a, G> {
     }
 
     /// Adds the neurons `w` from `first` on, given each model's entries of θ there. Returns φ′(Wᵀz).
-    pub fn add(&mut self, first: usize, w: MatRef<'_, f64>, thetas: &[&[f64]]) -> Mat<f64> {
-        let pre = self.neurons.at(first, w, self.z);
-        let at = |order| (self.faults).at_test_points(self.activation, order, first, pre.as_ref());
+    pub fn add(&mut self, first: usize, w: MatRef<'_, f64>, thetas: &[&[f64]]) -> Storage<f64> {
+        let mut pre = Storage::scratch(w.ncols(), self.z.ncols());
+        self.neurons.write_at(first, w, self.z, pre.view_mut());
+        let at =
+            |order| (self.faults).stored_at_test_points(self.activation, order, first, pre.view());
         let (features, slopes) = (at(Order::Value), at(Order::First));
         let squared_norms = squared_norms(w);
         let of_points = self.at_points.par_chunks_mut(self.fits.len()).enumerate();
         of_points.with_min_len(4).for_each(|(t, sums)| {
-            let (features, slopes) = (features.col_as_slice(t), slopes.col_as_slice(t));
+            let (features, slopes) = (column(features.view(), t), column(slopes.view(), t));
             let mut running = AtPoint::default();
             let mut done = 0;
             for (sum, theta) in sums.iter_mut().zip(thetas).rev() {
@@ -127,7 +129,7 @@ impl<'a, G: Float> PointSums<'a, G> {
                     sum.largest_slope_squared.max(running.largest_slope_squared);
             }
         });
-        self.add_gradients(first, w, &slopes, thetas);
+        self.add_gradients(first, w, slopes.view(), thetas);
         slopes
     }
 
@@ -141,7 +143,7 @@ impl<'a, G: Float> PointSums<'a, G> {
         &mut self,
         first: usize,
         w: MatRef<'_, f64>,
-        slopes: &Mat<f64>,
+        slopes: MatRef<'_, f64>,
         thetas: &[&[f64]],
     ) {
         let points = self.z.ncols();
@@ -157,7 +159,7 @@ impl<'a, G: Float> PointSums<'a, G> {
                 for j in 0..own {
                     let index = tile * TILE + j;
                     let theta = &thetas[index / points][start..];
-                    let slopes = &slopes.col_as_slice(index % points)[start..];
+                    let slopes = &column(slopes, index % points)[start..];
                     let out = column_mut(terms.view_mut(), j);
                     for ((out, theta), slope) in out.iter_mut().zip(theta).zip(slopes) {
                         *out = G::round_from(theta * slope);

@@ -1,8 +1,8 @@
 //! Many models in one pass over H, from their α: θ = Hᵀα.
 
-use faer::{Mat, MatRef};
+use faer::MatRef;
 use sharplaw_core::{Cost, Error, Meter, Sizes};
-use sharplaw_linalg::{dot, gram_times_with_inner, norm, transpose_times};
+use sharplaw_linalg::{column, dot, gram_times_with_inner, norm, transpose_times};
 
 use super::at_points::{self, PointSums, squared_norms, widest_first};
 use super::audit::{self, Audit, Measured};
@@ -90,7 +90,11 @@ impl<T: Float, G: Float> Sums<'_, T, G> {
         let slices: Vec<&[f64]> = thetas.iter().map(Vec::as_slice).collect();
         let slopes = self.at_points.add(block.first, block.w, &slices);
         if let Some(audit) = &mut self.audit {
-            audit.sample(block, &weights_in_s(block.w, self.z, &slopes), &thetas);
+            audit.sample(
+                block,
+                &weights_in_s(block.w, self.z, slopes.view()),
+                &thetas,
+            );
         }
         let entries = thetas
             .iter()
@@ -122,14 +126,12 @@ impl<T: Float, G: Float> Sums<'_, T, G> {
 }
 
 /// Each neuron's weight in S, summed over the points.
-fn weights_in_s(w: MatRef<'_, f64>, z: MatRef<'_, f64>, slopes: &Mat<f64>) -> Vec<f64> {
+fn weights_in_s(w: MatRef<'_, f64>, z: MatRef<'_, f64>, slopes: MatRef<'_, f64>) -> Vec<f64> {
     let of_neurons = squared_norms(w);
     let mut weights = vec![0.0; w.ncols()];
     for (t, of_point) in squared_norms(z).into_iter().enumerate() {
-        for ((weight, slope), of_neuron) in weights
-            .iter_mut()
-            .zip(slopes.col_as_slice(t))
-            .zip(&of_neurons)
+        for ((weight, slope), of_neuron) in
+            weights.iter_mut().zip(column(slopes, t)).zip(&of_neurons)
         {
             *weight += of_point * slope * slope * of_neuron;
         }

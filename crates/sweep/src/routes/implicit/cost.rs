@@ -49,8 +49,6 @@ pub(super) fn best_layout<T: Float>(
         cells.work +=
             steps * n * (5.0 * step_cost * k + 4.0 * n) + k * points * (2.0 * T::COST * d + 60.0);
     }
-    // The test points meet the layer again for each activation and ridge.
-    cells.work += solves * k * points * (3.0 * d + 300.0);
     // One factor, and XᵀX for the next.
     let preconditioners = Cost::of_entries(
         n * n * solves.min(2.0),
@@ -81,8 +79,10 @@ pub(super) fn best_layout<T: Float>(
         let responses = problems[0]
             .features()
             .response_cost(ResponseSizes { sizes, fits, block });
+        // The test points meet the layer again for each batch of each activation and ridge.
+        let batches = solves * (systems / fits).ceil();
         let responses = Cost {
-            work: 0.0,
+            work: batches * k * points * (3.0 * d + 300.0),
             ..responses
         };
         layer
