@@ -94,6 +94,20 @@ fn products_that_are_split_over_threads_give_the_same_values() {
 }
 
 #[test]
+fn cells_that_share_a_pass_over_many_test_points_equal_a_cell_alone() {
+    let scratch = Scratch::new();
+    // Several pieces of points and a short last one, in buffers large enough to be used again.
+    let flags = ["--set", "data.test_points=8300"];
+    let run = |name: &str, n: &str, activation: &str, k: &str| {
+        let exact = "[solver]\nprecision = 'f64'\nridge = 0.01";
+        let config = config(10, n, "['rf', 'ntk']", activation, k, exact);
+        scratch.run(name, &config, &flags)
+    };
+    let whole = run("whole", "[40, 270]", "['cos', 'tanh']", "[280, 300]");
+    assert_within(&run("alone", "270", "'tanh'", "280"), &whole, 1e-9);
+}
+
+#[test]
 fn reusing_a_factor_across_widths_changes_nothing() {
     let scratch = Scratch::new();
     let widths = |k| config(300, "[100, 1100]", "'ntk'", "['cos', 'relu']", k, "");
