@@ -227,6 +227,15 @@ fn many_test_points_in_the_memory_of_a_factor() {
     }
 }
 
+/// A buffer of 256 rows by 1024 points is a huge page, and with its padding takes two.
+#[test]
+fn buffers_at_the_test_points_that_just_pass_a_huge_page() {
+    let config = "trials = 4\nplot = [{ x = 'k' }]\n\
+        data = { source = 'gaussian', d = 10, n = 256, test_points = 2100 }\n\
+        model = { kind = 'ntk', activation = ['tanh', 'cos'], k = [200, 256] }";
+    assert_holds(config, &TWO_THREADS, 95 * MIB);
+}
+
 #[test]
 fn a_refusal_names_what_takes_the_memory() {
     let scratch = Scratch::new();

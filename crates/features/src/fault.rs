@@ -174,7 +174,7 @@ impl Faults {
         values
     }
 
-    /// The same into `values`, in either precision.
+    /// The same into `values`, in either precision. Every entry is written, even after a fault.
     pub fn write_at_test_points<T: Float>(
         &self,
         activation: &dyn Activation,

@@ -94,14 +94,12 @@ impl Layout {
             cache_factors: false,
             ..small_blocks
         };
-        let fewer_fits = |columns: usize| Self {
-            fits: fits_for(columns),
-            ..fastest
-        };
+        let with_fits = |fits: usize| Self { fits, ..fastest };
         let sizes = [
             fastest,
-            fewer_fits(8192),
-            fewer_fits(2048),
+            with_fits(fits_for(8192).max(SHARING_FITS / 2)),
+            with_fits(fits_for(8192)),
+            with_fits(one_lane.fits),
             one_lane,
             small_blocks,
             no_factors,

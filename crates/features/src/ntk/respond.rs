@@ -36,13 +36,16 @@ pub(super) fn cost(ResponseSizes { sizes, fits, block }: ResponseSizes) -> Cost 
     } = sizes;
     let piece = points.min(POINTS_AT_ONCE as f64);
     let results = fits * (points * (d + 10.0) + n);
-    let sums = fits * piece * (n + 2.0 * d + 10.0);
-    let panel = (piece + PANEL_COLUMNS as f64).min(fits * piece) * (n + block);
-    let at_points = piece * (3.0 * n + 4.0 * block);
+    let sums = fits * piece * (2.0 * d + 10.0);
+    let stored = Storage::<f64>::bytes;
+    let panel_columns = (piece + PANEL_COLUMNS as f64).min(fits * piece);
+    let panel = stored(n, panel_columns) + stored(block, panel_columns);
+    let at_points = 3.0 * stored(n, piece) + 4.0 * stored(block, piece);
+    let bytes = stored(n, fits * piece) + panel + at_points;
     let rounded = (n * d).max(block * (n + d)) / 2.0;
     let shared_work = 2.0 * (n * d + k * (d + n + ACTIVATION_WORK));
     let work = points * (2.0 * (k * d + n * (d + k)) + shared_work / fits);
-    Cost::of_entries(results + sums + panel + at_points + rounded, work)
+    Cost::of_entries(results + sums + rounded, 0.0).beside(Cost { bytes, work })
 }
 
 /// Every model's response at the points `z`.

@@ -29,9 +29,11 @@ pub(super) fn cost(ResponseSizes { sizes, fits, block }: ResponseSizes) -> Cost 
     let results = fits * points * (d + 10.0);
     let sums = fits * (piece * (2.0 * d + 10.0) + 2.0 * block);
     let terms = strip * (fits * piece).min((TILE * rayon::current_num_threads()) as f64);
-    let at_points = 3.0 * block * piece + d * strip / 2.0;
+    let rounded = d * strip / 2.0;
     let work = k * points * (2.0 * d + 30.0 + (2.0 * d + 2.0 * ACTIVATION_WORK) / fits);
-    Cost::of_entries(results + sums + terms + at_points, work)
+    // Wᵀz, and φ and φ′ there.
+    let bytes = 3.0 * Storage::<f64>::bytes(block, piece);
+    Cost::of_entries(results + sums + terms + rounded, 0.0).beside(Cost { bytes, work })
 }
 
 /// Calls `respond` with the models in order of falling width and with pieces of the points, and
