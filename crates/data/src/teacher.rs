@@ -4,6 +4,7 @@ use std::f64::consts::SQRT_2;
 use std::sync::Arc;
 
 use faer::Mat;
+use sharplaw_linalg::{dot, map_columns};
 
 use crate::columns;
 use crate::error::Error;
@@ -42,8 +43,8 @@ impl Target {
         let mut direction = vec![0.0; points.nrows()];
         fill_normal(key, Purpose::Teacher, 0, &mut direction);
         columns::rescale(&mut direction, 1.0);
-        let value = |point: &[f64]| self.at(sharplaw_linalg::dot(point, &direction));
-        columns::iter(points).map(value).collect()
+        let projections = map_columns(points.as_ref(), |point| dot(point, &direction));
+        projections.into_iter().map(|t| self.at(t)).collect()
     }
 }
 

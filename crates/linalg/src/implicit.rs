@@ -95,7 +95,11 @@ fn apply<T: Real>(
         }
         part
     };
-    let parts: Vec<Part<T>> = (0..count).into_par_iter().map(work).collect();
+    let parts: Vec<Part<T>> = (0..count)
+        .into_par_iter()
+        .with_max_len(1)
+        .map(work)
+        .collect();
     let mut inners: Vec<Vec<f64>> = widths
         .iter()
         .filter(|_| keep_inner)

@@ -5,6 +5,8 @@
 //!
 //! Every faer call is sequential. Threads come from splitting the output over the current rayon
 //! pool, which nests safely inside parallel trials and keeps the order of every sum fixed.
+//! rayon alone cuts a loop into a few long pieces, and threads then wait for the last one, so long
+//! loops bound their pieces with `with_max_len`.
 //! Symmetric matrices are read from their lower triangle.
 
 mod aligned;
@@ -36,7 +38,7 @@ pub use pages::{BufferCache, MOST_WAITING_BYTES, release_memory};
 pub use panels::Panels;
 pub use product::{flop_rate, multiply, multiply_add, product};
 pub use real::Real;
-pub use storage::{Storage, column, column_mut, convert, for_each_column, transpose};
+pub use storage::{Storage, column, column_mut, convert, for_each_column, map_columns, transpose};
 pub use strips::multiply_in_strips;
 pub use symmetric::symmetric_times;
 pub use triangular::{cholesky_solve, cholesky_solve_matrix};

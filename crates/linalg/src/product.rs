@@ -14,6 +14,13 @@ const TASK: usize = 1 << 22;
 /// A task of so many loses nothing by being one of more.
 const LARGE_TASK: usize = 1 << 27;
 
+/// Reading an entry from memory takes as long as so many multiply-adds. That is the time of a product
+/// with a few vectors.
+const READ_WORK: usize = 16;
+
+/// Parts are whole multiples of so many rows or columns, which fill the tiles of the kernels.
+const UNIT: usize = 48;
+
 /// Into how many tasks to split so many multiply-adds.
 pub(crate) fn tasks(work: usize) -> usize {
     let threads = rayon::current_num_threads();
@@ -21,13 +28,26 @@ pub(crate) fn tasks(work: usize) -> usize {
         return 1;
     }
     // More tasks than threads, so that a thread which is held up does not hold up the rest.
-    let wanted = (work / LARGE_TASK).clamp(2 * threads, 16 * threads);
-    wanted.min(work / TASK).max(1)
+    let each = (work / LARGE_TASK / threads).clamp(2, 16);
+    let tasks = (each * threads).min(work / TASK).max(1);
+    // A task left over would run while the other threads wait.
+    if tasks > threads {
+        tasks - tasks % threads
+    } else {
+        tasks
+    }
+}
+
+/// The tasks of the product ab.
+fn tasks_of<T>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> usize {
+    let [rows, columns] = [a.nrows(), b.ncols()].map(|len| len.max(READ_WORK));
+    tasks(rows * a.ncols() * columns)
 }
 
 /// Where to cut `len` rows or columns so that `tasks / 2` of the tasks get the first part.
-pub(crate) fn cut(len: usize, tasks: usize) -> usize {
-    (len * (tasks / 2) / tasks).next_multiple_of(48).min(len)
+fn cut(len: usize, tasks: usize) -> usize {
+    let even = len * (tasks / 2) / tasks;
+    (even + UNIT / 2) / UNIT * UNIT
 }
 
 pub(crate) fn update<T: Real>(
@@ -37,7 +57,7 @@ pub(crate) fn update<T: Real>(
     b: MatRef<'_, T>,
     tasks: usize,
 ) {
-    if tasks <= 1 || dst.nrows().max(dst.ncols()) < 96 {
+    if tasks <= 1 || dst.nrows().max(dst.ncols()) < 2 * UNIT {
         return T::gemm(dst, how, a, b);
     }
     let (first, second) = (tasks / 2, tasks - tasks / 2);
@@ -60,24 +80,12 @@ pub(crate) fn update<T: Real>(
 
 /// dst = ab.
 pub fn multiply<T: Real>(dst: MatMut<'_, T>, a: MatRef<'_, T>, b: MatRef<'_, T>) {
-    update(
-        dst,
-        Update::REPLACE,
-        a,
-        b,
-        tasks(a.nrows() * a.ncols() * b.ncols()),
-    );
+    update(dst, Update::REPLACE, a, b, tasks_of(a, b));
 }
 
 /// dst += scale·ab.
 pub fn multiply_add<T: Real>(dst: MatMut<'_, T>, scale: f64, a: MatRef<'_, T>, b: MatRef<'_, T>) {
-    update(
-        dst,
-        Update::add(scale),
-        a,
-        b,
-        tasks(a.nrows() * a.ncols() * b.ncols()),
-    );
+    update(dst, Update::add(scale), a, b, tasks_of(a, b));
 }
 
 /// ab.
@@ -107,6 +115,30 @@ pub fn flop_rate() -> f64 {
 mod tests {
     use super::*;
     use crate::testing::{assert_near, outer, random};
+
+    #[test]
+    fn a_cut_is_near_even_and_leaves_both_parts_some() {
+        for (len, tasks) in (2 * UNIT..1000).flat_map(|len| (2..10).map(move |tasks| (len, tasks)))
+        {
+            let at = cut(len, tasks);
+            assert!(0 < at && at < len, "{len} in {tasks}");
+            assert!(at.abs_diff(len * (tasks / 2) / tasks) <= UNIT / 2);
+        }
+    }
+
+    #[test]
+    fn threads_get_equally_many_tasks() {
+        for threads in [2, 3, 8] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+            pool.build().unwrap().install(|| {
+                for work in (threads..5000).map(|count| count * TASK) {
+                    assert_eq!(tasks(work) % threads, 0, "{work} on {threads}");
+                }
+                let (a, x) = (Mat::<f64>::zeros(2000, 2048), Mat::zeros(2048, 1));
+                assert!(tasks_of(a.as_ref(), x.as_ref()) >= threads);
+            });
+        }
+    }
 
     #[test]
     fn a_split_product_is_the_product() {

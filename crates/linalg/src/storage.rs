@@ -111,10 +111,15 @@ pub fn column_mut<T>(a: MatMut<'_, T>, j: usize) -> &mut [T] {
         .as_slice_mut()
 }
 
+/// The fewest columns of so many rows that repay a task.
+fn columns_per_task(rows: usize) -> usize {
+    const ENTRIES_PER_TASK: usize = 1 << 15;
+    ENTRIES_PER_TASK.div_ceil(rows.max(1))
+}
+
 /// Calls `each` with every column's index and entries, on all threads.
 pub fn for_each_column<T: Send>(a: MatMut<'_, T>, each: impl Fn(usize, &mut [T]) + Sync) {
-    const ENTRIES_PER_TASK: usize = 1 << 15;
-    let least = ENTRIES_PER_TASK.div_ceil(a.nrows().max(1));
+    let least = columns_per_task(a.nrows());
     let columns: Vec<&mut [T]> = a
         .col_iter_mut()
         .map(|c| column_mut(c.as_mat_mut(), 0))
@@ -123,7 +128,15 @@ pub fn for_each_column<T: Send>(a: MatMut<'_, T>, each: impl Fn(usize, &mut [T])
         .into_par_iter()
         .enumerate()
         .with_min_len(least)
+        .with_max_len(8 * least)
         .for_each(|(j, out)| each(j, out));
+}
+
+/// What `each` gives for every column, found on all threads.
+pub fn map_columns(a: MatRef<'_, f64>, each: impl Fn(&[f64]) -> f64 + Sync) -> Vec<f64> {
+    let columns = (0..a.ncols()).into_par_iter();
+    let tasks = columns.with_min_len(columns_per_task(a.nrows()));
+    tasks.map(|j| each(column(a, j))).collect()
 }
 
 /// Copies `source` into `dst` of another precision.

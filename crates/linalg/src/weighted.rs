@@ -23,6 +23,7 @@ pub fn add_weighted_gram(
 ) {
     dst.par_col_chunks_mut(STRIP)
         .enumerate()
+        .with_max_len(1)
         .for_each(|(index, dst)| {
             let (first, count) = (index * STRIP, dst.ncols());
             let strip = Strip {

@@ -7,7 +7,7 @@
 use faer::MatRef;
 use sharplaw_activation::Order;
 use sharplaw_features::{Architecture, NamedActivation};
-use sharplaw_linalg::{column, frobenius_norm, norm};
+use sharplaw_linalg::{map_columns, norm};
 
 /// The relative error of a feature that is passed over.
 const ALLOWED: f64 = 1e-7;
@@ -29,7 +29,7 @@ type Sample = [f64; PLACES.len()];
 #[derive(Clone, Copy)]
 pub(crate) struct PreActivationSize {
     /// Over the training points.
-    typical: f64,
+    pub typical: f64,
     /// Over those and the test points.
     largest: f64,
 }
@@ -37,13 +37,11 @@ pub(crate) struct PreActivationSize {
 impl PreActivationSize {
     pub fn of(x: MatRef<'_, f64>, z: MatRef<'_, f64>) -> Self {
         let root_d = (x.nrows() as f64).sqrt();
-        let longest = |points: MatRef<'_, f64>| {
-            let lengths = (0..points.ncols()).map(|i| norm(column(points, i)));
-            lengths.fold(0.0, f64::max)
-        };
+        let [train, test] = [x, z].map(|points| map_columns(points, norm));
+        let longest = train.iter().chain(&test).copied().fold(0.0, f64::max);
         Self {
-            typical: frobenius_norm(x) / (x.ncols() as f64).sqrt() / root_d,
-            largest: longest(x).max(longest(z)) / root_d,
+            typical: norm(&train) / (x.ncols() as f64).sqrt() / root_d,
+            largest: longest / root_d,
         }
     }
 

@@ -122,6 +122,7 @@ impl<'a> Trial<'a> {
 
         let length = |t: usize| job.settings.scale.length(drawn.z.col_as_slice(t));
         let neurons = Neurons::of_trial(source.d(), streams, job.weights.cloned());
+        let pre_activation = PreActivationSize::of(drawn.x.as_ref(), drawn.z.as_ref());
         let trial = Self {
             job,
             streams,
@@ -130,8 +131,8 @@ impl<'a> Trial<'a> {
             observer: progress.observer,
             meter: progress,
             shared,
-            data_warning: warnings::about_points(drawn.x.as_ref()),
-            pre_activation: PreActivationSize::of(drawn.x.as_ref(), drawn.z.as_ref()),
+            data_warning: warnings::about_points(pre_activation),
+            pre_activation,
             unfitted: HashMap::new(),
             lengths: (0..drawn.z.ncols()).map(length).collect(),
             x: Arc::new(drawn.x),

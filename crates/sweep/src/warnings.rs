@@ -1,10 +1,9 @@
 //! What a user should know about a cell that ran.
 
-use faer::MatRef;
 use sharplaw_activation::Order;
 use sharplaw_features::NamedActivation;
-use sharplaw_linalg::frobenius_norm;
 
+use crate::pre_activation::PreActivationSize;
 use crate::problem::Problem;
 use crate::settings::Settings;
 
@@ -37,8 +36,8 @@ pub(crate) const UNDERFLOW: &str = "K is zero in some cells, or so small that di
     underflow: rescale φ or the data";
 
 /// A warning if ‖x‖ is far from √d, the size at which w·x is of order one.
-pub(crate) fn about_points(x: MatRef<'_, f64>) -> Option<&'static str> {
-    match frobenius_norm(x) / ((x.nrows() * x.ncols()) as f64).sqrt() {
+pub(crate) fn about_points(pre_activation: PreActivationSize) -> Option<&'static str> {
+    match pre_activation.typical {
         size if size > 4.0 => Some(
             "‖x‖ is far from √d: more than 4 times it, which can saturate φ. \
              Rescale the data, or set data.preprocess = [\"center\", \"sphere\"]",

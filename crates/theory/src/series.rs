@@ -38,7 +38,8 @@ pub fn series_kernel(
     let table = expansions(activation, properties, &norms, TERMS)?;
     let (h, root_mean_square) = (&table[..TERMS], &table[TERMS]);
 
-    (inner.par_col_iter_mut().enumerate()).for_each(|(j, mut column)| {
+    let columns = inner.par_col_iter_mut().enumerate().with_max_len(32);
+    columns.for_each(|(j, mut column)| {
         column[j] = root_mean_square[j].powi(2);
         let mut cosines = [0.0; BLOCK];
         for start in (j + 1..n).step_by(BLOCK) {

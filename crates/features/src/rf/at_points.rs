@@ -4,7 +4,7 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use sharplaw_activation::{Activation, Order};
 use sharplaw_core::{Cost, Error, Evaluation, Sizes};
-use sharplaw_linalg::{Storage, column, column_mut, dot, multiply_add, norm};
+use sharplaw_linalg::{Storage, column, column_mut, dot, map_columns, multiply_add, norm};
 
 use crate::fault::{ACTIVATION_WORK, Faults};
 use crate::feature_map::ResponseSizes;
@@ -199,8 +199,7 @@ impl<'a, G: Float> PointSums<'a, G> {
 }
 
 pub(super) fn squared_norms(a: MatRef<'_, f64>) -> Vec<f64> {
-    let columns = (0..a.ncols()).into_par_iter().with_min_len(256);
-    columns.map(|j| dot(column(a, j), column(a, j))).collect()
+    map_columns(a, |column| dot(column, column))
 }
 
 /// The relative error of a sum of `k` terms that point one way, as they do in few dimensions. Each

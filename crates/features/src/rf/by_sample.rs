@@ -93,20 +93,21 @@ impl SampleFeatures {
         let (k, n) = (self.transposed.view().nrows(), self.points.n);
         let mut rounded = Storage::scratch(k, n);
         let mut exact = Storage::scratch(k, self.block.min(n));
-        for first in (0..n).step_by(self.block) {
-            let count = self.block.min(n - first);
-            let exact = exact.view_mut().subcols_mut(0, count);
-            let rounded = rounded.view_mut().subcols_mut(first, count);
-            let pieces = exact
-                .par_col_chunks_mut(PIECE)
-                .zip(rounded.par_col_chunks_mut(PIECE));
-            pieces
-                .enumerate()
-                .try_for_each(|(piece, (mut exact, rounded))| {
-                    let computed = self.compute_piece(first + piece * PIECE, exact.rb_mut(), meter);
-                    computed.map(|()| convert(rounded, exact.as_ref()))
-                })?;
-        }
+        // Each piece of `exact` serves a long stretch of samples, so that no two threads wait for
+        // the same fresh page.
+        let pieces = exact.view_mut().par_col_chunks_mut(PIECE);
+        let stretch = n.div_ceil(pieces.len());
+        let stretches = pieces.zip(rounded.view_mut().par_col_chunks_mut(stretch));
+        let stretches = stretches.enumerate().with_max_len(1);
+        stretches.try_for_each(|(index, (mut exact, mut rounded))| {
+            for start in (0..rounded.ncols()).step_by(exact.ncols()) {
+                let count = exact.ncols().min(rounded.ncols() - start);
+                let mut exact = exact.rb_mut().subcols_mut(0, count);
+                self.compute_piece(index * stretch + start, exact.rb_mut(), meter)?;
+                convert(rounded.rb_mut().subcols_mut(start, count), exact.as_ref());
+            }
+            Ok::<_, Error>(())
+        })?;
         self.rounded = Some(rounded);
         Ok(())
     }

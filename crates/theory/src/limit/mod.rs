@@ -144,7 +144,7 @@ impl LimitKernel {
 
     /// Turns a block of XᵀX into the kernel's, on and below the diagonal.
     fn fill(&self, block: MatMut<'_, f64>, [top, left]: [usize; 2]) -> Result<(), Error> {
-        let strips = block.par_col_chunks_mut(STRIP).enumerate();
+        let strips = block.par_col_chunks_mut(STRIP).enumerate().with_max_len(1);
         strips.try_for_each(|(index, strip)| self.fill_strip(strip, top, left + index * STRIP))
     }
 

@@ -1,10 +1,9 @@
 //! HᵀH and HᵀY, grown a block of samples at a time.
 
 use faer::{Mat, MatRef};
-use rayon::prelude::*;
 use sharplaw_core::Error;
 use sharplaw_features::{Float, SampleFeatures};
-use sharplaw_linalg::{Storage, add_gram, column, dot, for_each_column, multiply_add};
+use sharplaw_linalg::{Storage, add_gram, column, dot, for_each_column, map_columns, multiply_add};
 
 use crate::problem::{Problem, largest_k};
 use crate::trial::Trial;
@@ -63,10 +62,8 @@ impl<'a> Moments<'a> {
         let mut single = self.in_single.then(|| Storage::<f32>::zeros(k, k));
         features.for_each_block(self.n..n, k, meter, |first, block| {
             self.add_labels(first, block);
-            let squares = (0..block.ncols())
-                .into_par_iter()
-                .map(|i| dot(column(block, i), column(block, i)));
-            self.trace += squares.collect::<Vec<_>>().iter().sum::<f64>();
+            let squares = map_columns(block, |sample| dot(sample, sample));
+            self.trace += squares.iter().sum::<f64>();
             let block = block.subcols(0, summed.saturating_sub(first).min(block.ncols()));
             match single.as_mut().zip(features.rounded()) {
                 Some((sum, rounded)) => {

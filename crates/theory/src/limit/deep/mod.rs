@@ -145,7 +145,7 @@ impl DeepLimitKernel {
         let n = self.trace_of.len();
         meter.spend(0.0)?;
         let mut gram = sharplaw_linalg::gram(self.x.subcols(0, n));
-        let strips = gram.par_col_chunks_mut(STRIP).enumerate();
+        let strips = gram.par_col_chunks_mut(STRIP).enumerate().with_max_len(1);
         strips.try_for_each(|(index, strip)| self.fill_strip(strip, index * STRIP, meter))?;
         for j in 0..n {
             for i in 0..j {
