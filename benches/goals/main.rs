@@ -3,10 +3,11 @@
 //! `cargo bench --bench goals -- WORD…` runs the sections that `main` names, or all. Words that name
 //! workloads narrow the sections that go through them. `PYTHON` names an interpreter with NumPy and SciPy,
 //! `SHARPLAW_DATA_DIR` the datasets, `TRIALS` the trials of a figure's sweep, and `ROUNDS` how often each
-//! ratio's runs are repeated. Memory and processor time are read from /proc, so on Linux alone.
+//! ratio's runs are repeated. Memory is read from /proc, so on Linux alone, and `serial` needs `perf`.
 
 mod predictions;
 mod process;
+mod profile;
 mod sweeps;
 mod workloads;
 

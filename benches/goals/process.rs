@@ -1,7 +1,6 @@
 //! Runs a process, and measures it.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -10,8 +9,6 @@ use tempfile::TempDir;
 /// What a process took.
 pub struct Usage {
     pub seconds: f64,
-    /// The processor time of each thread, the longest first.
-    pub thread_seconds: Vec<f64>,
     pub peak_mib: f64,
 }
 
@@ -26,20 +23,6 @@ pub fn wanted<'a, T: Copy>(items: &[(&'a str, T)]) -> Vec<(&'a str, T)> {
     }
 }
 
-/// The processor time so far of each of a process's threads.
-fn thread_seconds(process: u32) -> impl Iterator<Item = (PathBuf, f64)> {
-    let threads = std::fs::read_dir(format!("/proc/{process}/task"));
-    threads
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|thread| {
-            let times = std::fs::read_to_string(thread.path().join("schedstat")).ok()?;
-            let nanoseconds: f64 = times.split(' ').next()?.parse().ok()?;
-            Some((thread.path(), nanoseconds / 1e9))
-        })
-}
-
 pub fn measure(command: &mut Command) -> Usage {
     let start = Instant::now();
     let mut child = command
@@ -47,9 +30,7 @@ pub fn measure(command: &mut Command) -> Usage {
         .spawn()
         .expect("the command starts");
     let mut peak_mib = 0.0;
-    let mut threads = HashMap::new();
     loop {
-        threads.extend(thread_seconds(child.id()));
         let status =
             std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
         let kib = status
@@ -61,11 +42,8 @@ pub fn measure(command: &mut Command) -> Usage {
             .map_or(peak_mib, |kib: f64| kib / 1024.0);
         if let Some(exit) = child.try_wait().expect("the child can be awaited") {
             assert!(exit.success(), "{command:?} failed");
-            let mut thread_seconds: Vec<f64> = threads.into_values().collect();
-            thread_seconds.sort_by(|a, b| b.total_cmp(a));
             return Usage {
                 seconds: start.elapsed().as_secs_f64(),
-                thread_seconds,
                 peak_mib,
             };
         }
@@ -79,6 +57,16 @@ pub fn sharplaw(folder: &TempDir) -> Command {
     command
         .current_dir(folder.path())
         .env("SHARPLAW_OFFLINE", "1");
+    command
+}
+
+/// The command that runs the folder's config with these settings and flags.
+pub fn sweep(folder: &TempDir, sets: &[&str], flags: &[&str]) -> Command {
+    let mut command = sharplaw(folder);
+    command
+        .args(["run", "config.toml", "--out", "out"])
+        .args(flags);
+    command.args(sets.iter().flat_map(|set| ["--set", set]));
     command
 }
 
@@ -99,14 +87,7 @@ pub struct Run {
 /// Runs a config with these settings and flags, and prints what it took.
 pub fn run(name: &str, config: &str, sets: &[&str], flags: &[&str]) -> Run {
     let folder = scratch(config);
-    let command = || {
-        let mut command = sharplaw(&folder);
-        command
-            .args(["run", "config.toml", "--out", "out"])
-            .args(flags);
-        command.args(sets.iter().flat_map(|set| ["--set", set]));
-        command
-    };
+    let command = || sweep(&folder, sets, flags);
     let plan = command()
         .arg("--dry-run")
         .output()
@@ -120,9 +101,7 @@ pub fn run(name: &str, config: &str, sets: &[&str], flags: &[&str]) -> Run {
     let expected_seconds = time * unit.expect("a unit of time").1;
     let (memory, unit) = quantity(&plan, "Memory");
     let usage = measure(command().arg("--quiet").stderr(Stdio::null()));
-    let Usage {
-        seconds, peak_mib, ..
-    } = usage;
+    let Usage { seconds, peak_mib } = usage;
     println!(
         "  {name:<40}{seconds:8.2} s {peak_mib:6.0} MiB    expected {expected_seconds:.2} s, {memory} {unit}"
     );

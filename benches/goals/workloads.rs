@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::process::{Run, measure, medians, read, run, wanted};
+use crate::profile::serial_and_idle;
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -55,11 +56,14 @@ const WORKLOADS: [(&str, Workload); 7] = [
     }),
 ];
 
+fn config(name: &str) -> String {
+    read(format!("benches/rivals/{name}.toml"))
+}
+
 fn workload(name: &str, sets: &[&str], flags: &[&str]) -> Run {
-    let config = read(format!("benches/rivals/{name}.toml"));
     run(
         &format!("{name} {}", sets.last().unwrap_or(&"")),
-        &config,
+        &config(name),
         sets,
         flags,
     )
@@ -102,18 +106,12 @@ pub fn tenfold() {
     }
 }
 
-/// Serial code runs on the thread that leads the trial, so that thread's excess over its helper is
-/// the serial time. The idle share counts waits for either thread too.
+/// The idle share counts waits at the end of a fork too, and the pauses of a shared machine.
 pub fn serial() {
     for (name, Workload { large, .. }) in wanted(&WORKLOADS) {
         let sets = [&["trials=1"], large].concat();
-        let [serial, idle] = medians(|| {
-            let usage = workload(name, &sets, &["--threads", "2"]).usage;
-            let threads = usage.thread_seconds;
-            let total: f64 = threads.iter().sum();
-            let serial = (total - 2.0 * threads[1]) / total;
-            [serial, 1.0 - total / (2.0 * usage.seconds)].map(|share| 100.0 * share)
-        });
+        let shares = medians(|| serial_and_idle(&config(name), &sets));
+        let [serial, idle] = shares.map(|share| 100.0 * share);
         println!(
             "{name}: {serial:.1}% of one large trial is serial, and the cores idle for {idle:.1}%"
         );
