@@ -3,7 +3,6 @@
 //! Processor times cannot tell it: a thread spins through the short serial steps of another, and a
 //! shared machine stops one thread for a tenth of a second at a time.
 
-use std::collections::HashMap;
 use std::process::{Command, Stdio};
 
 use crate::process::{measure, scratch, sweep};
@@ -28,6 +27,25 @@ enum State {
     Serial,
     Forked,
     Waiting,
+}
+
+struct Sample<'a> {
+    thread: &'a str,
+    time: f64,
+    state: Option<State>,
+}
+
+impl<'a> Sample<'a> {
+    /// From one paragraph of `perf script`.
+    fn new(text: &'a str) -> Self {
+        let lines: Vec<&str> = text.trim().lines().collect();
+        let (thread, time) = lines[0].split_once(' ').expect("a thread and a time");
+        Self {
+            thread,
+            time: time.trim_matches([' ', ':']).parse().expect("a time"),
+            state: state(&lines[1..]),
+        }
+    }
 }
 
 /// What a stack was doing, given its innermost frame first. faer's kernels in assembly have no stack.
@@ -66,23 +84,19 @@ pub fn serial_and_idle(config: &str, sets: &[&str]) -> [f64; 2] {
     let script = perf("script -i perf.data --no-inline -F tid,time,ip,sym").output();
     let script = script.expect("perf starts").stdout;
 
-    let mut threads = HashMap::new();
-    let (mut times, mut serial) = (Vec::new(), 0.0);
-    for sample in String::from_utf8_lossy(&script).trim().split("\n\n") {
-        let lines: Vec<&str> = sample.trim().lines().collect();
-        let (thread, time) = lines[0].split_once(' ').expect("a thread and a time");
-        let latest = threads.entry(thread).or_insert(State::Serial);
-        *latest = state(&lines[1..]).unwrap_or(*latest);
-        if *latest != State::Waiting {
-            let time = time.trim_matches([' ', ':']);
-            times.push(time.parse::<f64>().expect("a time"));
-            serial += f64::from(*latest == State::Serial);
-        }
-    }
-    let work = times.len() as f64;
-    let seconds = times[times.len() - 1] - times[0];
+    let script = String::from_utf8_lossy(&script);
+    let mut work: Vec<Sample<'_>> = script.trim().split("\n\n").map(Sample::new).collect();
+    work.retain(|sample| sample.state != Some(State::Waiting));
+    let is_serial = |around: &&[Sample<'_>]| match around[1].state {
+        Some(state) => state == State::Serial,
+        // Without a stack, it is serial unless another thread worked beside it.
+        None => around.iter().all(|other| other.thread == around[1].thread),
+    };
+    let serial = work.windows(3).filter(is_serial).count() as f64;
+    let samples = work.len() as f64;
+    let seconds = work[work.len() - 1].time - work[0].time;
     [
-        serial / work,
-        1.0 - work / SAMPLES_A_SECOND / (2.0 * seconds),
+        serial / samples,
+        1.0 - samples / SAMPLES_A_SECOND / (2.0 * seconds),
     ]
 }

@@ -105,9 +105,12 @@ pub(crate) fn attack<'a>(
     let centres = model.evaluate(z)?.values;
     let mut found = Found::new(target);
     let total = CLIMBS_A_POINT * points;
+    let mut points_tried = Mat::zeros(d, total.min(CLIMBS_AT_ONCE));
     for first in (0..total).step_by(CLIMBS_AT_ONCE) {
         let indices = first..total.min(first + CLIMBS_AT_ONCE);
         let mut climbs: Vec<Climb> = indices
+            .into_par_iter()
+            .with_min_len(64)
             .map(|index| Climb::start(index, d, normal))
             .collect();
         for _ in 0..MAX_STEPS {
@@ -117,7 +120,7 @@ pub(crate) fn attack<'a>(
                 .with_min_len(64)
                 .map(next_offset)
                 .collect();
-            let mut tried = Mat::zeros(d, climbs.len());
+            let mut tried = points_tried.subcols_mut(0, climbs.len());
             for_each_column(tried.as_mut(), |c, point| {
                 point.copy_from_slice(&offsets[c]);
                 add_scaled(point, 1.0, column(z, climbs[c].point));
@@ -128,7 +131,7 @@ pub(crate) fn attack<'a>(
                 let (c, offset) = offsets.next().expect("an offset for each climb");
                 let change = there.values[c] - centres[climb.point];
                 if climb.sign * change > 0.0 {
-                    found.record(climb.point, tried.col_as_slice(c), &[change]);
+                    found.record(climb.point, column(tried.as_ref(), c), &[change]);
                 }
                 climb.advance(offset, change, there.gradients.col_as_slice(c))
             });

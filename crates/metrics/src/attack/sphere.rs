@@ -4,7 +4,7 @@
 
 use faer::{Mat, MatRef};
 use sharplaw_core::{Cost, Error, Sizes};
-use sharplaw_linalg::{add_scaled, column, norm};
+use sharplaw_linalg::{add_scaled, for_each_column, map_columns, norm};
 
 use super::rounded::Rounded;
 use crate::jacobian::{self, top_output_direction};
@@ -78,6 +78,15 @@ pub(crate) fn ascend(
     Ok(reached)
 }
 
+/// Copies the columns with these indices, which ascend.
+fn copy_columns(dst: &mut Mat<f64>, source: &Mat<f64>, indices: &[usize]) {
+    for_each_column(dst.as_mut(), |t, column| {
+        if indices.binary_search(&t).is_ok() {
+            column.copy_from_slice(source.col_as_slice(t));
+        }
+    });
+}
+
 fn climb(model: Model<'_>, z: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
     let (count, outputs) = (z.ncols(), model.outputs());
     let mut points = z.to_owned();
@@ -92,54 +101,52 @@ fn climb(model: Model<'_>, z: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
     // The differences at each point. They stand until it moves.
     let mut bends = best.clone();
     let mut moved: Vec<usize> = (0..count).collect();
+    let radii = map_columns(z, norm);
+    let mut heights = map_columns(best.gradients.as_ref(), norm);
+    let mut tried = Mat::zeros(z.nrows(), count);
     for _ in 0..STEPS {
         // The gradient of ½‖g‖², for g = Jᵀw, is the derivative of g along itself.
-        let mut nudged = Mat::from_fn(z.nrows(), moved.len(), |i, c| points[(i, moved[c])]);
-        for (c, &t) in moved.iter().enumerate() {
-            move_along(
-                nudged.col_as_slice_mut(c),
-                best.gradients.col_as_slice(t),
-                NUDGE,
-            );
-        }
+        let mut nudged = tried.subcols_mut(0, moved.len());
+        for_each_column(nudged.as_mut(), |c, point| {
+            point.copy_from_slice(points.col_as_slice(moved[c]));
+            move_along(point, best.gradients.col_as_slice(moved[c]), NUDGE);
+        });
         let own_weights = Mat::from_fn(outputs, moved.len(), |i, c| weights[(i, moved[c])]);
         let nudged = model.pull_back(nudged.as_ref(), own_weights.as_ref())?;
+        for_each_column(bends.gradients.as_mut(), |t, direction| {
+            if let Ok(c) = moved.binary_search(&t) {
+                direction.copy_from_slice(nudged.gradients.col_as_slice(c));
+                add_scaled(direction, -1.0, best.gradients.col_as_slice(t));
+                project_onto_tangent(direction, points.col_as_slice(t));
+            }
+        });
         for (c, t) in moved.drain(..).enumerate() {
-            let direction = bends.gradients.col_as_slice_mut(t);
-            direction.copy_from_slice(nudged.gradients.col_as_slice(c));
-            add_scaled(direction, -1.0, best.gradients.col_as_slice(t));
-            project_onto_tangent(direction, points.col_as_slice(t));
             for output in 0..outputs {
                 bends.values[t * outputs + output] =
                     nudged.values[c * outputs + output] - best.values[t * outputs + output];
             }
         }
         drop(nudged);
-
-        let mut tried = points.clone();
+        for_each_column(tried.as_mut(), |t, point| {
+            point.copy_from_slice(points.col_as_slice(t));
+            move_along(point, bends.gradients.col_as_slice(t), steps[t]);
+            rescale(point, radii[t]);
+        });
         let mut tried_weights = weights.clone();
-        for (t, &step) in steps.iter().enumerate() {
-            move_along(
-                tried.col_as_slice_mut(t),
-                bends.gradients.col_as_slice(t),
-                step,
-            );
-            rescale(tried.col_as_slice_mut(t), norm(column(z, t)));
-
-            // The nudge changed f along JJᵀw, which is a step of the power method.
-            let change = &bends.values[t * outputs..][..outputs];
+        // The nudge changed f along JJᵀw, which is a step of the power method.
+        for (t, change) in bends.values.chunks(outputs).enumerate() {
             if outputs > 1 && norm(change).is_normal() {
                 tried_weights.col_as_slice_mut(t).copy_from_slice(change);
                 rescale(tried_weights.col_as_slice_mut(t), 1.0);
             }
         }
         let found = model.pull_back(tried.as_ref(), tried_weights.as_ref())?;
+        let found_heights = map_columns(found.gradients.as_ref(), norm);
         for (t, step) in steps.iter_mut().enumerate() {
-            if norm(found.gradients.col_as_slice(t)) > norm(best.gradients.col_as_slice(t)) {
+            if found_heights[t] > heights[t] {
                 let own = t * outputs..(t + 1) * outputs;
-                points.col_mut(t).copy_from(tried.col(t));
+                heights[t] = found_heights[t];
                 weights.col_mut(t).copy_from(tried_weights.col(t));
-                best.gradients.col_mut(t).copy_from(found.gradients.col(t));
                 best.values[own.clone()].copy_from_slice(&found.values[own]);
                 *step = f64::min(1.5 * *step, 1.0);
                 moved.push(t);
@@ -147,6 +154,8 @@ fn climb(model: Model<'_>, z: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
                 *step /= 3.0;
             }
         }
+        copy_columns(&mut points, &tried, &moved);
+        copy_columns(&mut best.gradients, &found.gradients, &moved);
         if steps.iter().all(|&step| step < 1e-3) {
             break;
         }
