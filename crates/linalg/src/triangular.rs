@@ -12,14 +12,14 @@ use crate::ragged::{longest_first, normalised};
 use crate::{Aligned, Real, column};
 
 /// Columns of L read together.
-const PANEL: usize = 16;
+pub(crate) const PANEL: usize = 16;
 
 /// The most vectors that one thread carries through L at once.
 const BATCH: usize = 12;
 
 /// From this order on, L is taken in blocks of columns, whose rows below the diagonal are shared
 /// among threads.
-const THREADED_ORDER: usize = 2048;
+pub(crate) const THREADED_ORDER: usize = 2048;
 const BLOCK: usize = 128;
 
 /// The least rows in one thread's share, and the most that a turn of any SIMD kernel takes.
@@ -28,6 +28,18 @@ const TURN: usize = 64;
 
 /// (LLᵀ)⁻¹b for each vector b, with L cut to the leading block of b's length.
 pub fn cholesky_solve<T: Real>(l: MatRef<'_, T>, vectors: &[&[f64]]) -> Vec<Vec<f64>> {
+    solve_in_batches(vectors, |xs| {
+        let n = xs[0].len();
+        let block = if n < THREADED_ORDER { n.max(1) } else { BLOCK };
+        by_blocks(l, block, xs, forward, backward);
+    })
+}
+
+/// What `solve` makes of each vector in precision T. It is given a few at a time, longest first.
+pub(crate) fn solve_in_batches<T: Real>(
+    vectors: &[&[f64]],
+    solve: impl Fn(&mut [&mut [T]]) + Sync,
+) -> Vec<Vec<f64>> {
     let order = longest_first(vectors);
     let batches = order
         .len()
@@ -41,7 +53,7 @@ pub fn cholesky_solve<T: Real>(l: MatRef<'_, T>, vectors: &[&[f64]]) -> Vec<Vec<
             let (mut xs, scales): (Vec<Aligned<T>>, Vec<f64>) =
                 members.iter().map(|&c| normalised(vectors[c])).unzip();
             let mut entries: Vec<&mut [T]> = xs.iter_mut().map(Aligned::entries_mut).collect();
-            substitute(l, &mut entries);
+            solve(&mut entries);
             let widen = |(x, scale): (&mut [T], f64)| x.iter().map(|&x| scale * x.into()).collect();
             members
                 .into_iter()
@@ -56,10 +68,16 @@ pub fn cholesky_solve<T: Real>(l: MatRef<'_, T>, vectors: &[&[f64]]) -> Vec<Vec<
     results
 }
 
-/// x ← (LLᵀ)⁻¹x, for vectors that come longest first.
-fn substitute<T: Real>(l: MatRef<'_, T>, xs: &mut [&mut [T]]) {
+/// x ← (LLᵀ)⁻¹x, for vectors that come longest first. `forward` solves with a block on the diagonal,
+/// and `backward` with its transpose.
+pub(crate) fn by_blocks<T: Real>(
+    l: MatRef<'_, T>,
+    block: usize,
+    xs: &mut [&mut [T]],
+    forward: impl Fn(MatRef<'_, T>, &mut [&mut [T]]),
+    backward: impl Fn(MatRef<'_, T>, &mut [&mut [T]]),
+) {
     let n = xs[0].len();
-    let block = if n < THREADED_ORDER { n.max(1) } else { BLOCK };
     let corner = |first: usize| first..n.min(first + block);
     for columns in (0..n).step_by(block).map(corner) {
         let (mut own, below) = split(xs, &columns);
@@ -129,6 +147,7 @@ fn subtract_transposed<T: Real>(a: MatRef<'_, T>, ys: &[&mut [T]], xs: &mut [&mu
     let mut sums = vec![T::ZERO; a.ncols() * ys.len()];
     sums.par_chunks_mut(PANEL * ys.len())
         .enumerate()
+        .with_max_len(4)
         .for_each(|(panel, sums)| {
             T::dots(
                 a.subcols(panel * PANEL, PANEL),

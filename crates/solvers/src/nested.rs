@@ -6,7 +6,7 @@
 //! long as that pays.
 
 use sharplaw_core::Cost;
-use sharplaw_linalg::{Storage, cholesky_in_place, cholesky_solve};
+use sharplaw_linalg::{Factor, Storage, cholesky_in_place, cholesky_solve};
 
 use crate::cg::tolerance_with_shift;
 use crate::error::Error;
@@ -47,13 +47,13 @@ pub struct SolverOptions {
     pub spare_bytes: f64,
 }
 
-enum Factor {
-    Single(Storage<f32>),
-    Double(Storage<f64>),
+enum Preconditioner {
+    Single(Factor<f32>),
+    Double(Factor<f64>),
 }
 
 struct CachedFactor {
-    factor: Factor,
+    factor: Preconditioner,
     order: usize,
     /// What it has cost since it was made, in steps, and the widths that it has served.
     cost: f64,
@@ -110,6 +110,11 @@ impl NestedSolver {
         Cost::of_entries(n * n, work)
     }
 
+    /// The memory that a factor of order `n` takes beyond its own, when it first serves another width.
+    pub fn reuse_bytes(n: f64) -> f64 {
+        Factor::<f64>::inverting_bytes(n as usize)
+    }
+
     /// Solves for each right-hand side, in the leading block of its length. The lengths ascend.
     pub fn solve(&mut self, system: System<'_>, rhs: &[&[f64]]) -> Vec<Result<Solution, Error>> {
         let Some(longest) = rhs.last() else {
@@ -138,6 +143,10 @@ impl NestedSolver {
         if self.backoff.skip > 0 {
             self.backoff.skip -= 1;
             return None;
+        }
+        match &mut cached.factor {
+            Preconditioner::Single(l) => l.invert_blocks(),
+            Preconditioner::Double(l) => l.invert_blocks(),
         }
         let max_steps = factor_cost(n, rhs) as usize;
         let Some((solutions, steps)) = self.iterate(&cached.factor, system, rhs, max_steps) else {
@@ -180,7 +189,7 @@ impl NestedSolver {
                 share,
             });
         }
-        let factor = Factor::Single(l);
+        let factor = Preconditioner::Single(Factor::new(l));
         let max_steps = (n as f64 / ORDER_PER_STEP) as usize;
         let (solutions, steps) = self.iterate(&factor, system, rhs, max_steps)?;
         self.cached = Some(CachedFactor {
@@ -195,7 +204,7 @@ impl NestedSolver {
     /// Every checked solution and the steps taken, or nothing.
     fn iterate(
         &self,
-        factor: &Factor,
+        factor: &Preconditioner,
         system: System<'_>,
         rhs: &[&[f64]],
         max_steps: usize,
@@ -212,9 +221,11 @@ impl NestedSolver {
         }
         // A kernel too ill conditioned for f32 carries more of θ's error into f, so it goes further.
         let (tolerance, algorithm) = match (factor, self.options.iteration) {
-            (Factor::Single(_), _) => (1e-6, Algorithm::PcgF32Factor),
-            (Factor::Double(_), Iteration::Single) => (1e-7, Algorithm::Pcg),
-            (Factor::Double(_), Iteration::Double | Iteration::Never) => (1e-12, Algorithm::Pcg),
+            (Preconditioner::Single(_), _) => (1e-6, Algorithm::PcgF32Factor),
+            (Preconditioner::Double(_), Iteration::Single) => (1e-7, Algorithm::Pcg),
+            (Preconditioner::Double(_), Iteration::Double | Iteration::Never) => {
+                (1e-12, Algorithm::Pcg)
+            }
         };
         let refinement = Refinement {
             system,
@@ -224,8 +235,8 @@ impl NestedSolver {
             max_steps,
         };
         let Refined { candidates, steps } = match factor {
-            Factor::Single(l) => refinement.in_single(l.view()),
-            Factor::Double(l) => refinement.in_double(l.view()),
+            Preconditioner::Single(l) => refinement.in_single(l),
+            Preconditioner::Double(l) => refinement.in_double(l),
         }?;
         let mut solutions = Vec::new();
         for (candidate, y) in candidates.into_iter().zip(rhs) {
@@ -278,7 +289,7 @@ impl NestedSolver {
             share: lambda_min / system.largest_diagonal(),
         });
         self.cached = Some(CachedFactor {
-            factor: Factor::Double(factor.l),
+            factor: Preconditioner::Double(Factor::new(factor.l)),
             order,
             cost: factor_cost(order, rhs),
             widths: 1,

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use faer::MatRef;
-use sharplaw_linalg::{Real, Storage, add_scaled, cholesky_solve, dot, symmetric_times};
+use sharplaw_linalg::{Factor, Real, Storage, add_scaled, dot, symmetric_times};
 
 use crate::cg::conjugate_gradients;
 use crate::solution::{Candidate, Conditioning};
@@ -33,14 +33,14 @@ pub(crate) struct Refined {
 fn iterate<T: Real>(
     a: MatRef<'_, T>,
     shift: f64,
-    l: MatRef<'_, T>,
+    l: &Factor<T>,
     rhs: &[&[f64]],
     tolerance: f64,
     max_steps: usize,
 ) -> Option<(Vec<Vec<f64>>, usize)> {
     let times =
         |_: &[usize], vectors: &[&[f64]]| Ok::<_, Infallible>(symmetric_times(a, shift, vectors));
-    let precondition = |vectors: &[&[f64]]| cholesky_solve(l, vectors);
+    let precondition = |vectors: &[&[f64]]| l.solve(vectors);
     let Ok(iterates) = conjugate_gradients(rhs, tolerance, max_steps, times, precondition);
     if !iterates.iter().all(|iterate| iterate.converged) {
         return None;
@@ -52,7 +52,7 @@ fn iterate<T: Real>(
 
 impl Refinement<'_> {
     /// Solves in f64.
-    pub fn in_double(self, l: MatRef<'_, f64>) -> Option<Refined> {
+    pub fn in_double(self, l: &Factor<f64>) -> Option<Refined> {
         let System { kernel, shift, .. } = self.system;
         let (alphas, steps) = iterate(kernel, shift, l, self.rhs, self.tolerance, self.max_steps)?;
         let candidates = self.measure(alphas, l);
@@ -61,7 +61,7 @@ impl Refinement<'_> {
 
     /// Solves on an f32 copy of the kernel, which stays in cache where the kernel would not, and
     /// refines until the residual of the f64 kernel meets the tolerance.
-    pub fn in_single(self, l: MatRef<'_, f32>) -> Option<Refined> {
+    pub fn in_single(self, l: &Factor<f32>) -> Option<Refined> {
         let copy = Storage::<f32>::lower_of(self.system.kernel, self.system.shift);
         let mut residuals: Vec<Vec<f64>> = self.rhs.iter().map(|y| y.to_vec()).collect();
         let mut alphas: Vec<Vec<f64>> = self.rhs.iter().map(|y| vec![0.0; y.len()]).collect();
@@ -91,8 +91,8 @@ impl Refinement<'_> {
     }
 
     /// The factor is of a smaller kernel, so it overstates each error.
-    fn measure<T: Real>(self, alphas: Vec<Vec<f64>>, l: MatRef<'_, T>) -> Vec<Candidate> {
-        let inverse = |vectors: &[&[f64]]| cholesky_solve(l, vectors);
+    fn measure<T: Real>(self, alphas: Vec<Vec<f64>>, l: &Factor<T>) -> Vec<Candidate> {
+        let inverse = |vectors: &[&[f64]]| l.solve(vectors);
         Candidate::measure(self.system, self.rhs, alphas, self.conditioning, &inverse)
     }
 }

@@ -106,7 +106,7 @@ impl<'t> KernelSolver<'t> {
         }
         let starts = iteration != Iteration::Never && has_own_factors;
         cost.beside(Cost {
-            bytes: f64::from(caches) * ridges * factor.bytes,
+            bytes: f64::from(caches) * (ridges * factor.bytes + NestedSolver::reuse_bytes(n)),
             work: f64::from(starts) * ridges * factor.work / 2.0,
         })
     }
