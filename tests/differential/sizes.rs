@@ -83,10 +83,11 @@ pub fn sizes(rng: &mut ChaCha8Rng, route: Route, is_plain: bool, is_scaled: bool
         Descent => (one, 30, vec![4, 4 + n / 8], vec![3, 200]),
         Network => (vec!["network"], 20, vec![4, 4 + n / 12], vec![30]),
         Iterated if is_plain && is_scaled => (one, 100, vec![800], vec![1500, 1510]),
-        Iterated if is_plain => (vec!["ntk"], 100, vec![1100], vec![100, 101, 102]),
+        // From n = 2048 the factor of an earlier width has its blocks inverted.
+        Iterated if is_plain => (vec!["ntk"], 200, vec![2050], vec![100, 101, 102]),
         Iterated => {
             let n = if is_large {
-                rng.random_range(1400..2200)
+                rng.random_range(1400..2600)
             } else {
                 700 + n / 2
             };

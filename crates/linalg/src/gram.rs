@@ -9,7 +9,10 @@ use crate::{Real, transpose};
 /// dst += scale·aaᵀ, in the lower triangle.
 pub fn add_gram<T: Real>(dst: MatMut<'_, T>, scale: f64, a: MatRef<'_, T>) {
     let (n, depth) = a.shape();
-    add_lower(dst, scale, a, a.transpose(), tasks(n * n * depth / 2));
+    // faer would pass over dst even to add nothing.
+    if depth > 0 {
+        add_lower(dst, scale, a, a.transpose(), tasks(n * n * depth / 2));
+    }
 }
 
 /// dst += scale·ab, in the lower triangle.
