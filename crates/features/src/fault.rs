@@ -137,12 +137,13 @@ impl Faults {
         })
     }
 
-    /// The fault at the earliest neuron among the first `n` samples and `k` neurons.
+    /// The fault at the earliest neuron among the first `n` samples and `k` neurons, and
+    /// there at the earliest sample, so that it does not depend on which thread came first.
     pub fn check(&self, n: usize, k: usize) -> Result<(), Error> {
         self.with(|faults| {
             let inside = faults.iter().filter(|&&(i, j, _)| i < n && j < k);
             inside
-                .min_by_key(|fault| fault.1)
+                .min_by_key(|&&(sample, neuron, _)| (neuron, sample))
                 .map_or(Ok(()), |fault| Err(Error::Activation(fault.2.to_string())))
         })
     }
@@ -198,6 +199,28 @@ impl Faults {
             .min_by_key(|(point, (neuron, _))| (*neuron, *point))
         {
             self.record(0, first + neuron, fault);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fault_that_is_named_does_not_depend_on_the_order_of_finding() {
+        for samples in [[2, 7], [7, 2]] {
+            let faults = Faults::default();
+            for sample in samples {
+                let fault = Fault {
+                    order: Order::Value,
+                    x: sample as f64,
+                    result: Ok(f64::NAN),
+                };
+                faults.record(sample, 3, fault);
+            }
+            let message = faults.check(10, 10).unwrap_err().to_string();
+            assert!(message.contains("at x = 2.0 "), "{message}");
         }
     }
 }
