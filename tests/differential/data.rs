@@ -39,7 +39,9 @@ pub fn sampler(
     // Without a teacher or noise every label is zero, which must not disturb the other sets.
     let other = if noise == 0.0 { 0.3 } else { 0.0 };
     case.sweep("data.noise", &[noise, other][..count]);
-    case.set("draws", pick(rng, &["'nested'", "'independent'"]));
+    // A plain config is to take every shortcut, and only nested widths share a factor.
+    let draws = pick(rng, &["'nested'", "'independent'"]);
+    case.set("draws", if is_plain { "'nested'" } else { draws });
 }
 
 pub fn files(

@@ -22,7 +22,7 @@ mod sizes;
 mod tally;
 
 use rayon::prelude::*;
-use tally::Tally;
+use tally::{INVERTED_BLOCKS, Tally};
 
 /// `eigen` is left out: it runs only where digits are lost.
 const ROUTES: [&str; 17] = [
@@ -81,6 +81,8 @@ fn no_value_is_outside_the_stated_accuracy_without_a_warning() {
     if count >= 3 * generate::MIX_LENGTH || (first == 0 && count >= generate::MIX_LENGTH) {
         let mut routes = ROUTES.map(String::from).to_vec();
         routes.extend(LARGE_ROUTES.map(String::from));
+        // The first config is sure to be large enough.
+        routes.extend((first == 0).then(|| INVERTED_BLOCKS.to_owned()));
         if count >= 30 * generate::MIX_LENGTH {
             for route in ROUTES
                 .iter()

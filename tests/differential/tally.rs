@@ -6,6 +6,9 @@ use std::fmt;
 use crate::case::Case;
 use crate::common::stored::StoredRow;
 
+/// `pcg` is always on the factor of an earlier width, and a large one has its blocks inverted.
+pub const INVERTED_BLOCKS: &str = "pcg on inverted blocks";
+
 #[derive(Default)]
 pub struct Tally {
     counts: BTreeMap<&'static str, usize>,
@@ -34,6 +37,7 @@ impl Tally {
             _ if row.number("k").is_infinite() && is_deep => format!("deep {model} at k = inf"),
             _ if row.number("k").is_infinite() => "k = inf".to_owned(),
             _ if is_deep => format!("deep {model}"),
+            _ if solver == "pcg" && row.number("n") >= 2048.0 => INVERTED_BLOCKS.to_owned(),
             _ => solver.to_owned(),
         };
         let is_scaled = case.weight_scale != 1.0 || row.number("bias") > 0.0;
