@@ -3,7 +3,8 @@
 //! `cargo bench --bench goals -- WORD…` runs the sections that `main` names, or all. Words that name
 //! workloads narrow the sections that go through them. `PYTHON` names an interpreter with NumPy and SciPy,
 //! `SHARPLAW_DATA_DIR` the datasets, `TRIALS` the trials of a figure's sweep, and `ROUNDS` how often each
-//! ratio's runs are repeated. Memory is read from /proc, so on Linux alone, and `serial` needs `perf`.
+//! ratio's runs are repeated. Memory is read from /proc, so on Linux alone, and `serial` needs `perf` and the
+//! right to sample the kernel.
 
 mod predictions;
 mod process;

@@ -67,8 +67,8 @@ fn state(frames: &[&str]) -> Option<State> {
     state
 }
 
-/// The share of the work that is under no fork, and the share of two cores' time that is not work.
-pub fn serial_and_idle(config: &str, sets: &[&str]) -> [f64; 2] {
+/// What `perf script` prints of a run on two threads.
+fn record(config: &str, sets: &[&str]) -> String {
     let folder = scratch(config);
     let perf = |words: &str| {
         let mut command = Command::new("perf");
@@ -77,26 +77,55 @@ pub fn serial_and_idle(config: &str, sets: &[&str]) -> [f64; 2] {
     };
     let run = sweep(&folder, sets, &["--threads", "2", "--quiet"]);
     let mut record = perf(&format!(
-        "record -q -e cpu-clock -F {SAMPLES_A_SECOND} --call-graph dwarf,32768 -o perf.data"
+        "record -q -e cpu-clock -F {SAMPLES_A_SECOND} --call-graph dwarf,32768 -m 32M -o perf.data"
     ));
     record.arg(run.get_program()).args(run.get_args());
     measure(record.env("SHARPLAW_OFFLINE", "1").stderr(Stdio::null()));
-    let script = perf("script -i perf.data --no-inline -F tid,time,ip,sym").output();
-    let script = script.expect("perf starts").stdout;
+    let mut script = perf("script -i perf.data --no-inline -F tid,time,ip,sym");
+    let script = script
+        .stderr(Stdio::inherit())
+        .output()
+        .expect("perf starts");
+    assert!(script.status.success(), "perf script failed");
+    let script = String::from_utf8_lossy(&script.stdout).into_owned();
+    // Without the right, perf leaves the kernel out, and with it the page faults of serial code.
+    let is_in_kernel =
+        |frame: &str| frame.trim_start().starts_with("ffff") && !frame.contains("[unknown]");
+    assert!(
+        script.lines().any(is_in_kernel),
+        "perf may not sample the kernel: see perf_event_paranoid"
+    );
+    script
+}
 
-    let script = String::from_utf8_lossy(&script);
+/// Shares of the work that is under no fork and that has no stack, and of two cores' time that is
+/// not work.
+///
+/// Work under a fork counts as shared, however few its pieces are. So the run must have one trial
+/// and one kernel: several run side by side, under a fork.
+pub fn shares(config: &str, sets: &[&str]) -> [f64; 3] {
+    let script = record(config, sets);
     let mut work: Vec<Sample<'_>> = script.trim().split("\n\n").map(Sample::new).collect();
     work.retain(|sample| sample.state != Some(State::Waiting));
-    let is_serial = |around: &&[Sample<'_>]| match around[1].state {
-        Some(state) => state == State::Serial,
-        // Without a stack, it is serial unless another thread worked beside it.
-        None => around.iter().all(|other| other.thread == around[1].thread),
+    let is_serial = |around: &&[Sample<'_>]| {
+        let sample = &around[1];
+        let is_beside = |other: &Sample<'_>| {
+            other.thread != sample.thread
+                && (other.time - sample.time).abs() < 0.51 / SAMPLES_A_SECOND
+        };
+        match sample.state {
+            Some(state) => state == State::Serial,
+            // Without a stack, it is serial unless another thread worked at that tick.
+            None => !around.iter().any(is_beside),
+        }
     };
     let serial = work.windows(3).filter(is_serial).count() as f64;
+    let stackless = work.iter().filter(|sample| sample.state.is_none()).count() as f64;
     let samples = work.len() as f64;
-    let seconds = work[work.len() - 1].time - work[0].time;
+    let ticks = SAMPLES_A_SECOND * (work[work.len() - 1].time - work[0].time);
     [
         serial / samples,
-        1.0 - samples / SAMPLES_A_SECOND / (2.0 * seconds),
+        stackless / samples,
+        1.0 - samples / (2.0 * ticks),
     ]
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::process::{Run, measure, medians, read, run, wanted};
-use crate::profile::serial_and_idle;
+use crate::profile;
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -13,7 +13,7 @@ struct Workload {
     /// Settings for a small trial. Each of `tenfold` then multiplies one size by ten.
     small: &'static [&'static str],
     tenfold: &'static [&'static str],
-    /// Settings for one large trial on its route.
+    /// Settings for one large trial on its route, with one activation.
     large: &'static [&'static str],
 }
 
@@ -110,10 +110,10 @@ pub fn tenfold() {
 pub fn serial() {
     for (name, Workload { large, .. }) in wanted(&WORKLOADS) {
         let sets = [&["trials=1"], large].concat();
-        let shares = medians(|| serial_and_idle(&config(name), &sets));
-        let [serial, idle] = shares.map(|share| 100.0 * share);
+        let shares = medians(|| profile::shares(&config(name), &sets));
+        let [serial, stackless, idle] = shares.map(|share| 100.0 * share);
         println!(
-            "{name}: {serial:.1}% of one large trial is serial, and the cores idle for {idle:.1}%"
+            "{name}: {serial:.1}% of one large trial is serial, {stackless:.0}% has no stack, and the cores idle for {idle:.1}%"
         );
     }
 }
