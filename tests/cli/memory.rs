@@ -109,6 +109,17 @@ fn an_attack_on_many_points() {
     );
 }
 
+/// glibc would keep the points of several trials, each just under 32 MiB.
+#[test]
+fn many_trials_that_each_free_their_points() {
+    let config = r#"
+        trials = 20
+        data = { source = "gaussian", d = 8000, n = 500, test_points = 500 }
+        model = { kind = "ntk", activation = "cos", k = 10 }
+    "#;
+    assert_holds(config, &TWO_THREADS, 512 * MIB);
+}
+
 #[test]
 fn a_large_generator() {
     assert_holds(&fault("mem_generator"), &TWO_THREADS, 64 * MIB);

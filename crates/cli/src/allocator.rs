@@ -14,11 +14,17 @@ pub fn restart_if_tight(machine: &MachineFlags) {
     use std::os::unix::process::CommandExt;
 
     const THRESHOLD: &str = "MALLOC_MMAP_THRESHOLD_";
-    const TIGHT_BYTES_A_THREAD: u64 = 256 << 20;
+    // A thread keeps up to about ten blocks, which are then 4% of its share.
+    const BLOCKS_A_SHARE: u64 = 256;
 
     let threads = machine.threads.map(usize::from);
     let share = sharplaw_runner::Resources::memory_a_thread(machine.memory, threads);
-    if share >= TIGHT_BYTES_A_THREAD || env::var_os(THRESHOLD).is_some() {
+    let ample = match machine.memory {
+        Some(_) => BLOCKS_A_SHARE * (32 << 20),
+        // The default budget leaves a fifth of the memory, which has room for them sooner.
+        None => 2 << 30,
+    };
+    if share >= ample || env::var_os(THRESHOLD).is_some() {
         return;
     }
     let Ok(invocation) = crate::invocation::Invocation::current() else {
@@ -26,8 +32,9 @@ pub fn restart_if_tight(machine: &MachineFlags) {
     };
     let mut command = std::process::Command::new(invocation.program);
     command.args(invocation.prefix).args(invocation.arguments);
-    command.env(THRESHOLD, (1 << 20).to_string());
-    command.env("MALLOC_TRIM_THRESHOLD_", (2 << 20).to_string());
+    let largest_kept = (share / BLOCKS_A_SHARE).max(1 << 20);
+    command.env(THRESHOLD, largest_kept.to_string());
+    command.env("MALLOC_TRIM_THRESHOLD_", (2 * largest_kept).to_string());
     // This returns only if it fails, and then the run goes on as it is.
     let _ = command.exec();
 }
