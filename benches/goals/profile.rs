@@ -80,7 +80,7 @@ fn record(config: &str, sets: &[&str]) -> String {
         "record -q -e cpu-clock -F {SAMPLES_A_SECOND} --call-graph dwarf,32768 -m 32M -o perf.data"
     ));
     record.arg(run.get_program()).args(run.get_args());
-    measure(record.env("SHARPLAW_OFFLINE", "1").stderr(Stdio::null()));
+    measure(record.env("SHARPLAW_OFFLINE", "1"));
     let mut script = perf("script -i perf.data --no-inline -F tid,time,ip,sym");
     let script = script
         .stderr(Stdio::inherit())
@@ -93,7 +93,7 @@ fn record(config: &str, sets: &[&str]) -> String {
         |frame: &str| frame.trim_start().starts_with("ffff") && !frame.contains("[unknown]");
     assert!(
         script.lines().any(is_in_kernel),
-        "perf may not sample the kernel: see perf_event_paranoid"
+        "perf may not sample the kernel: see perf_event_paranoid and kptr_restrict"
     );
     script
 }
