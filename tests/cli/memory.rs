@@ -3,7 +3,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::Duration;
 
@@ -23,20 +23,25 @@ enum Outcome {
     Refused(u64),
 }
 
-/// Runs `c.toml` into `out`. It must fill every row, or else be refused with nothing written.
-fn watch(scratch: &Scratch, mut command: Command) -> Outcome {
-    let log = File::create(scratch.path("stderr")).unwrap();
-    let mut child = command.stdout(Stdio::null()).stderr(log).spawn().unwrap();
+/// Runs a command to its end, and gives its peak resident memory in KiB.
+fn finish(command: &mut Command) -> (ExitStatus, u64) {
+    let mut child = command.stdout(Stdio::null()).spawn().unwrap();
     let mut peak = 0;
     // The kernel keeps the high-water mark, so a poll misses only the moment before the exit.
     // `wait4` would count this process's own memory at the fork.
-    let status = loop {
+    loop {
         peak = peak.max(high_water_mark(child.id()).unwrap_or(0));
         if let Some(status) = child.try_wait().unwrap() {
-            break status;
+            return (status, peak);
         }
         thread::sleep(Duration::from_millis(1));
-    };
+    }
+}
+
+/// Runs `c.toml` into `out`. It must fill every row, or else be refused with nothing written.
+fn watch(scratch: &Scratch, mut command: Command) -> Outcome {
+    let log = File::create(scratch.path("stderr")).unwrap();
+    let (status, peak) = finish(command.stderr(log));
     let stderr = scratch.read("stderr");
     if status.code() == Some(2) {
         assert!(
@@ -110,14 +115,45 @@ fn an_attack_on_many_points() {
 }
 
 /// glibc would keep the points of several trials, each just under 32 MiB.
+const FREES_ITS_POINTS: &str = r#"
+    trials = 20
+    data = { source = "gaussian", d = 8000, n = 500, test_points = 500 }
+    model = { kind = "ntk", activation = "cos", k = 10 }
+"#;
+
 #[test]
 fn many_trials_that_each_free_their_points() {
+    assert_holds(FREES_ITS_POINTS, &TWO_THREADS, 512 * MIB);
+}
+
+#[test]
+fn a_snapshot_of_many_trials() {
+    let scratch = Scratch::new();
+    scratch.write("c.toml", FREES_ITS_POINTS);
+    let args = ["test", ".", "--update", "--memory", "512MiB"];
+    let (status, peak) = finish(&mut scratch.command(&[&args[..], &TWO_THREADS].concat()));
+    assert!(status.success());
+    assert!((1..=512 * MIB).contains(&peak), "a peak of {peak} KiB");
+}
+
+/// Under a budget the command starts itself again.
+#[test]
+#[cfg(all(target_arch = "x86_64", target_env = "gnu"))]
+fn a_command_started_through_the_dynamic_loader() {
+    let scratch = Scratch::new();
     let config = r#"
-        trials = 20
-        data = { source = "gaussian", d = 8000, n = 500, test_points = 500 }
-        model = { kind = "ntk", activation = "cos", k = 10 }
+        trials = 1
+        data = { source = "gaussian", d = 20, n = 10 }
+        model = { kind = "rf", activation = "tanh", k = 50 }
     "#;
-    assert_holds(config, &TWO_THREADS, 512 * MIB);
+    scratch.write("c.toml", config);
+    let direct = scratch.command(&["run", "c.toml", "--out", "out", "--memory", "1GiB"]);
+    let mut loader = Command::new("/lib64/ld-linux-x86-64.so.2");
+    loader.arg("--inhibit-cache").arg(direct.get_program());
+    loader
+        .args(direct.get_args())
+        .current_dir(scratch.path("."));
+    assert!(matches!(watch(&scratch, loader), Outcome::Ran(_)));
 }
 
 #[test]

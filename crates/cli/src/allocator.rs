@@ -14,6 +14,7 @@ pub fn restart_if_tight(machine: &MachineFlags) {
     use std::os::unix::process::CommandExt;
 
     const THRESHOLD: &str = "MALLOC_MMAP_THRESHOLD_";
+    const TRIM: &str = "MALLOC_TRIM_THRESHOLD_";
     // A thread keeps up to about ten blocks, which are then 4% of its share.
     const BLOCKS_A_SHARE: u64 = 256;
 
@@ -34,7 +35,9 @@ pub fn restart_if_tight(machine: &MachineFlags) {
     command.args(invocation.prefix).args(invocation.arguments);
     let largest_kept = (share / BLOCKS_A_SHARE).max(1 << 20);
     command.env(THRESHOLD, largest_kept.to_string());
-    command.env("MALLOC_TRIM_THRESHOLD_", (2 * largest_kept).to_string());
+    if env::var_os(TRIM).is_none() {
+        command.env(TRIM, (2 * largest_kept).to_string());
+    }
     // This returns only if it fails, and then the run goes on as it is.
     let _ = command.exec();
 }

@@ -68,6 +68,7 @@ struct Case {
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
+    crate::allocator::restart_if_tight(&args.machine);
     let cases = cases(&args, context)?;
     let (mut failed, mut printed) = (0, Ok(()));
     for case in &cases {
