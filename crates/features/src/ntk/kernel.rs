@@ -2,7 +2,7 @@
 
 use faer::MatRef;
 use sharplaw_core::{Error, Meter};
-use sharplaw_linalg::{Storage, add_scaled, add_weighted_gram, column, dot};
+use sharplaw_linalg::{Storage, add_scaled, add_weighted_gram, column, dot, map_columns};
 
 use crate::feature_map::KernelSum;
 use crate::hidden::Block;
@@ -28,7 +28,7 @@ impl<'a> Kernel<'a> {
         let n = x.ncols();
         let witness = |row: usize| Witness {
             row,
-            inner: (0..n).map(|i| dot(column(x, i), column(x, row))).collect(),
+            inner: map_columns(x, |point| dot(point, column(x, row))),
             hidden: vec![0.0; n],
         };
         Self {

@@ -12,7 +12,7 @@ use faer::{Mat, MatRef};
 use sharplaw_activation::Order;
 use sharplaw_core::{Cost, Error, Evaluation, Meter, Sizes};
 use sharplaw_linalg::{
-    Storage, column, column_mut, dot, frobenius_norm, multiply, multiply_add, norm,
+    Storage, column, column_mut, dot, frobenius_norm, map_columns, multiply, multiply_add, norm,
 };
 
 use crate::fault::{ACTIVATION_WORK, Faults};
@@ -141,7 +141,7 @@ impl<'a, T: Float> Sums<'a, T> {
         let x = hidden.x();
         let (d, n) = x.shape();
         let columns = models.len() * z.ncols();
-        let x_norms: Vec<f64> = (0..n).map(|i| norm(column(x, i))).collect();
+        let x_norms = map_columns(x, norm);
         let mut inner = Storage::scratch(n, z.ncols());
         multiply(inner.view_mut(), x.transpose(), z);
         Self {

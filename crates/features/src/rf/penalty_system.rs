@@ -7,7 +7,7 @@ use sharplaw_activation::{Activation, Order};
 use sharplaw_core::{Error, Meter, Predictor};
 use sharplaw_linalg::{
     Storage, add_gram, add_scaled, add_weighted_gram, column, for_each_column, frobenius_norm,
-    norm, product, symmetric_times,
+    map_columns, norm, product, symmetric_times,
 };
 use sharplaw_solvers::{DIGITS_LOST, Penalised, PenalisedSolution, Preconditioner, unit_noise};
 
@@ -162,7 +162,7 @@ impl PenaltySystem {
     /// tr γB.
     fn trace(&self) -> f64 {
         let w = self.w();
-        let lengths: Vec<f64> = (0..w.ncols()).map(|j| norm(column(w, j))).collect();
+        let lengths = map_columns(w, norm);
         let of_point = |i: usize| -> f64 {
             let pairs = self.slopes.col_as_slice(i).iter().zip(&lengths);
             pairs.map(|(slope, length)| (slope * length).powi(2)).sum()

@@ -6,7 +6,7 @@ use sharplaw_activation::Order;
 use sharplaw_core::{Cost, Error, Sizes};
 use sharplaw_data::Source;
 use sharplaw_features::{Block, Hidden, Layer, Points};
-use sharplaw_linalg::{column, norm};
+use sharplaw_linalg::{column, map_columns, norm};
 use sharplaw_theory::neuron_means;
 
 use crate::problem::Problem;
@@ -45,7 +45,7 @@ pub(super) fn population_means(
     let activation = trial.job.activation(problem);
     let count = w.ncols();
     if has_quadrature(source, problem) {
-        let norms: Vec<f64> = (0..count).map(|j| norm(column(w, j))).collect();
+        let norms = map_columns(w, norm);
         return Ok(neuron_means(
             &*activation.function,
             activation.properties()?,
