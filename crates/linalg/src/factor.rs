@@ -77,8 +77,8 @@ impl<T: Real> Factor<T> {
                 l,
                 width,
                 xs,
-                |block, xs| transpose_times(block, Half::Upper, xs),
-                |block, xs| transpose_times(block, Half::Lower, xs),
+                |block, xs| times_half(block, Half::Upper, xs),
+                |block, xs| times_half(block, Half::Lower, xs),
             );
         })
     }
@@ -105,7 +105,7 @@ enum Half {
 }
 
 /// x ← Aᵀx for one half of A, cut to the length of x. The vectors come longest first.
-fn transpose_times<T: Real>(a: MatRef<'_, T>, half: Half, xs: &mut [&mut [T]]) {
+fn times_half<T: Real>(a: MatRef<'_, T>, half: Half, xs: &mut [&mut [T]]) {
     let (n, count) = (a.ncols(), xs.len());
     let mut sums = vec![T::ZERO; n * count];
     let panels = sums.par_chunks_mut(PANEL * count).enumerate();
