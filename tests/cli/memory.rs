@@ -153,6 +153,12 @@ fn a_command_started_through_the_dynamic_loader() {
     loader
         .args(direct.get_args())
         .current_dir(scratch.path("."));
+    for (name, value) in direct.get_envs() {
+        match value {
+            Some(value) => loader.env(name, value),
+            None => loader.env_remove(name),
+        };
+    }
     assert!(matches!(watch(&scratch, loader), Outcome::Ran(_)));
 }
 
